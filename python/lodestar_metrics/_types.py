@@ -1,0 +1,17 @@
+"""Names for what the public functions take and return."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: An array, a sequence, or a pandas, polars or pyarrow column or frame.
+Data: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+#: An average, or one value for each output or class.
+Score: TypeAlias = float | Floats
+Metric: TypeAlias = str | Callable[..., float]
+#: None, a seed, or a numpy RandomState or Generator.
+RandomState: TypeAlias = Any

@@ -1,0 +1,220 @@
+//! Silhouette from rows of distances that the caller supplies. They need not be symmetric.
+
+use bytemuck::{Zeroable, cast_slice_mut};
+use fearless_simd::{f64x8, prelude::*};
+
+use super::Clusters;
+use super::method::Job;
+use super::tally::Tally;
+use crate::error::{Error, Position, Result};
+use crate::input::{Matrix, SparseRows, Values};
+use crate::numeric::panels::{Line, PANEL};
+use crate::numeric::simd::{LANES, vectorised};
+use crate::numeric::{grown, pieces};
+use crate::runtime::{self, Meter};
+use crate::summary::TASK_VALUES;
+
+/// Distances near the largest float are summed at this scale.
+const SHRINK: f64 = 1.0 / (1u64 << 40) as f64;
+
+pub fn tally(job: &Job<'_>, distances: &Matrix<'_>) -> Result<Tally> {
+    let (clusters, (rows, columns), queries) = (job.clusters, distances.shape(), job.queries_as_stored());
+    if rows != columns {
+        return Err(Error::input(
+            clusters.name,
+            format!("must be a square matrix of distances, not {rows} x {columns}"),
+        ));
+    }
+    match distances {
+        Matrix::Dense(values) => {
+            check_diagonal(clusters.name, (0..rows).map(|row| values.get(row, row)), values.epsilon)?;
+            let rows = Rows { clusters, values: *values, first_row: None, allow_negative: false };
+            rows.tally(&queries, Some(&Meter::new(queries.len() as f64)))
+        }
+        Matrix::Sparse(matrix) => sparse(clusters, matrix, &queries),
+    }
+}
+
+/// Row `i` of `block` holds the distances from `queries[i]` to every row.
+#[cfg(feature = "python")]
+pub fn tally_distance_rows(clusters: &Clusters<'_>, block: Values<'_>, queries: &[u32]) -> Result<Tally> {
+    crate::error::same_size(
+        "columns",
+        ("the metric's result", block.columns()),
+        ("labels", clusters.of_row.len()),
+    )?;
+    // A metric written as `1 - similarity` rounds to just below zero.
+    Rows { clusters, values: block, first_row: Some(0), allow_negative: true }.tally(queries, None)
+}
+
+/// Rounding leaves a computed matrix with a diagonal of a few epsilons, so that much is let through.
+fn check_diagonal(argument: &'static str, diagonal: impl Iterator<Item = f64>, epsilon: f64) -> Result<()> {
+    let Some((row, value)) = diagonal.enumerate().find(|(_, value)| !(value.abs() <= 100.0 * epsilon)) else {
+        return Ok(());
+    };
+    let position = Position { row, column: Some(row) };
+    if !value.is_finite() {
+        return Err(Error::NotFinite { argument, position, value });
+    }
+    Err(Error::OutOfDomain { argument, domain: "zero on the diagonal", position, value })
+}
+
+struct Rows<'a, 'b> {
+    clusters: &'a Clusters<'a>,
+    values: Values<'b>,
+    /// The matrix row of the first query, if the others follow it; else each query is its own row.
+    first_row: Option<usize>,
+    allow_negative: bool,
+}
+
+impl Rows<'_, '_> {
+    fn tally(&self, queries: &[u32], meter: Option<&Meter>) -> Result<Tally> {
+        // Columns stored apart are read several cache lines at a time.
+        let least = if self.values.is_column_major() { 8 } else { 1 };
+        let chunk = (TASK_VALUES / self.values.columns() / PANEL).clamp(least, 8) * PANEL;
+        let parts = runtime::map(pieces(0..queries.len(), chunk), Default::default, |scratch, entries| {
+            let rows: Vec<usize> = entries
+                .clone()
+                .map(|entry| self.first_row.map_or(queries[entry] as usize, |first| first + entry))
+                .collect();
+            let tally = match self.measure(&queries[entries.clone()], &rows, 1.0, scratch) {
+                Some(tally) => tally,
+                None => self
+                    .measure(&queries[entries], &rows, SHRINK, scratch)
+                    .ok_or_else(|| self.fault(queries))?,
+            };
+            meter.map_or(Ok(()), |meter| meter.advance(rows.len()))?;
+            Ok(tally)
+        })?;
+        Ok(Tally::concat(parts))
+    }
+
+    fn fault(&self, queries: &[u32]) -> Error {
+        match self.values.check_domain(self.clusters.name, "non-negative", |value| value >= 0.0) {
+            Err(Error::NotFinite { position: Position { row, column }, .. }) if self.first_row.is_some() => {
+                let pair = format!("rows {} and {}", queries[row], column.unwrap_or(0));
+                Error::input("the metric", format!("gives no finite distance between {pair}"))
+            }
+            result => {
+                result.err().unwrap_or_else(|| Error::input(self.clusters.name, "changed during the call"))
+            }
+        }
+    }
+
+    /// `None` if a distance is negative or a sum is not finite.
+    fn measure(
+        &self,
+        queries: &[u32],
+        rows: &[usize],
+        scale: f64,
+        scratch: &mut [Vec<Line<f64>>; 2],
+    ) -> Option<Tally> {
+        let (clusters, by_column, [lines, sums]) = (self.clusters, self.values.transposed(), scratch);
+        let slots = clusters.len() + 1;
+        sums.clear();
+        let sums = grown(sums, rows.len().div_ceil(PANEL) * slots);
+        let mut least: f64 = 0.0;
+        for columns in pieces(0..self.values.columns(), if self.values.is_column_major() { 32 } else { 256 })
+        {
+            let lines = grown(lines, columns.len());
+            for ((rows, queries), sums) in
+                rows.chunks(PANEL).zip(queries.chunks(PANEL)).zip(sums.chunks_exact_mut(slots))
+            {
+                if rows.len() < PANEL {
+                    lines.fill(Line::zeroed());
+                }
+                let mut lane = 0;
+                for run in rows.chunk_by(|a, b| a + 1 == *b) {
+                    by_column.copy_block(
+                        columns.clone(),
+                        run[0]..run[0] + run.len(),
+                        &mut cast_slice_mut(lines)[lane..],
+                        PANEL,
+                    );
+                    lane += run.len();
+                }
+                for (lane, &query) in
+                    queries.iter().enumerate().filter(|(_, query)| columns.contains(&(**query as usize)))
+                {
+                    lines[query as usize - columns.start][lane] = 0.0;
+                }
+                let of_column = &clusters.of_row[columns.clone()];
+                least = least.min(vectorised!(simd => add_by_cluster(simd, lines, of_column, scale, sums)));
+            }
+        }
+        let finite =
+            sums.iter().flat_map(|line| line.iter()).fold(true, |finite, sum| finite & sum.is_finite());
+        (finite && (least >= 0.0 || self.allow_negative)).then(|| {
+            let mut tally = Tally::new(clusters, queries);
+            for (panel, sums) in sums.chunks_exact(slots).enumerate() {
+                (0..clusters.len()).for_each(|cluster| {
+                    tally.record(panel * PANEL, cluster, clusters.sizes[cluster], &*sums[cluster])
+                });
+            }
+            tally
+        })
+    }
+}
+
+/// Returns the least distance.
+#[inline(always)]
+fn add_by_cluster<S: Simd>(
+    simd: S,
+    lines: &[Line<f64>],
+    of_line: &[u32],
+    scale: f64,
+    sums: &mut [Line<f64>],
+) -> f64 {
+    let mut least = [f64x8::splat(simd, 0.0); 2];
+    for (line, &cluster) in lines.iter().zip(of_line) {
+        let sum = &mut sums[cluster as usize];
+        for half in 0..2 {
+            let distances = line.eight(simd, half * LANES);
+            least[half] = least[half].min(distances);
+            distances
+                .mul_add(scale, sum.eight(simd, half * LANES))
+                .store_slice(&mut sum[half * LANES..][..LANES]);
+        }
+    }
+    least[0].min(least[1]).reduce_min()
+}
+
+/// Distances that are not stored are zero.
+fn sparse(clusters: &Clusters<'_>, matrix: &SparseRows<'_>, queries: &[u32]) -> Result<Tally> {
+    let diagonal = (0..matrix.rows()).map(|row| {
+        let (columns, values) = matrix.row(row);
+        columns.binary_search(&(row as u32)).map_or(0.0, |at| values[at])
+    });
+    check_diagonal(clusters.name, diagonal, matrix.epsilon)?;
+    let meter = Meter::new(queries.len() as f64);
+    let parts = runtime::map(
+        queries.chunks(256),
+        || vec![0.0; clusters.len() + 1],
+        |sums, rows| {
+            let mut tally = Tally::new(clusters, rows);
+            for (entry, &row) in rows.iter().enumerate() {
+                let (columns, values) = matrix.row(row as usize);
+                let scale = if values.iter().any(|&value| value > f64::MAX * SHRINK) { SHRINK } else { 1.0 };
+                sums.fill(0.0);
+                for (&column, &value) in columns.iter().zip(values).filter(|(column, _)| **column != row) {
+                    if value < 0.0 {
+                        let position = Position { row: row as usize, column: Some(column as usize) };
+                        return Err(Error::OutOfDomain {
+                            argument: clusters.name,
+                            domain: "non-negative",
+                            position,
+                            value,
+                        });
+                    }
+                    sums[clusters.of_row[column as usize] as usize] += value * scale;
+                }
+                (0..clusters.len()).for_each(|cluster| {
+                    tally.record_one(entry, cluster, clusters.sizes[cluster], sums[cluster])
+                });
+            }
+            meter.advance(rows.len())?;
+            Ok(tally)
+        },
+    )?;
+    Ok(Tally::concat(parts))
+}

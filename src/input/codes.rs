@@ -1,0 +1,257 @@
+//! Validated labels as small integers, without a copy when they already are small integers.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use ndarray::{ArrayView2, Axis};
+
+use super::labels::Source;
+use super::values::{Flag, block, with_view};
+use super::{Dictionary, Element, Label, Labels, Values};
+use crate::error::{Error, Position, Result};
+use crate::numeric::real::INTEGER_IN_LOW_BITS;
+use crate::numeric::simd::vectorised;
+use crate::numeric::{grown, pieces};
+use crate::runtime::checkpoint;
+use crate::summary::{TASK_VALUES, reduce, task_rows};
+
+/// How an element type reads as a label.
+trait Key: Element {
+    /// The value as an integer, if [`Self::fits`].
+    fn key(self) -> i64;
+
+    #[inline(always)]
+    fn fits(self) -> bool {
+        true
+    }
+
+    /// Equal for equal labels, even those that do not fit.
+    fn identity(self) -> u64 {
+        self.key() as u64
+    }
+
+    fn label(self) -> Label {
+        self.key().into()
+    }
+
+    /// The label whose key this is.
+    fn label_of(key: i64) -> Label {
+        key.into()
+    }
+}
+
+macro_rules! keys {
+    (integers: $($integer:ty),*; floats: $($float:ty),*) => {
+        $(impl Key for $integer {
+            #[inline(always)]
+            fn key(self) -> i64 {
+                self.into()
+            }
+        })*
+
+        $(impl Key for $float {
+            #[inline(always)]
+            fn key(self) -> i64 {
+                (self.real() + INTEGER_IN_LOW_BITS).to_bits().wrapping_sub(INTEGER_IN_LOW_BITS.to_bits()) as i64
+            }
+
+            #[inline(always)]
+            fn fits(self) -> bool {
+                ((self.real() + INTEGER_IN_LOW_BITS) - INTEGER_IN_LOW_BITS == self.real()) & (self.abs() < 1e15)
+            }
+
+            fn identity(self) -> u64 {
+                (self.real() + 0.0).to_bits()
+            }
+
+            fn label(self) -> Label {
+                Label::Real(self.real())
+            }
+
+            fn label_of(key: i64) -> Label {
+                Label::Real(key as f64)
+            }
+        })*
+    };
+}
+
+keys!(integers: i64, i32, i16, i8, u32, u16, u8; floats: f64, f32);
+
+impl Key for u64 {
+    #[inline(always)]
+    fn key(self) -> i64 {
+        self as i64
+    }
+
+    #[inline(always)]
+    fn fits(self) -> bool {
+        self.key() >= 0
+    }
+
+    fn label(self) -> Label {
+        Label::Integer(self.into())
+    }
+}
+
+impl Key for Flag {
+    #[inline(always)]
+    fn key(self) -> i64 {
+        self.0.min(1).into()
+    }
+
+    fn label_of(key: i64) -> Label {
+        Label::Bool(key == 1)
+    }
+}
+
+/// The least and greatest key, or `None` if a value has no key.
+fn key_range<T: Key>(view: ArrayView2<'_, T>) -> Result<Option<(i64, i64)>> {
+    let scan = |rows| {
+        let part = block(view, rows, 0..1);
+        let widen = |(least, most, fits): (i64, i64, bool), value: &T| {
+            (least.min(value.key()), most.max(value.key()), fits & value.fits())
+        };
+        let none = (i64::MAX, i64::MIN, true);
+        Ok(match part.to_slice() {
+            Some(slice) => vectorised!(_ => {
+                let mut range = none;
+                for value in slice {
+                    range = widen(range, value);
+                }
+                range
+            }),
+            None => part.fold(none, widen),
+        })
+    };
+    let merge = |a: &mut (i64, i64, bool), b: (i64, i64, bool)| *a = (a.0.min(b.0), a.1.max(b.1), a.2 & b.2);
+    let (least, most, fits) = reduce(view.nrows(), task_rows(view.nrows(), 1, 1), scan, merge)?;
+    Ok(fits.then_some((least, most)))
+}
+
+fn offsets<T: Key>(part: ArrayView2<'_, T>, first: i64, out: &mut [u32]) {
+    let offset = |value: &T| value.key().wrapping_sub(first) as u32;
+    match part.to_slice() {
+        Some(slice) => vectorised!(_ => for (out, value) in out.iter_mut().zip(slice) {
+            *out = offset(value);
+        }),
+        None => {
+            let column = part.remove_axis(Axis(1));
+            (0..out.len()).for_each(|row| out[row] = offset(&column[row]));
+        }
+    }
+}
+
+fn hashed<T: Key>(view: ArrayView2<'_, T>) -> Result<Dictionary<u64>> {
+    let (mut dictionary, column) = (Dictionary::with_capacity(view.nrows()), view.remove_axis(Axis(1)));
+    for rows in pieces(0..column.len(), TASK_VALUES) {
+        checkpoint()?;
+        rows.for_each(|row| dictionary.push(column[row].identity(), |_| column[row].label()));
+    }
+    Ok(dictionary)
+}
+
+fn label_of<T: Key>(_: &ArrayView2<'_, T>, key: i64) -> Label {
+    T::label_of(key)
+}
+
+enum Slots<'a> {
+    /// A row's slot is its value less `first`.
+    Offsets {
+        values: Values<'a>,
+        first: i64,
+    },
+    Stored(Cow<'a, [u32]>),
+}
+
+/// Each row's slot in `0..self.slots`. Equal labels share a slot, and a slot may be unused.
+pub struct Codes<'a> {
+    rows: Slots<'a>,
+    /// Without names, a slot is named by its value, and slots are in the labels' order.
+    names: Option<Cow<'a, [Label]>>,
+    pub slots: usize,
+    pub len: usize,
+}
+
+impl<'a> Codes<'a> {
+    pub fn new(labels: &'a Labels<'_>, argument: &'static str) -> Result<Self> {
+        let len = labels.len();
+        if u32::try_from(len).is_err() {
+            return Err(Error::input(argument, "has more than 2^32 - 1 rows; score it in batches"));
+        }
+        let named =
+            |rows, names: Cow<'a, [Label]>| Self { rows, slots: names.len(), names: Some(names), len };
+        let codes = match &labels.0 {
+            Source::Coded(codes, names) => named(Slots::Stored(codes.into()), names.into()),
+            _ if len == 0 => named(Slots::Stored(Cow::default()), Cow::default()),
+            Source::Categorical(codes, names) => {
+                codes.check_one_column(argument)?;
+                let range = with_view!(codes.buffer, view => key_range(view))?;
+                if !range.is_some_and(|(least, most)| least >= 0 && (most as usize) < names.len()) {
+                    let known = |code: f64| code.fract() == 0.0 && (0.0..names.len() as f64).contains(&code);
+                    let position = codes.find(|code| !known(code)).map_or(Position::row(0), |found| found.0);
+                    return Err(Error::input(argument, format!("has a missing label at {position}")));
+                }
+                named(Slots::Offsets { values: *codes, first: 0 }, names.into())
+            }
+            Source::Numbers(values) => {
+                values.check_one_column(argument)?;
+                match with_view!(values.buffer, view => key_range(view))? {
+                    Some((first, last)) if last.abs_diff(first) < (2 * len as u64).clamp(64, 1 << 31) => {
+                        let rows = Slots::Offsets { values: *values, first };
+                        Self { rows, names: None, slots: (last - first) as usize + 1, len }
+                    }
+                    _ => {
+                        if values.is_float() {
+                            values.check_finite(argument)?;
+                        }
+                        let dictionary = with_view!(values.buffer, view => hashed(view))?;
+                        named(Slots::Stored(dictionary.codes.into()), dictionary.names.into())
+                    }
+                }
+            }
+        };
+        codes.check_one_kind(argument)?;
+        Ok(codes)
+    }
+
+    fn check_one_kind(&self, argument: &'static str) -> Result<()> {
+        let names = self.names.as_deref().unwrap_or_default();
+        if names.windows(2).all(|pair| pair[0].is_text() == pair[1].is_text()) {
+            return Ok(());
+        }
+        let mut scratch = vec![];
+        let slots = self.lend(0..self.len, &mut scratch);
+        let is_text = |slot: u32| names[slot as usize].is_text();
+        slots.iter().position(|&slot| is_text(slot) != is_text(slots[0])).map_or(Ok(()), |row| {
+            Err(Error::input(argument, format!("mixes numbers and strings, first at {}", Position::row(row))))
+        })
+    }
+
+    pub fn lend<'b>(&'b self, rows: Range<usize>, scratch: &'b mut Vec<u32>) -> &'b [u32] {
+        match &self.rows {
+            Slots::Stored(codes) => &codes[rows],
+            Slots::Offsets { values, first } => {
+                let out = grown(scratch, rows.len());
+                with_view!(values.buffer, view => offsets(block(view, rows, 0..1), *first, out));
+                out
+            }
+        }
+    }
+
+    pub fn label(&self, slot: usize) -> Label {
+        match (&self.names, &self.rows) {
+            (Some(names), _) => names[slot].clone(),
+            (None, Slots::Offsets { values, first }) => {
+                with_view!(&values.buffer, view => label_of(view, first + slot as i64))
+            }
+            (None, Slots::Stored(_)) => (slot as i64).into(),
+        }
+    }
+
+    /// Puts increasing slots into the order of their labels.
+    pub fn sort_by_label(&self, slots: &mut [u32]) {
+        if let Some(names) = &self.names {
+            slots.sort_unstable_by_key(|&slot| &names[slot as usize]);
+        }
+    }
+}

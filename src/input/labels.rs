@@ -1,0 +1,100 @@
+//! A column of labels as the caller holds it.
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::{Label, Values};
+use crate::error::{Error, Result};
+
+/// One label a sample.
+///
+/// Made with `into()` from whatever makes [`Values`], with [`Labels::text`] from strings,
+/// or with [`Labels::categorical`] from codes. Integers are never rounded through a float.
+#[derive(Debug, Clone)]
+pub struct Labels<'a>(pub(super) Source<'a>);
+
+#[derive(Debug, Clone)]
+pub(super) enum Source<'a> {
+    Numbers(Values<'a>),
+    Categorical(Values<'a>, Vec<Label>),
+    Coded(Vec<u32>, Vec<Label>),
+}
+
+impl<'a, T: Into<Values<'a>>> From<T> for Labels<'a> {
+    fn from(numbers: T) -> Self {
+        Self(Source::Numbers(numbers.into()))
+    }
+}
+
+impl<'a> Labels<'a> {
+    /// Sample `i` has the label `categories[codes[i]]`. Unused categories have no effect.
+    pub fn categorical(codes: impl Into<Values<'a>>, categories: Vec<Label>) -> Self {
+        Self(Source::Categorical(codes.into(), categories))
+    }
+
+    /// Strings as labels.
+    pub fn text(strings: &[impl AsRef<str>]) -> Self {
+        let mut dictionary = Dictionary::with_capacity(strings.len());
+        for string in strings {
+            dictionary.push(string.as_ref(), |&text| text.into());
+        }
+        Self(Source::Coded(dictionary.codes, dictionary.names))
+    }
+
+    /// Refuses a matrix, which is most likely the data given in the place of its labels.
+    pub(crate) fn check_order(&self, order: &str) -> Result<()> {
+        match &self.0 {
+            Source::Numbers(values) | Source::Categorical(values, _) if values.columns() > 1 => {
+                Err(Self::swapped(order))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn swapped(order: &str) -> Error {
+        Error::input(
+            "labels",
+            format!(
+                "looks like the data, not one label a sample: are the arguments swapped? The order here is {order}"
+            ),
+        )
+    }
+
+    /// Whether any label is a number with a fraction.
+    pub(crate) fn has_fractions(&self) -> bool {
+        matches!(&self.0, Source::Numbers(values) if values.is_float() && values.find(|label| label.fract().abs() > 0.0).is_some())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match &self.0 {
+            Source::Numbers(values) | Source::Categorical(values, _) => values.rows(),
+            Source::Coded(codes, _) => codes.len(),
+        }
+    }
+}
+
+/// Numbers distinct keys in order of appearance.
+pub struct Dictionary<K> {
+    pub known: HashMap<K, u32>,
+    pub codes: Vec<u32>,
+    pub names: Vec<Label>,
+}
+
+impl<K: Hash + Eq> Dictionary<K> {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { known: HashMap::default(), codes: Vec::with_capacity(rows), names: vec![] }
+    }
+
+    /// Adds a row; `name` is asked only for a new key.
+    #[inline]
+    pub fn push(&mut self, key: K, name: impl FnOnce(&K) -> Label) {
+        let code = self.known.get(&key).copied().unwrap_or_else(|| {
+            let code = self.names.len() as u32;
+            self.names.push(name(&key));
+            self.known.insert(key, code);
+            code
+        });
+        self.codes.push(code);
+    }
+}

@@ -1,0 +1,68 @@
+//! Rows grouped by label, with the groups numbered in the labels' order.
+
+use std::ops::Range;
+
+use super::values::BLOCK_VALUES;
+use super::{Codes, Label, Labels};
+use crate::error::Result;
+use crate::numeric::{grown, pieces};
+use crate::summary::{reduce, task_rows};
+
+pub struct Partition<'a> {
+    codes: Codes<'a>,
+    /// The slot of each group.
+    slots: Vec<u32>,
+    /// The group of each slot, unless the two are the same.
+    groups: Option<Vec<u32>>,
+    /// Rows in each group; none is empty.
+    pub sizes: Vec<usize>,
+}
+
+impl<'a> Partition<'a> {
+    pub fn new(labels: &'a Labels<'_>, argument: &'static str) -> Result<Self> {
+        Self::from_codes(Codes::new(labels, argument)?)
+    }
+
+    pub fn from_codes(codes: Codes<'a>) -> Result<Self> {
+        let count = |rows| {
+            let (mut counts, mut scratch) = (vec![0u32; codes.slots], vec![]);
+            for rows in pieces(rows, BLOCK_VALUES) {
+                codes.lend(rows, &mut scratch).iter().for_each(|&slot| counts[slot as usize] += 1);
+            }
+            Ok(counts)
+        };
+        let add = |a: &mut Vec<u32>, b: Vec<u32>| a.iter_mut().zip(b).for_each(|(a, b)| *a += b);
+        let counts = reduce(codes.len, task_rows(codes.len, 1, codes.slots), count, add)?;
+        let mut slots: Vec<u32> = (0..codes.slots as u32).filter(|&slot| counts[slot as usize] > 0).collect();
+        codes.sort_by_label(&mut slots);
+        let groups = slots.iter().zip(0..).any(|(&slot, group)| slot != group).then(|| {
+            let mut groups = vec![0; codes.slots];
+            slots.iter().zip(0..).for_each(|(&slot, group)| groups[slot as usize] = group);
+            groups
+        });
+        let sizes = slots.iter().map(|&slot| counts[slot as usize] as usize).collect();
+        Ok(Self { codes, slots, groups, sizes })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.codes.len
+    }
+
+    /// The group of each of `rows`.
+    pub fn lend<'b>(&'b self, rows: Range<usize>, scratch: &'b mut [Vec<u32>; 2]) -> &'b [u32] {
+        let [slots, out] = scratch;
+        let slots = self.codes.lend(rows, slots);
+        let Some(groups) = &self.groups else { return slots };
+        let out = grown(out, slots.len());
+        out.iter_mut().zip(slots).for_each(|(out, &slot)| *out = groups[slot as usize]);
+        out
+    }
+
+    pub fn to_vec(&self) -> Vec<u32> {
+        self.lend(0..self.rows(), &mut Default::default()).to_vec()
+    }
+
+    pub fn labels(&self) -> Vec<Label> {
+        self.slots.iter().map(|&slot| self.codes.label(slot as usize)).collect()
+    }
+}

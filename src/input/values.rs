@@ -1,0 +1,374 @@
+//! A borrowed matrix of numbers of any type and layout, read as float64 a block at a time.
+
+use std::ops::Range;
+
+use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, ViewRepr, s};
+
+use crate::error::{Error, Position, Result};
+use crate::numeric::simd::{largest_magnitude, smallest_magnitude, vectorised};
+use crate::numeric::transpose::copy_rows;
+use crate::numeric::{grown, pieces};
+use crate::summary::{reduce, task_rows};
+
+/// Values converted at a time, so that a few blocks share the first-level cache.
+pub(crate) const BLOCK_VALUES: usize = 1024;
+
+/// A type that [`Values`] can borrow: a float, an integer of up to 64 bits, or `bool`.
+pub trait Element: Copy + Send + Sync {
+    #[doc(hidden)]
+    fn wrap(view: ArrayView2<'_, Self>) -> Buffer<'_>;
+    #[doc(hidden)]
+    fn real(self) -> f64;
+}
+
+/// A `bool` as numpy stores it: any byte but 0 is true.
+#[derive(Debug, Clone, Copy)]
+#[repr(transparent)]
+pub struct Flag(pub u8);
+
+macro_rules! elements {
+    ($($variant:ident($type:ty) $read:expr),*) => {
+        #[derive(Debug, Clone, Copy)]
+        pub enum Buffer<'a> {
+            // Naming the element type keeps the lifetime covariant, which `ArrayView2` does not.
+            $($variant(ArrayBase<ViewRepr<&'a $type>, Ix2, $type>)),*
+        }
+
+        $(impl Element for $type {
+            #[inline]
+            fn wrap(view: ArrayView2<'_, Self>) -> Buffer<'_> {
+                Buffer::$variant(view)
+            }
+
+            #[inline(always)]
+            fn real(self) -> f64 {
+                $read(self)
+            }
+        })*
+    };
+}
+
+elements!(
+    F64(f64) f64::from, F32(f32) f64::from, Bool(Flag) |flag: Flag| f64::from(flag.0.min(1)),
+    I64(i64) |value| value as f64, I32(i32) f64::from, I16(i16) f64::from, I8(i8) f64::from,
+    U64(u64) |value| value as f64, U32(u32) f64::from, U16(u16) f64::from, U8(u8) f64::from
+);
+
+macro_rules! elements_stored_as {
+    ($($type:ty => $stored:ty),*) => {$(
+        impl Element for $type {
+            fn wrap(view: ArrayView2<'_, Self>) -> Buffer<'_> {
+                // SAFETY: the stored type has the same size and alignment, and no invalid values.
+                <$stored>::wrap(unsafe { view.raw_view().cast::<$stored>().deref_into_view() })
+            }
+
+            fn real(self) -> f64 {
+                self as u64 as f64
+            }
+        }
+    )*};
+}
+
+elements_stored_as!(bool => Flag);
+#[cfg(target_pointer_width = "64")]
+elements_stored_as!(usize => u64);
+
+/// Evaluates `$body` with `$view` bound to the typed view inside a [`Buffer`].
+macro_rules! with_view {
+    ($buffer:expr, $view:ident => $body:expr) => {
+        with_view!($buffer, $view => $body; F64 F32 Bool I64 I32 I16 I8 U64 U32 U16 U8)
+    };
+    ($buffer:expr, $view:ident => $body:expr; $($variant:ident)*) => {
+        match $buffer {
+            $($crate::input::values::Buffer::$variant($view) => $body),*
+        }
+    };
+}
+pub(super) use with_view;
+
+/// Borrowed numbers, one row a sample. A slice or a 1-D array is one column.
+///
+/// Made with `into()` from slices, arrays and ndarray views of any [`Element`] and any strides.
+#[derive(Debug, Clone, Copy)]
+pub struct Values<'a> {
+    pub(super) buffer: Buffer<'a>,
+    /// Whether the data came with one axis.
+    pub(crate) is_vector: bool,
+    /// The precision of the type in which the caller holds the data.
+    pub(crate) epsilon: f64,
+}
+
+impl<'a, T: Element> From<ArrayView2<'a, T>> for Values<'a> {
+    #[inline]
+    fn from(view: ArrayView2<'a, T>) -> Self {
+        let buffer = T::wrap(view);
+        let epsilon = if matches!(buffer, Buffer::F32(_)) { f32::EPSILON.into() } else { f64::EPSILON };
+        Self { buffer, is_vector: false, epsilon }
+    }
+}
+
+impl<'a, T: Element> From<ArrayView1<'a, T>> for Values<'a> {
+    #[inline]
+    fn from(view: ArrayView1<'a, T>) -> Self {
+        Self { is_vector: true, ..view.insert_axis(Axis(1)).into() }
+    }
+}
+
+impl<'a, T: Element> From<&'a [T]> for Values<'a> {
+    fn from(slice: &'a [T]) -> Self {
+        ArrayView1::from(slice).into()
+    }
+}
+
+impl<'a, T: Element, const N: usize> From<&'a [T; N]> for Values<'a> {
+    fn from(array: &'a [T; N]) -> Self {
+        array.as_slice().into()
+    }
+}
+
+impl<'a, T: Element> From<&'a Vec<T>> for Values<'a> {
+    fn from(vector: &'a Vec<T>) -> Self {
+        vector.as_slice().into()
+    }
+}
+
+impl<'a, S: Data<Elem: Element>> From<&'a ArrayBase<S, Ix1>> for Values<'a> {
+    fn from(array: &'a ArrayBase<S, Ix1>) -> Self {
+        array.view().into()
+    }
+}
+
+impl<'a, S: Data<Elem: Element>> From<&'a ArrayBase<S, Ix2>> for Values<'a> {
+    fn from(array: &'a ArrayBase<S, Ix2>) -> Self {
+        array.view().into()
+    }
+}
+
+/// Cuts a flat view into rows without copying it, whatever its stride.
+fn as_rows<T>(flat: ArrayView1<'_, T>, width: usize) -> Option<ArrayView2<'_, T>> {
+    use ndarray::ShapeBuilder;
+    let (shape, stride) = ((flat.len() / width, width), flat.strides()[0]);
+    if stride < 0 && flat.len() > 1 {
+        return Some(as_rows(flat.slice_move(s![..;-1]), width)?.slice_move(s![..;-1, ..;-1]));
+    }
+    let strides = (stride.unsigned_abs() * width, stride.unsigned_abs());
+    // SAFETY: element (i, j) is element `i * width + j` of `flat`, and the strides are not negative.
+    flat.len()
+        .is_multiple_of(width)
+        .then(|| unsafe { ArrayView2::from_shape_ptr(shape.strides(strides), flat.as_ptr()) })
+}
+
+impl<'a> Values<'a> {
+    /// Rows and columns.
+    #[inline]
+    pub fn shape(&self) -> (usize, usize) {
+        with_view!(&self.buffer, view => view.dim())
+    }
+
+    #[inline]
+    pub(crate) fn rows(&self) -> usize {
+        self.shape().0
+    }
+
+    #[inline]
+    pub(crate) fn columns(&self) -> usize {
+        self.shape().1
+    }
+
+    pub(crate) fn is_float(&self) -> bool {
+        matches!(self.buffer, Buffer::F64(_) | Buffer::F32(_))
+    }
+
+    pub(crate) fn is_single_precision(&self) -> bool {
+        matches!(self.buffer, Buffer::F32(_))
+    }
+
+    /// Whether neighbours in memory are in the same column.
+    pub(crate) fn is_column_major(&self) -> bool {
+        with_view!(&self.buffer, view => view.strides()[0].abs() < view.strides()[1].abs())
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
+        with_view!(&self.buffer, view => view[(row, column)].real())
+    }
+
+    pub(crate) fn transposed(self) -> Self {
+        Self { buffer: with_view!(self.buffer, view => Element::wrap(view.reversed_axes())), ..self }
+    }
+
+    /// Reads flat row-major data, or a matrix that already has that width, as `width` columns.
+    pub(crate) fn with_width(
+        self,
+        argument: &'static str,
+        (count, width): (&'static str, usize),
+    ) -> Result<Self> {
+        if width == 0 {
+            return Err(Error::parameter(count, "at least 1", 0));
+        }
+        let (rows, columns) = self.shape();
+        if rows == 0 {
+            return Err(Error::Empty { argument });
+        }
+        if !self.is_vector {
+            crate::error::same_size("columns", (argument, columns), (count, width))?;
+            return Ok(self);
+        }
+        let buffer = (width <= rows)
+            .then(|| with_view!(self.buffer, view => as_rows(view.remove_axis(Axis(1)), width).map(Element::wrap)))
+            .flatten()
+            .ok_or_else(|| Error::input(argument, format!("has {rows} values, not a multiple of {count} = {width}")))?;
+        Ok(Self { buffer, is_vector: false, ..self })
+    }
+
+    /// Writes a block's rows `stride` apart.
+    pub(crate) fn copy_block(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        out: &mut [f64],
+        stride: usize,
+    ) {
+        with_view!(self.buffer, view => copy_rows(block(view, rows, columns), Element::real, out, stride));
+    }
+
+    /// Writes the chosen rows one after another.
+    pub(crate) fn gather_rows(&self, rows: &[u32], out: &mut [f64]) {
+        let columns = self.columns();
+        with_view!(self.buffer, view => match view.to_slice() {
+            Some(flat) => vectorised!(_ => for (out, &row) in out.chunks_exact_mut(columns).zip(rows) {
+                for (out, value) in out.iter_mut().zip(&flat[row as usize * columns..][..columns]) {
+                    *out = value.real();
+                }
+            }),
+            None => for column in 0..columns {
+                for (index, &row) in rows.iter().enumerate() {
+                    out[index * columns + column] = view[(row as usize, column)].real();
+                }
+            },
+        });
+    }
+
+    /// A block in row-major order: borrowed if it is stored so, else converted into `scratch`.
+    #[inline]
+    pub(crate) fn lend<'b>(
+        &'b self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        scratch: &'b mut Vec<f64>,
+    ) -> &'b [f64] {
+        if let Buffer::F64(view) = self.buffer
+            && let Some(slice) = block(view, rows.clone(), columns.clone()).to_slice()
+        {
+            return slice;
+        }
+        let out = grown(scratch, rows.len() * columns.len());
+        self.copy_block(rows, columns.clone(), out, columns.len());
+        out
+    }
+
+    /// [`lend`](Self::lend) for whole rows.
+    #[inline]
+    pub(crate) fn lend_rows<'b>(&'b self, rows: Range<usize>, scratch: &'b mut Vec<f64>) -> &'b [f64] {
+        self.lend(rows, 0..self.columns(), scratch)
+    }
+
+    /// Rows to lend at a time. Columns stored apart need a few cache lines of each.
+    pub(crate) fn block_rows(&self) -> usize {
+        let least = if self.is_column_major() { ((1 << 17) / self.columns().max(1)).clamp(1, 64) } else { 1 };
+        (BLOCK_VALUES / self.columns().max(1)).max(least)
+    }
+
+    /// The first value, row by row, that is `bad`.
+    pub(crate) fn find(&self, bad: impl Fn(f64) -> bool) -> Option<(Position, f64)> {
+        let ((rows, columns), mut scratch) = (self.shape(), vec![]);
+        pieces(0..rows, self.block_rows()).find_map(|rows| {
+            let block = self.lend_rows(rows.clone(), &mut scratch);
+            let at = block.iter().position(|&value| bad(value))?;
+            let position =
+                Position { row: rows.start + at / columns, column: (columns > 1).then_some(at % columns) };
+            Some((position, block[at]))
+        })
+    }
+
+    /// Names the first NaN or infinity. Kernels call this once a sum has shown that there may be one.
+    pub(crate) fn check_finite(&self, argument: &'static str) -> Result<()> {
+        self.find(|value| !value.is_finite())
+            .map_or(Ok(()), |(position, value)| Err(Error::NotFinite { argument, position, value }))
+    }
+
+    /// Names the first value that is not finite or not `allowed`.
+    pub(crate) fn check_domain(
+        &self,
+        argument: &'static str,
+        domain: &'static str,
+        allowed: impl Fn(f64) -> bool,
+    ) -> Result<()> {
+        self.check_finite(argument)?;
+        self.find(|value| !allowed(value))
+            .map_or(Ok(()), |(position, value)| Err(Error::OutOfDomain { argument, domain, position, value }))
+    }
+
+    pub(crate) fn check_not_empty(&self, argument: &'static str) -> Result<()> {
+        if self.rows() == 0 || self.columns() == 0 { Err(Error::Empty { argument }) } else { Ok(()) }
+    }
+
+    pub(crate) fn check_one_column(&self, argument: &'static str) -> Result<()> {
+        match self.shape() {
+            (_, 1) => Ok(()),
+            (rows, columns) => {
+                Err(Error::input(argument, format!("must be one column, not {rows} x {columns}")))
+            }
+        }
+    }
+
+    /// Refuses anything but a matrix with columns.
+    pub(crate) fn check_matrix(&self, argument: &'static str) -> Result<()> {
+        if self.is_vector {
+            return Err(Error::input(argument, "must have two axes, one row a sample"));
+        }
+        if self.columns() == 0 { Err(Error::Empty { argument }) } else { Ok(()) }
+    }
+
+    /// The largest absolute value, once all are known to be finite.
+    pub(crate) fn largest_magnitude(&self, argument: &'static str) -> Result<f64> {
+        let stored = if self.is_column_major() && self.columns() > 1 { self.transposed() } else { *self };
+        let (rows, columns) = stored.shape();
+        let scan = |rows| {
+            let mut scratch = vec![];
+            let mut largest = 0;
+            for rows in pieces(rows, stored.block_rows()) {
+                for columns in pieces(0..columns, 1 << 14) {
+                    let block = stored.lend(rows.clone(), columns, &mut scratch);
+                    largest = largest.max(vectorised!(_ => largest_magnitude(block)).to_bits());
+                }
+            }
+            Ok(largest)
+        };
+        let largest = f64::from_bits(reduce(rows, task_rows(rows, columns, 1), scan, |a, b| *a = b.max(*a))?);
+        if !largest.is_finite() {
+            self.check_finite(argument)?;
+        }
+        Ok(largest)
+    }
+
+    /// The smallest absolute value other than zero in a block; infinity if there is none.
+    pub(crate) fn smallest_magnitude(&self, rows: Range<usize>, columns: Range<usize>) -> f64 {
+        let mut scratch = vec![];
+        pieces(rows, BLOCK_VALUES.div_ceil(columns.len())).fold(f64::INFINITY, |smallest, rows| {
+            let block = self.lend(rows, columns.clone(), &mut scratch);
+            smallest.min(vectorised!(_ => smallest_magnitude(block)))
+        })
+    }
+}
+
+/// `view[rows, columns]`, without the cost of general slicing.
+#[inline]
+pub(super) fn block<T>(
+    view: ArrayView2<'_, T>,
+    rows: Range<usize>,
+    columns: Range<usize>,
+) -> ArrayView2<'_, T> {
+    let view = view.split_at(Axis(0), rows.end).0.split_at(Axis(0), rows.start).1;
+    view.split_at(Axis(1), columns.end).0.split_at(Axis(1), columns.start).1
+}

@@ -1,0 +1,70 @@
+//! Arithmetic that knows no metric.
+
+pub mod panels;
+pub mod real;
+pub mod simd;
+pub mod sort;
+pub mod strip;
+pub mod tiles;
+pub mod transpose;
+pub mod wide;
+
+use std::ops::Range;
+
+use crate::error::{Error, Result};
+
+/// Cuts `range` into consecutive ranges of `size`; the last may be shorter.
+pub fn pieces(
+    range: Range<usize>,
+    size: usize,
+) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
+    let Range { start, end } = range;
+    (0..range.len().div_ceil(size))
+        .map(move |piece| start + piece * size..end.min(start + (piece + 1) * size))
+}
+
+/// `rows * columns` zeros, or an error where `vec!` would abort the process.
+pub fn zeros<T: bytemuck::Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {
+    let values: Vec<T> = rows
+        .checked_mul(columns)
+        .and_then(|len| bytemuck::try_zeroed_vec(len).ok())
+        .ok_or_else(|| Error::OutOfMemory {
+            bytes: (rows as u128 * columns as u128).saturating_mul(size_of::<T>() as u128),
+        })?;
+    // Faulting in small pages takes longer than most passes over them; numpy asks for huge ones too.
+    #[cfg(target_os = "linux")]
+    if size_of_val(values.as_slice()) >= 1 << 22 {
+        let first_page = values.as_ptr().cast::<u8>().map_addr(|address| address.next_multiple_of(1 << 16));
+        // SAFETY: the range lies inside the allocation, and this advice changes no contents.
+        unsafe {
+            libc::madvise(first_page as _, size_of_val(values.as_slice()) - (1 << 16), libc::MADV_HUGEPAGE)
+        };
+    }
+    Ok(values)
+}
+
+/// The first `len` values of a scratch buffer, which grows if it must.
+#[inline]
+pub fn grown<T: bytemuck::Zeroable + Clone>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
+    if buffer.len() < len {
+        buffer.resize(len, T::zeroed());
+    }
+    &mut buffer[..len]
+}
+
+/// The rounded sum, and exactly what rounding lost (Knuth's TwoSum).
+#[inline(always)]
+pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
+/// A sum whose error does not grow with the number of terms.
+pub fn precise_sum(terms: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, lost) = terms.into_iter().fold((0.0, 0.0), |(sum, lost), term| {
+        let (sum, error) = two_sum(sum, term);
+        (sum, lost + error)
+    });
+    if sum.is_finite() { sum + lost } else { sum }
+}

@@ -1,0 +1,82 @@
+//! Copies a strided block of any numeric type into rows of float64.
+
+use fearless_simd::{f64x8, prelude::*};
+use ndarray::{ArrayView2, Axis};
+
+use super::simd::{LANES, vectorised};
+
+/// Lane `j` of vector `i` becomes lane `i` of vector `j`.
+#[inline(always)]
+fn transposed<S: Simd>(mut vectors: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
+    for _ in 0..LANES.ilog2() {
+        let before = vectors;
+        for pair in 0..LANES / 2 {
+            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + LANES / 2]);
+        }
+    }
+    vectors
+}
+
+/// Writes row `i` of `source` at `out[i * stride..]`.
+pub fn copy_rows<T: Copy>(
+    source: ArrayView2<'_, T>,
+    read: impl Fn(T) -> f64,
+    out: &mut [f64],
+    stride: usize,
+) {
+    vectorised!(simd => copy_with(simd, source, &read, out, stride));
+}
+
+#[inline(always)]
+fn convert<T: Copy>(source: &[T], read: &impl Fn(T) -> f64, out: &mut [f64]) {
+    for (out, &value) in out.iter_mut().zip(source) {
+        *out = read(value);
+    }
+}
+
+#[inline(always)]
+fn copy_with<S: Simd, T: Copy>(
+    simd: S,
+    source: ArrayView2<'_, T>,
+    read: &impl Fn(T) -> f64,
+    out: &mut [f64],
+    stride: usize,
+) {
+    let (rows, columns) = source.dim();
+    if let Some(flat) = source.as_slice().filter(|_| stride == columns) {
+        return convert(flat, read, out);
+    }
+    if columns > 1 && source.strides()[1] == 1 {
+        for row in 0..rows {
+            convert(source.row(row).to_slice().unwrap_or_default(), read, &mut out[row * stride..]);
+        }
+        return;
+    }
+    let mut done = 0;
+    while source.strides()[0] == 1 && rows >= LANES && columns >= LANES && done < columns {
+        // The last tile of either axis overlaps its neighbour rather than being short.
+        let left = done.min(columns - LANES);
+        let mut lines: [&[T]; LANES] = [&[]; LANES];
+        for lane in 0..LANES {
+            lines[lane] =
+                &source.index_axis_move(Axis(1), left + lane).to_slice().unwrap_or_default()[..rows];
+        }
+        for top in (0..rows).step_by(LANES) {
+            let top = top.min(rows - LANES);
+            let mut vectors = [f64x8::splat(simd, 0.0); LANES];
+            for lane in 0..LANES {
+                convert(&lines[lane][top..top + LANES], read, vectors[lane].as_mut_slice());
+            }
+            for (row, vector) in transposed(vectors).into_iter().enumerate() {
+                vector.store_slice(&mut out[(top + row) * stride + left..][..LANES]);
+            }
+        }
+        done = left + LANES;
+    }
+    for column in done..columns {
+        let line = source.column(column);
+        for row in 0..rows {
+            out[row * stride + column] = read(line[row]);
+        }
+    }
+}

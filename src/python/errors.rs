@@ -1,0 +1,33 @@
+//! The one place where errors and warnings become Python's.
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::error::{Error, Warning};
+
+const MODULE: &str = "lodestar_metrics._errors";
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        let message = error.to_string();
+        let built_by = |function: &str| {
+            Python::attach(|py| Ok(Self::from_value(py.import(MODULE)?.call_method1(function, (&message,))?)))
+                .unwrap_or_else(|failure| failure)
+        };
+        match error {
+            Error::InvalidParameter { .. } => built_by("invalid_parameter"),
+            Error::ZeroWeight { .. } => built_by("ZeroWeightError"),
+            Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+            _ => PyValueError::new_err(message),
+        }
+    }
+}
+
+pub fn emit(py: Python<'_>, warning: Warning) -> PyResult<()> {
+    let (message, undefined) = match warning {
+        Warning::Undefined(message) => (message, true),
+        Warning::Suspicious(message) => (message, false),
+    };
+    py.import(MODULE)?.call_method1("warn", (message, undefined)).map(drop)
+}

@@ -1,0 +1,28 @@
+//! One state for each output.
+
+use crate::error::{Error, Result, same_size};
+
+/// The state of each output over the rows seen so far.
+#[derive(Debug, Clone, Default)]
+pub struct Outputs<T> {
+    pub rows: usize,
+    pub each: Vec<T>,
+}
+
+impl<T> Outputs<T> {
+    pub fn merge(&mut self, other: Self, merge: impl Fn(&mut T, T)) -> Result<()> {
+        if self.rows == 0 {
+            *self = other;
+        } else if other.rows > 0 {
+            same_size("outputs", ("y_true", other.each.len()), ("the earlier data", self.each.len()))?;
+            self.rows += other.rows;
+            self.each.iter_mut().zip(other.each).for_each(|(ours, theirs)| merge(ours, theirs));
+        }
+        Ok(())
+    }
+
+    /// The outputs, unless there were no rows.
+    pub fn seen(&self) -> Result<&[T]> {
+        if self.rows == 0 { Err(Error::Empty { argument: "y_true" }) } else { Ok(&self.each) }
+    }
+}

@@ -1,0 +1,76 @@
+//! Most metrics are a function of a small summary of the rows, and summaries merge.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::numeric::pieces;
+use crate::runtime;
+
+/// What a metric remembers of the rows that it has seen. The default has seen none.
+pub trait Summary: Default + Send {
+    /// Adds the rows of `other`.
+    ///
+    /// # Errors
+    /// If the two describe data of different widths or kinds. `self` is then unchanged.
+    fn merge(&mut self, other: Self) -> Result<()>;
+}
+
+/// A metric with its options.
+pub trait Metric {
+    /// A batch of rows.
+    type Data<'a>;
+    /// What is kept of a batch.
+    type Summary: Summary;
+    /// The metric's value.
+    type Output;
+
+    /// Validates and summarises a batch, which may be empty or degenerate.
+    ///
+    /// # Errors
+    /// If a value is not finite or is outside the metric's domain, or sizes disagree.
+    fn summarise(&self, data: &Self::Data<'_>) -> Result<Self::Summary>;
+
+    /// The metric of all rows in `summary`.
+    ///
+    /// # Errors
+    /// If an option is out of range, or the rows as a whole have no score: there are none, say.
+    fn finish(&self, summary: &Self::Summary) -> Result<Self::Output>;
+
+    /// The metric of `data`.
+    ///
+    /// # Errors
+    /// Those of [`summarise`](Self::summarise) and [`finish`](Self::finish).
+    fn evaluate(&self, data: &Self::Data<'_>) -> Result<Self::Output> {
+        self.finish(&self.summarise(data)?)
+    }
+}
+
+/// Values read by one task: enough to outweigh handing it to another thread.
+pub(crate) const TASK_VALUES: usize = 1 << 16;
+
+/// Rows for each task that reads `width` values a row and returns a summary of `summary_values`.
+///
+/// It depends on the shape alone, so that results have the same bits on any number of threads.
+pub(crate) fn task_rows(rows: usize, width: usize, summary_values: usize) -> usize {
+    let values = TASK_VALUES.max(summary_values.saturating_mul(32));
+    (values / width.max(1)).max(rows / 256).max(1)
+}
+
+/// Summarises `rows` in chunks of `chunk` and merges the results in order.
+pub(crate) fn reduce<T: Send>(
+    rows: usize,
+    chunk: usize,
+    summarise: impl Fn(Range<usize>) -> Result<T> + Sync,
+    mut merge: impl FnMut(&mut T, T),
+) -> Result<T> {
+    if rows <= chunk {
+        return summarise(0..rows);
+    }
+    let mut parts = runtime::map(pieces(0..rows, chunk), || (), |(), rows| summarise(rows))?;
+    let mut whole = parts.remove(0);
+    for part in parts {
+        runtime::checkpoint()?;
+        merge(&mut whole, part);
+    }
+    Ok(whole)
+}
