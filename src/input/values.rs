@@ -175,6 +175,11 @@ impl<'a> Values<'a> {
         self.shape().1
     }
 
+    /// Whether whole rows can be lent as they are stored.
+    pub(crate) fn is_plain(&self) -> bool {
+        matches!(self.buffer, Buffer::F64(view) if view.is_standard_layout())
+    }
+
     pub(crate) fn is_float(&self) -> bool {
         matches!(self.buffer, Buffer::F64(_) | Buffer::F32(_))
     }

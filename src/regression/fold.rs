@@ -59,7 +59,7 @@ pub fn fold<const N: usize, F: Formula<N>>(formula: &F, data: &Targets<'_>) -> R
     let by_column = outputs > 1 && rows >= 256 && data.truth.is_column_major();
     let width = if by_column { 1 } else { outputs.div_ceil(outputs.div_ceil(512)) };
     // Sums about an anchor lose at most the digits of a block's length.
-    let block_rows = if width < LANES { 4096 } else { 1024 };
+    let block_rows = if width < LANES { 8192 } else { 1024 };
     let chunk = task_rows(rows, width, 0).next_multiple_of(block_rows);
     let merge = |sums: &mut Vec<Sums<N>>, other: Vec<Sums<N>>| {
         sums.iter_mut().zip(&other).for_each(|(sums, other)| F::merge(sums, other));
@@ -90,15 +90,22 @@ pub fn fold<const N: usize, F: Formula<N>>(formula: &F, data: &Targets<'_>) -> R
 }
 
 #[derive(Default)]
-struct Scratch {
+struct Scratch<const N: usize> {
     inputs: [Vec<f64>; 4],
-    lanes: Vec<f64>,
+    lanes: Vec<Lanes<N>>,
 }
 
-/// Running sums and anchors for eight positions of the period: terms, weight, then the two anchors.
-const fn lane_group(terms: usize) -> usize {
-    (terms + 3) * LANES
+/// The running sums and the anchors of eight positions of the period.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Lanes<const N: usize> {
+    terms: [[f64; LANES]; N],
+    weight: [f64; LANES],
+    anchor: [[f64; LANES]; 2],
 }
+
+/// A period this short keeps its sums in registers.
+const SHORT_PERIOD: usize = 2 * LANES;
 
 struct Block<'a, 'b, F> {
     formula: &'a F,
@@ -114,7 +121,7 @@ impl<F> Block<'_, '_, F> {
             width @ 64.. => width,
             width => {
                 let whole_vectors = width * (LANES >> width.trailing_zeros().min(3));
-                whole_vectors * 32usize.div_ceil(whole_vectors)
+                whole_vectors.max(SHORT_PERIOD)
             }
         }
     }
@@ -130,17 +137,16 @@ impl<F> Block<'_, '_, F> {
         self.rows.start + heaviest.unwrap_or(0)
     }
 
-    fn add_to<const N: usize>(&self, totals: &mut [Sums<N>], scratch: &mut Scratch) -> Result<()>
+    fn add_to<const N: usize>(&self, totals: &mut [Sums<N>], scratch: &mut Scratch<N>) -> Result<()>
     where
         F: Formula<N>,
     {
         let (data, width, period) = (self.data, self.columns.len(), self.period());
         let [truth, predicted, weights, spread] = &mut scratch.inputs;
         scratch.lanes.clear();
-        let lanes = grown(&mut scratch.lanes, period.div_ceil(LANES) * lane_group(N));
-        let place = |position: usize, field: usize| {
-            position / LANES * lane_group(N) + field * LANES + position % LANES
-        };
+        let zero = Lanes { terms: [[0.0; LANES]; N], weight: [0.0; LANES], anchor: [[0.0; LANES]; 2] };
+        scratch.lanes.resize(period.div_ceil(LANES), zero);
+        let lanes = scratch.lanes.as_mut_slice();
         if F::ANCHORED {
             let row = self.anchor_row(weights);
             for (output, column) in self.columns.clone().enumerate() {
@@ -148,12 +154,17 @@ impl<F> Block<'_, '_, F> {
                     self.formula.anchor([data.truth.get(row, column), data.predicted.get(row, column)]);
                 let mut position = output;
                 while position < period {
-                    [lanes[place(position, N + 1)], lanes[place(position, N + 2)]] = anchor;
+                    (0..2).for_each(|side| {
+                        lanes[position / LANES].anchor[side][position % LANES] = anchor[side]
+                    });
                     position += width;
                 }
             }
         }
-        for rows in pieces(self.rows.clone(), BLOCK_VALUES.div_ceil(period) * period / width) {
+        let borrowed = data.weights.0.is_none() && data.truth.is_plain() && data.predicted.is_plain();
+        let values =
+            if borrowed && width == data.truth.columns() { self.rows.len() * width } else { BLOCK_VALUES };
+        for rows in pieces(self.rows.clone(), values.div_ceil(period) * period / width) {
             let truth = data.truth.lend(rows.clone(), self.columns.clone(), truth);
             let predicted = data.predicted.lend(rows.clone(), self.columns.clone(), predicted);
             match data.weights.lend(rows, weights) {
@@ -170,12 +181,12 @@ impl<F> Block<'_, '_, F> {
         for (output, total) in totals.iter_mut().enumerate() {
             let (mut terms, mut weight, mut position) = ([0.0; N], 0.0, output);
             while position < period {
-                (0..N).for_each(|term| terms[term] += lanes[place(position, term)]);
-                weight += lanes[place(position, N)];
+                (0..N).for_each(|term| terms[term] += lanes[position / LANES].terms[term][position % LANES]);
+                weight += lanes[position / LANES].weight[position % LANES];
                 position += width;
             }
             let weight = if data.weights.0.is_some() { weight } else { self.rows.len() as f64 };
-            let anchor = [lanes[place(output, N + 1)], lanes[place(output, N + 2)]];
+            let anchor = [0, 1].map(|side| lanes[output / LANES].anchor[side][output % LANES]);
             let in_range = weight.is_finite()
                 && terms.iter().all(|term| term.is_finite())
                 && !(terms.iter().any(|term| term.abs() < UNDERFLOW_RISK)
@@ -244,20 +255,40 @@ fn accumulate<S: Simd, const N: usize, F: Formula<N>, const WEIGHTED: bool>(
     formula: &F,
     [truth, predicted, weights]: [&[f64]; 3],
     period: usize,
-    lanes: &mut [f64],
+    lanes: &mut [Lanes<N>],
 ) {
-    for ((truth, predicted), weights) in
-        truth.chunks(period).zip(predicted.chunks(period)).zip(weights.chunks(period))
-    {
+    let mut done = 0;
+    if period == SHORT_PERIOD {
+        let mut registers = [lanes[0], lanes[1]];
+        let periods = truth.chunks_exact(SHORT_PERIOD).zip(predicted.chunks_exact(SHORT_PERIOD));
+        for ((truth, predicted), weights) in periods.zip(weights.chunks_exact(SHORT_PERIOD)) {
+            let [first, second] = &mut registers;
+            step::<S, N, F, WEIGHTED>(simd, formula, [&truth[..LANES], predicted, weights], first);
+            step::<S, N, F, WEIGHTED>(
+                simd,
+                formula,
+                [&truth[LANES..], &predicted[LANES..], &weights[LANES..]],
+                second,
+            );
+        }
+        lanes.copy_from_slice(&registers);
+        done = truth.len() / SHORT_PERIOD * SHORT_PERIOD;
+    }
+    let periods = truth[done..].chunks(period).zip(predicted[done..].chunks(period));
+    for ((truth, predicted), weights) in periods.zip(weights[done..].chunks(period)) {
         let (whole, rest) = truth.as_chunks::<LANES>();
         let vectors = whole.iter().zip(predicted.as_chunks::<LANES>().0).zip(weights.as_chunks::<LANES>().0);
-        for (((truth, predicted), weights), group) in vectors.zip(lanes.chunks_exact_mut(lane_group(N))) {
-            step::<S, N, F, WEIGHTED>(simd, formula, [truth, predicted, weights], group);
+        for (((truth, predicted), weights), lanes) in vectors.zip(lanes.iter_mut()) {
+            step::<S, N, F, WEIGHTED>(simd, formula, [truth, predicted, weights], lanes);
         }
         if !rest.is_empty() {
-            let (done, group) =
-                (whole.len() * LANES, &mut lanes[whole.len() * lane_group(N)..][..lane_group(N)]);
-            step::<S, N, F, WEIGHTED>(simd, formula, [rest, &predicted[done..], &weights[done..]], group);
+            let done = whole.len() * LANES;
+            step::<S, N, F, WEIGHTED>(
+                simd,
+                formula,
+                [rest, &predicted[done..], &weights[done..]],
+                &mut lanes[whole.len()],
+            );
         }
     }
 }
@@ -268,13 +299,12 @@ fn step<S: Simd, const N: usize, F: Formula<N>, const WEIGHTED: bool>(
     simd: S,
     formula: &F,
     [truth, predicted, weights]: [&[f64]; 3],
-    group: &mut [f64],
+    lanes: &mut Lanes<N>,
 ) {
-    let group = group.as_chunks_mut::<LANES>().0;
     let (count, mut truth, mut predicted) = (truth.len(), load(simd, truth), load(simd, predicted));
     if F::ANCHORED {
-        truth -= load(simd, &group[N + 1]);
-        predicted -= load(simd, &group[N + 2]);
+        truth -= load(simd, &lanes.anchor[0]);
+        predicted -= load(simd, &lanes.anchor[1]);
     }
     let (terms, weights) = (formula.terms(truth, predicted), load(simd, weights));
     for index in 0..N {
@@ -282,16 +312,10 @@ fn step<S: Simd, const N: usize, F: Formula<N>, const WEIGHTED: bool>(
         if count < LANES {
             term = first_lanes(simd, count).select(term, f64x8::splat(simd, 0.0));
         }
-        let sum = load(simd, &group[index]);
-        (if WEIGHTED { term.mul_add(weights, sum) } else { term + sum }).store_array(&mut group[index]);
+        let sum = load(simd, &lanes.terms[index]);
+        lanes.terms[index] = *(if WEIGHTED { term.mul_add(weights, sum) } else { term + sum });
     }
     if WEIGHTED {
-        (load(simd, &group[N]) + weights).store_array(&mut group[N]);
-    }
-}
-
-impl<const N: usize> Default for Sums<N> {
-    fn default() -> Self {
-        Self::ZERO
+        lanes.weight = *(load(simd, &lanes.weight) + weights);
     }
 }

@@ -3,10 +3,16 @@
 use crate::error::{Error, Result, same_size};
 
 /// The state of each output over the rows seen so far.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Outputs<T> {
     pub rows: usize,
     pub each: Vec<T>,
+}
+
+impl<T> Default for Outputs<T> {
+    fn default() -> Self {
+        Self { rows: 0, each: vec![] }
+    }
 }
 
 impl<T> Outputs<T> {
