@@ -64,6 +64,12 @@ pub enum Error {
     /// An option is out of range.
     #[error("{name} must be {expected}, not {found}")]
     InvalidParameter { name: &'static str, expected: &'static str, found: String },
+    /// Options that are each valid have no meaning together.
+    #[error("{what} is not implemented")]
+    Unsupported { what: &'static str },
+    /// Bytes are not a saved summary that this version can read.
+    #[error("cannot load the saved state: {reason}")]
+    BadState { reason: String },
     /// The result or the working memory could not be allocated.
     #[error("cannot allocate {bytes} bytes")]
     OutOfMemory { bytes: u128 },

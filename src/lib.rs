@@ -17,27 +17,39 @@
 //! # Ok::<(), lodestar_metrics::Error>(())
 //! ```
 
+mod accumulator;
+pub mod agreement;
+pub mod classification;
 mod clustering;
+mod contingency;
+pub mod curves;
 mod distance;
 mod documented;
 mod error;
 mod input;
 mod numeric;
+pub mod probability;
 #[cfg(feature = "python")]
 mod python;
+pub mod ranking;
 pub mod regression;
+mod retained;
 mod runtime;
+mod score;
 mod summary;
 
+pub use accumulator::Accumulator;
 pub use clustering::{
     CalinskiHarabaszScore, ClusterMoments, Clustering, SilhouetteEstimate, SilhouetteReport,
     calinski_harabasz_score, davies_bouldin_score, silhouette_estimate, silhouette_report,
     silhouette_samples, silhouette_score,
 };
+pub use contingency::Contingency;
 pub use distance::{Distance, DistanceMatrix, pairwise_distances};
 pub use documented::{CalinskiHarabasz, DaviesBouldin, ExplainedVariance, R2, Silhouette};
 pub use error::{Error, Position, Result, Warning};
-pub use input::{Element, Label, Labels, Matrix, SparseRows, Values};
+pub use input::{ClassScores, Element, Label, LabelPairs, Labels, Matrix, SparseRows, Values};
 pub use ndarray;
 pub use runtime::{Host, with_host};
+pub use score::Score;
 pub use summary::{Metric, Summary};

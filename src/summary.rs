@@ -2,17 +2,28 @@
 
 use std::ops::Range;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::error::Result;
 use crate::numeric::pieces;
 use crate::runtime;
 
 /// What a metric remembers of the rows that it has seen. The default has seen none.
-pub trait Summary: Default + Send {
+pub trait Summary: Default + Clone + Send + Sync + Serialize + DeserializeOwned + 'static {
+    /// Its name in saved states.
+    const KIND: &str;
+
     /// Adds the rows of `other`.
     ///
     /// # Errors
     /// If the two describe data of different widths or kinds. `self` is then unchanged.
     fn merge(&mut self, other: Self) -> Result<()>;
+
+    /// Whether the parts of a summary that was read from bytes fit together.
+    fn is_consistent(&self) -> bool {
+        true
+    }
 }
 
 /// A metric with its options.

@@ -185,6 +185,15 @@ def sparse_parts(value: Any, name: str) -> tuple[Array, Array, Array, int, float
     )
 
 
+def sparse_rows(parts: tuple[Array, Array, Array], shape: tuple[int, int], dtype: Any) -> Any:
+    """Compressed rows in the scipy type that scikit-learn is set to return."""
+    import scipy.sparse
+
+    settings = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
+    as_array = settings.get("sparse_interface") == "sparray"
+    return (scipy.sparse.csr_array if as_array else scipy.sparse.csr_matrix)(parts, shape=shape, dtype=dtype)
+
+
 def check_columns(first: Any, second: Any, names: tuple[str, str]) -> None:
     """Refuse two frames whose columns would be paired by position against their names."""
     if len(getattr(first, "shape", ())) != 2:

@@ -39,3 +39,149 @@ def explained_variance_score(
     `force_finite`, NaN and -inf.
     """
     return score("explained_variance_score", (multioutput, force_finite), y_true, y_pred, sample_weight)
+
+
+def mean_squared_error(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Data = "uniform_average"
+) -> Score:
+    """The mean of (y - p)^2. Lower is better.
+
+    `multioutput` is "uniform_average", "raw_values" or a weight for each output.
+    """
+    return score("mean_squared_error", (multioutput,), y_true, y_pred, sample_weight)
+
+
+def root_mean_squared_error(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Data = "uniform_average"
+) -> Score:
+    """The root of each output's mean of (y - p)^2. Lower is better.
+
+    `multioutput` is "uniform_average", "raw_values" or a weight for each output.
+    """
+    return score("root_mean_squared_error", (multioutput,), y_true, y_pred, sample_weight)
+
+
+def mean_absolute_error(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Data = "uniform_average"
+) -> Score:
+    """The mean of |y - p|. Lower is better.
+
+    `multioutput` is "uniform_average", "raw_values" or a weight for each output.
+    """
+    return score("mean_absolute_error", (multioutput,), y_true, y_pred, sample_weight)
+
+
+def median_absolute_error(
+    y_true: Data, y_pred: Data, *, multioutput: Data = "uniform_average", sample_weight: Data = None
+) -> Score:
+    """The median of |y - p|, which ignores outliers. Lower is better.
+
+    `multioutput` is "uniform_average", "raw_values" or a weight for each output. Where the weight
+    splits exactly between two errors, the median is their midpoint.
+    """
+    return score("median_absolute_error", (multioutput,), y_true, y_pred, sample_weight)
+
+
+def mean_absolute_percentage_error(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Data = "uniform_average"
+) -> Score:
+    """The mean of |y - p| / |y|, as a fraction. Lower is better.
+
+    `multioutput` is "uniform_average", "raw_values" or a weight for each output. |y| counts as at
+    least float64's epsilon.
+    """
+    return score("mean_absolute_percentage_error", (multioutput,), y_true, y_pred, sample_weight)
+
+
+def mean_squared_log_error(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Data = "uniform_average"
+) -> Score:
+    """The mean of (ln(1 + y) - ln(1 + p))^2, for values above -1. Lower is better.
+
+    `multioutput` is "uniform_average", "raw_values" or a weight for each output.
+    """
+    return score("mean_squared_log_error", (multioutput,), y_true, y_pred, sample_weight)
+
+
+def root_mean_squared_log_error(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Data = "uniform_average"
+) -> Score:
+    """The root of each output's `mean_squared_log_error`. Lower is better.
+
+    `multioutput` is "uniform_average", "raw_values" or a weight for each output.
+    """
+    return score("root_mean_squared_log_error", (multioutput,), y_true, y_pred, sample_weight)
+
+
+def max_error(y_true: Data, y_pred: Data) -> float:
+    """The largest |y - p| of a single output. Lower is better."""
+    return score("max_error", (), y_true, y_pred, None)
+
+
+def mean_pinball_loss(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    sample_weight: Data = None,
+    alpha: float = 0.5,
+    multioutput: Data = "uniform_average",
+) -> Score:
+    """The loss of a predicted `alpha`-quantile. Lower is better.
+
+    A unit too low costs `alpha`, and a unit too high 1 - `alpha`. `multioutput` is
+    "uniform_average", "raw_values" or a weight for each output.
+    """
+    return score("mean_pinball_loss", (alpha, multioutput), y_true, y_pred, sample_weight)
+
+
+def mean_tweedie_deviance(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, power: float = 0
+) -> float:
+    """The mean Tweedie deviance of a single output. Lower is better.
+
+    `power` is at most 0 or at least 1: 0 is squared error, 1 Poisson and 2 gamma. Unless it is 0,
+    predictions must be positive. The truth must be non-negative from 1, and positive from 2.
+    """
+    return score("mean_tweedie_deviance", (power,), y_true, y_pred, sample_weight)
+
+
+def mean_poisson_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
+    """The mean of 2 (y ln(y / p) - y + p), for y >= 0 and p > 0. Lower is better."""
+    return score("mean_poisson_deviance", (), y_true, y_pred, sample_weight)
+
+
+def mean_gamma_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
+    """The mean of 2 (ln(p / y) + y / p - 1), for y > 0 and p > 0. Lower is better."""
+    return score("mean_gamma_deviance", (), y_true, y_pred, sample_weight)
+
+
+def d2_tweedie_score(y_true: Data, y_pred: Data, *, sample_weight: Data = None, power: float = 0) -> float:
+    """The share of `mean_tweedie_deviance` explained, against predicting the mean. At most 1.
+
+    A constant target scores 1 if predicted exactly and 0 otherwise. A single sample gives NaN and a
+    warning.
+    """
+    return score("d2_tweedie_score", (power,), y_true, y_pred, sample_weight)
+
+
+def d2_pinball_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    sample_weight: Data = None,
+    alpha: float = 0.5,
+    multioutput: Data = "uniform_average",
+) -> Score:
+    """The share of `mean_pinball_loss` explained, against predicting the quantile. At most 1.
+
+    `multioutput` is "uniform_average", "raw_values" or a weight for each output. A constant target
+    scores 1 for no loss and 0 otherwise. A single sample gives NaN and a warning.
+    """
+    return score("d2_pinball_score", (alpha, multioutput), y_true, y_pred, sample_weight)
+
+
+def d2_absolute_error_score(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Data = "uniform_average"
+) -> Score:
+    """The share of absolute error explained: `d2_pinball_score` at the median. At most 1."""
+    return score("d2_absolute_error_score", (multioutput,), y_true, y_pred, sample_weight)

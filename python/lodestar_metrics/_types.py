@@ -15,3 +15,5 @@ Score: TypeAlias = float | Floats
 Metric: TypeAlias = str | Callable[..., float]
 #: None, a seed, or a numpy RandomState or Generator.
 RandomState: TypeAlias = Any
+#: A number, a bool or a string.
+Label: TypeAlias = Any

@@ -8,13 +8,15 @@ use crate::input::{Label, Labels, Values, united};
 use crate::summary::{Metric, Summary};
 
 /// Each cluster's size, centroid and scatter, keyed by its label.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct ClusterMoments {
     pub(super) labels: Vec<Label>,
     pub(super) centroids: Centroids,
 }
 
 impl Summary for ClusterMoments {
+    const KIND: &str = "cluster moments";
+
     fn merge(&mut self, other: Self) -> Result<()> {
         if self.labels.is_empty() {
             *self = other;
@@ -35,6 +37,14 @@ impl Summary for ClusterMoments {
                 .for_each(|(from, &to)| self.centroids.absorb_cluster(to, &other.centroids, from));
         }
         Ok(())
+    }
+
+    fn is_consistent(&self) -> bool {
+        let Centroids { dims, sizes, high, low, scatter } = &self.centroids;
+        crate::input::is_label_set(&self.labels)
+            && [sizes.len(), scatter.len()] == [self.labels.len(); 2]
+            && sizes.iter().all(|size| (1..1 << 48).contains(size))
+            && [Some(high.len()), Some(low.len())] == [dims.checked_mul(sizes.len()); 2]
     }
 }
 

@@ -56,7 +56,7 @@ fn add_squared_gap<S: Simd>(simd: S, parts: [&[f64]; 4], dims: Range<usize>, sum
     gap.mul_add(gap, sum)
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Centroids {
     pub dims: usize,
     pub sizes: Vec<usize>,

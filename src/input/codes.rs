@@ -182,6 +182,9 @@ impl<'a> Codes<'a> {
             |rows, names: Cow<'a, [Label]>| Self { rows, slots: names.len(), names: Some(names), len };
         let codes = match &labels.0 {
             Source::Coded(codes, names) => named(Slots::Stored(codes.into()), names.into()),
+            Source::Sparse(_) => {
+                return Err(Error::parameter(argument, "dense, unless it is multilabel", "sparse"));
+            }
             _ if len == 0 => named(Slots::Stored(Cow::default()), Cow::default()),
             Source::Categorical(codes, names) => {
                 codes.check_one_column(argument)?;
@@ -214,16 +217,43 @@ impl<'a> Codes<'a> {
         Ok(codes)
     }
 
+    /// Codes that are already stored.
+    pub(super) fn stored(codes: Vec<u32>, names: Vec<Label>) -> Self {
+        Self {
+            len: codes.len(),
+            slots: names.len(),
+            rows: Slots::Stored(codes.into()),
+            names: Some(names.into()),
+        }
+    }
+
+    /// The first row whose label is `bad`. Only named slots are asked.
+    fn find(&self, bad: impl Fn(&Label) -> bool) -> Option<Position> {
+        let names = self.names.as_deref().filter(|names| names.iter().any(&bad))?;
+        self.lend(0..self.len, &mut vec![])
+            .iter()
+            .position(|&slot| bad(&names[slot as usize]))
+            .map(Position::row)
+    }
+
+    pub fn check_discrete(&self, argument: &'static str) -> Result<()> {
+        self.find(Label::is_fraction).map_or(Ok(()), |position| {
+            Err(Error::input(
+                argument,
+                format!("must hold classes, but has a continuous value at {position}"),
+            ))
+        })
+    }
+
     fn check_one_kind(&self, argument: &'static str) -> Result<()> {
         let names = self.names.as_deref().unwrap_or_default();
         if names.windows(2).all(|pair| pair[0].is_text() == pair[1].is_text()) {
             return Ok(());
         }
-        let mut scratch = vec![];
-        let slots = self.lend(0..self.len, &mut scratch);
-        let is_text = |slot: u32| names[slot as usize].is_text();
-        slots.iter().position(|&slot| is_text(slot) != is_text(slots[0])).map_or(Ok(()), |row| {
-            Err(Error::input(argument, format!("mixes numbers and strings, first at {}", Position::row(row))))
+        let first_is_text =
+            self.lend(0..self.len.min(1), &mut vec![]).iter().any(|&slot| names[slot as usize].is_text());
+        self.find(|label| label.is_text() != first_is_text).map_or(Ok(()), |position| {
+            Err(Error::input(argument, format!("mixes numbers and strings, first at {position}")))
         })
     }
 

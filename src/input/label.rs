@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 
 /// A class or cluster. Numbers compare by value whatever their type, and come before text.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Label {
     /// Equal to the integer 0 or 1.
     Bool(bool),
@@ -29,6 +31,10 @@ impl Label {
             }
             Self::Text(_) => None,
         }
+    }
+
+    pub(crate) fn is_fraction(&self) -> bool {
+        matches!(self, Self::Real(real) if real.fract() != 0.0)
     }
 
     pub(crate) fn is_text(&self) -> bool {
@@ -91,12 +97,7 @@ impl From<&str> for Label {
 
 /// The sorted union of two sorted lists of labels, and where each list's labels stand in it.
 pub fn united(argument: &'static str, a: &[Label], b: &[Label]) -> Result<(Vec<Label>, [Vec<usize>; 2])> {
-    if a.first().zip(b.first()).is_some_and(|(a, b)| a.is_text() != b.is_text()) {
-        return Err(Error::input(
-            argument,
-            "mixes numbers and strings with the labels that it is compared to",
-        ));
-    }
+    check_comparable(argument, a, b)?;
     let (mut union, mut places) = (Vec::with_capacity(a.len().max(b.len())), [vec![], vec![]]);
     while let Some(least) = [a.get(places[0].len()), b.get(places[1].len())].into_iter().flatten().min() {
         for (list, places) in [a, b].into_iter().zip(&mut places) {
@@ -107,4 +108,36 @@ pub fn united(argument: &'static str, a: &[Label], b: &[Label]) -> Result<(Vec<L
         union.push(least.clone());
     }
     Ok((union, places))
+}
+
+/// Moves each of `values` to its place among `len`, as [`united`] gave them.
+pub fn spread<T: Default + Clone>(values: &mut Vec<T>, places: &[usize], len: usize) -> Vec<T> {
+    let mut all = vec![T::default(); len];
+    values.drain(..).zip(places).for_each(|(value, &place)| all[place] = value);
+    all
+}
+
+pub fn check_comparable(argument: &'static str, a: &[Label], b: &[Label]) -> Result<()> {
+    if a.first().zip(b.first()).is_some_and(|(a, b)| a.is_text() != b.is_text()) {
+        return Err(Error::input(
+            argument,
+            "mixes numbers and strings with the labels that it is compared to",
+        ));
+    }
+    Ok(())
+}
+
+/// Whether the labels strictly increase.
+pub fn is_label_set(labels: &[Label]) -> bool {
+    labels.is_sorted_by(|a, b| a < b)
+}
+
+/// The first few labels, for a message.
+pub fn listed<'a>(labels: impl IntoIterator<Item = &'a Label>) -> String {
+    let mut labels = labels.into_iter();
+    let shown: Vec<String> = labels.by_ref().take(8).map(Label::to_string).collect();
+    match labels.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

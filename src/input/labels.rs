@@ -4,13 +4,14 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::{Label, Values};
+use super::{Label, Matrix, SparseRows, Values};
 use crate::error::{Error, Result};
 
 /// One label a sample.
 ///
 /// Made with `into()` from whatever makes [`Values`], with [`Labels::text`] from strings,
 /// or with [`Labels::categorical`] from codes. Integers are never rounded through a float.
+/// Where a metric takes multilabel data, that is a matrix of zeros and ones, dense or [sparse](SparseRows).
 #[derive(Debug, Clone)]
 pub struct Labels<'a>(pub(super) Source<'a>);
 
@@ -19,11 +20,18 @@ pub(super) enum Source<'a> {
     Numbers(Values<'a>),
     Categorical(Values<'a>, Vec<Label>),
     Coded(Vec<u32>, Vec<Label>),
+    Sparse(SparseRows<'a>),
 }
 
 impl<'a, T: Into<Values<'a>>> From<T> for Labels<'a> {
     fn from(numbers: T) -> Self {
         Self(Source::Numbers(numbers.into()))
+    }
+}
+
+impl<'a> From<SparseRows<'a>> for Labels<'a> {
+    fn from(indicator: SparseRows<'a>) -> Self {
+        Self(Source::Sparse(indicator))
     }
 }
 
@@ -66,10 +74,21 @@ impl<'a> Labels<'a> {
         matches!(&self.0, Source::Numbers(values) if values.is_float() && values.find(|label| label.fract().abs() > 0.0).is_some())
     }
 
+    /// The matrix, if this is multilabel data: one column a label.
+    pub(crate) fn indicator(&self) -> Option<Matrix<'a>> {
+        let matrix = match self.0 {
+            Source::Numbers(values) => Matrix::Dense(values),
+            Source::Sparse(rows) => Matrix::Sparse(rows),
+            _ => return None,
+        };
+        (matrix.shape().1 > 1).then_some(matrix)
+    }
+
     pub(crate) fn len(&self) -> usize {
         match &self.0 {
             Source::Numbers(values) | Source::Categorical(values, _) => values.rows(),
             Source::Coded(codes, _) => codes.len(),
+            Source::Sparse(rows) => rows.rows(),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::values::BLOCK_VALUES;
 use super::{Codes, Label, Labels};
 use crate::error::Result;
+use crate::numeric::sums::count_slots;
 use crate::numeric::{grown, pieces};
 use crate::summary::{reduce, task_rows};
 
@@ -27,7 +28,7 @@ impl<'a> Partition<'a> {
         let count = |rows| {
             let (mut counts, mut scratch) = (vec![0u32; codes.slots], vec![]);
             for rows in pieces(rows, BLOCK_VALUES) {
-                codes.lend(rows, &mut scratch).iter().for_each(|&slot| counts[slot as usize] += 1);
+                count_slots(codes.lend(rows, &mut scratch), &mut counts);
             }
             Ok(counts)
         };
@@ -42,6 +43,15 @@ impl<'a> Partition<'a> {
         });
         let sizes = slots.iter().map(|&slot| counts[slot as usize] as usize).collect();
         Ok(Self { codes, slots, groups, sizes })
+    }
+
+    /// Codes without unused slots.
+    pub fn into_codes(self) -> Codes<'a> {
+        if self.slots.len() == self.codes.slots {
+            self.codes
+        } else {
+            Codes::stored(self.to_vec(), self.labels())
+        }
     }
 
     pub fn rows(&self) -> usize {

@@ -1,7 +1,10 @@
 //! Borrowed compressed sparse rows.
 
+use std::ops::Range;
+
 use super::Values;
 use crate::error::{Error, Position, Result};
+use crate::numeric::grown;
 
 /// A matrix in compressed sparse row form, whose structure and values have been checked.
 #[derive(Debug, Clone, Copy)]
@@ -102,6 +105,57 @@ impl<'a> From<SparseRows<'a>> for Matrix<'a> {
 }
 
 impl Matrix<'_> {
+    /// How many values are stored.
+    #[cfg(feature = "python")]
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Self::Dense(values) => values.rows() * values.columns(),
+            Self::Sparse(rows) => rows.stored_len() + rows.rows(),
+        }
+    }
+
+    /// Whole rows in row-major order.
+    pub(crate) fn lend_rows<'b>(&'b self, rows: Range<usize>, scratch: &'b mut Vec<f64>) -> &'b [f64] {
+        match self {
+            Self::Dense(values) => values.lend_rows(rows, scratch),
+            Self::Sparse(matrix) => {
+                let out = grown(scratch, rows.len() * matrix.columns);
+                out.fill(0.0);
+                for (out, (columns, values)) in
+                    out.chunks_mut(matrix.columns).zip(rows.map(|row| matrix.row(row)))
+                {
+                    columns.iter().zip(values).for_each(|(&column, &value)| out[column as usize] = value);
+                }
+                out
+            }
+        }
+    }
+
+    /// Names the first value that is not finite or not `allowed`. Zero must be.
+    pub(crate) fn check_domain(
+        &self,
+        argument: &'static str,
+        domain: &'static str,
+        allowed: impl Fn(f64) -> bool,
+    ) -> Result<()> {
+        match self {
+            Self::Dense(values) => values.check_domain(argument, domain, allowed),
+            Self::Sparse(matrix) => (0..matrix.rows()).try_for_each(|row| {
+                let (columns, values) = matrix.row(row);
+                values.iter().position(|&value| !allowed(value)).map_or(Ok(()), |at| {
+                    let position = Position { row, column: Some(columns[at] as usize) };
+                    Err(Error::OutOfDomain { argument, domain, position, value: values[at] })
+                })
+            }),
+        }
+    }
+
+    pub(crate) fn check_indicator(&self, argument: &'static str) -> Result<()> {
+        self.check_domain(argument, "0 or 1 in each column, as multilabel data is", |value| {
+            (value == 0.0) | (value == 1.0)
+        })
+    }
+
     /// Rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         match self {

@@ -289,7 +289,10 @@ impl<'a> Values<'a> {
         let ((rows, columns), mut scratch) = (self.shape(), vec![]);
         pieces(0..rows, self.block_rows()).find_map(|rows| {
             let block = self.lend_rows(rows.clone(), &mut scratch);
-            let at = block.iter().position(|&value| bad(value))?;
+            // The first test has no early exit, so that it runs on vectors.
+let any = vectorised!(_ => block.iter().fold(0u64, #[inline(always)] |any, &value| any | u64::from(bad(value))));
+(any != 0).then_some(())?;
+let at = block.iter().position(|&value| bad(value))?;
             let position =
                 Position { row: rows.start + at / columns, column: (columns > 1).then_some(at % columns) };
             Some((position, block[at]))
@@ -312,6 +315,10 @@ impl<'a> Values<'a> {
         self.check_finite(argument)?;
         self.find(|value| !allowed(value))
             .map_or(Ok(()), |(position, value)| Err(Error::OutOfDomain { argument, domain, position, value }))
+    }
+
+    pub(crate) fn check_probabilities(&self, argument: &'static str) -> Result<()> {
+        self.check_domain(argument, "probabilities in [0, 1]", |value| (0.0..=1.0).contains(&value))
     }
 
     pub(crate) fn check_not_empty(&self, argument: &'static str) -> Result<()> {

@@ -2,13 +2,25 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::Values;
 use crate::error::{Error, Result, same_size};
+use crate::numeric::sums::WeightedSum;
 use crate::numeric::wide::Wide;
 
 /// One weight a row, or none. Kernels find non-finite weights as they read them.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Weights<'a>(pub Option<Values<'a>>);
+
+/// What sums of weights are: counts, other integers, or reals.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum WeightKind {
+    #[default]
+    Unit,
+    Integer,
+    Real,
+}
 
 impl Weights<'_> {
     pub const NAME: &'static str = "sample_weight";
@@ -24,6 +36,25 @@ impl Weights<'_> {
         self.0.map_or(Ok(()), |weights| weights.check_finite(Self::NAME))
     }
 
+    /// Refuses the weights if a sum of them is not finite.
+    pub fn check_sum(&self, sum: f64) -> Result<()> {
+        if sum.is_finite() {
+            return Ok(());
+        }
+        self.check_finite()?;
+        Err(Error::input(Self::NAME, "sums to more than a float64 holds"))
+    }
+
+    pub fn check_absent(&self, metric: &str) -> Result<()> {
+        self.0.map_or(Ok(()), |_| Err(Error::input(Self::NAME, format!("has no meaning for {metric}"))))
+    }
+
+    pub fn kind(&self) -> WeightKind {
+        self.0.map_or(WeightKind::Unit, |weights| {
+            if weights.is_float() { WeightKind::Real } else { WeightKind::Integer }
+        })
+    }
+
     #[inline]
     pub fn lend<'b>(&'b self, rows: Range<usize>, scratch: &'b mut Vec<f64>) -> Option<&'b [f64]> {
         self.0.as_ref().map(|weights| weights.lend(rows, 0..1, scratch))
@@ -33,9 +64,17 @@ impl Weights<'_> {
         self.0.map_or(1.0, |weights| weights.get(row, 0))
     }
 
+    pub fn mean_or_sum(total: WeightedSum, mean: bool) -> Result<f64> {
+        if mean {
+            Self::check_total(total.weight).map(|()| (total.sum / total.weight).value())
+        } else {
+            Ok(total.sum.value())
+        }
+    }
+
     /// Refuses a total weight by which nothing can be divided.
-    pub fn check_total(total: Wide) -> Result<()> {
-        if total.is_zero() { Err(Error::ZeroWeight { argument: Self::NAME }) } else { Ok(()) }
+    pub fn check_total(total: impl Into<Wide>) -> Result<()> {
+        if total.into().is_zero() { Err(Error::ZeroWeight { argument: Self::NAME }) } else { Ok(()) }
     }
 }
 

@@ -2,9 +2,11 @@
 
 pub mod panels;
 pub mod real;
+pub mod select;
 pub mod simd;
 pub mod sort;
 pub mod strip;
+pub mod sums;
 pub mod tiles;
 pub mod transpose;
 pub mod wide;

@@ -83,6 +83,25 @@ pub fn largest_magnitude(values: &[f64]) -> f64 {
     f64::from_bits(largest as u64)
 }
 
+/// Whether every value is in `low..=high`, which NaN is not.
+#[inline(always)]
+pub fn all_within(values: &[f64], low: f64, high: f64) -> bool {
+    let mut outside = 0u64;
+    for &value in values {
+        outside |= u64::from(!((value >= low) & (value <= high)));
+    }
+    outside == 0
+}
+
+#[inline(always)]
+pub fn all_zero_or_one(values: &[f64]) -> bool {
+    let mut other = 0u64;
+    for &value in values {
+        other |= u64::from((value != 0.0) & (value != 1.0));
+    }
+    other == 0
+}
+
 /// The smallest absolute value other than zero; infinity if there is none.
 #[inline(always)]
 pub fn smallest_magnitude(values: &[f64]) -> f64 {

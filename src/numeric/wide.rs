@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
+use serde::{Deserialize, Serialize};
+
 /// `mantissa * 2^exponent`. Ordinary values keep exponent 0 and cost little more than a float.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, bytemuck::Zeroable, Serialize, Deserialize)]
 pub struct Wide {
     /// Zero, not finite, or small enough either way that two of them multiply safely.
     mantissa: f64,

@@ -153,6 +153,9 @@ impl<'py> Table<'py> {
                 .and_then(|view| view.to_slice())
                 .ok_or_else(|| Error::input("a sparse matrix", "is misaligned"))?)
         }
+        if object.is_exact_instance_of::<PyUntypedArray>() || object.is_exact_instance_of::<PyList>() {
+            return Ok(None);
+        }
         let parts = converters(object.py())?
             .call_method1(pyo3::intern!(object.py(), "sparse_parts"), (object, name))?;
         let Ok(parts) = parts.cast_into::<PyTuple>() else { return Ok(None) };

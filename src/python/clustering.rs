@@ -18,7 +18,7 @@ use crate::input::{Label, Matrix, Partition};
 #[pyfunction]
 #[pyo3(signature = (x, labels, /))]
 pub fn davies_bouldin(x: &Bound<'_, PyAny>, labels: &Bound<'_, PyAny>) -> PyResult<f64> {
-    let held = Clustering::hold([x, labels, labels])?;
+    let held = Clustering::hold([x, labels, &x.py().None().into_bound(x.py())])?;
     let (data, size) = Clustering::lend(&held);
     // There can be nearly as many centroids to compare as rows.
     run(x.py(), size.saturating_mul(data.labels.len() / 64 + 1), || data.davies_bouldin())

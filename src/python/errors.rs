@@ -1,6 +1,6 @@
 //! The one place where errors and warnings become Python's.
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyNotImplementedError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::error::{Error, Warning};
@@ -18,6 +18,7 @@ impl From<Error> for PyErr {
             Error::InvalidParameter { .. } => built_by("invalid_parameter"),
             Error::ZeroWeight { .. } => built_by("ZeroWeightError"),
             Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
+            Error::Unsupported { .. } => PyNotImplementedError::new_err(message),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
             _ => PyValueError::new_err(message),
         }

@@ -29,9 +29,7 @@ impl<'py> LabelColumn<'py> {
         let mut column = Self::direct(&array, name)?.ok_or_else(|| unreadable(&array, name))?;
         if let Some(categories) = categories {
             // Categories such as intervals and dates have only their order and their name to offer.
-            let named = |category| {
-                Ok(label(category)?.map_or_else(|| Label::Text(category.to_string()), |label| label))
-            };
+            let named = |category| Ok(label(category)?.unwrap_or_else(|| Label::Text(category.to_string())));
             column.categories = Some(categories.iter().map(named).collect::<PyResult<_>>()?);
         }
         Ok(column)

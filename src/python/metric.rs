@@ -1,5 +1,7 @@
 //! Any [`Metric`] behind one interface, so that the binding is written once for all of them.
 
+use std::any::Any;
+use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use pyo3::prelude::*;
@@ -9,31 +11,97 @@ use super::arguments::{Arguments, Batch};
 use super::host::run;
 use super::options::Options;
 use super::output::{Object, Output};
-use super::registry;
-use crate::summary::Metric;
+use super::{lazy, registry};
+use crate::accumulator::{decode, encode};
+use crate::error::Result;
+use crate::summary::{Metric, Summary};
+
+pub trait AnySummary: Any + Send + Sync {
+    /// `other` must have the same type.
+    fn merge_boxed(&mut self, other: Box<dyn AnySummary>) -> Result<()>;
+    fn copy(&self) -> Box<dyn AnySummary>;
+    fn save(&self) -> Vec<u8>;
+}
+
+impl<S: Summary> AnySummary for S {
+    fn merge_boxed(&mut self, other: Box<dyn AnySummary>) -> Result<()> {
+        self.merge(*(other as Box<dyn Any>).downcast().expect("summaries of one metric"))
+    }
+
+    fn copy(&self) -> Box<dyn AnySummary> {
+        Box::new(self.clone())
+    }
+
+    fn save(&self) -> Vec<u8> {
+        encode(self)
+    }
+}
 
 pub trait AnyMetric: Send + Sync {
+    fn options(&self) -> &dyn Debug;
     fn evaluate<'py>(&self, arguments: Arguments<'_, 'py>) -> Object<'py>;
+    /// The summary of a batch, and about how many values that had.
+    fn summarise(&self, arguments: Arguments<'_, '_>) -> PyResult<(Box<dyn AnySummary>, usize)>;
+    fn finish<'py>(&self, py: Python<'py>, summary: &dyn AnySummary, size: usize) -> Object<'py>;
+    /// The saved summary, or that of no rows.
+    fn load(&self, bytes: Option<&[u8]>) -> Result<Box<dyn AnySummary>>;
 }
 
-struct Reading<B, M>(M, PhantomData<fn(B)>);
-
-/// `metric`, reading its data as a `B`.
-pub fn reading<B: Batch + 'static, M>(metric: M) -> Box<dyn AnyMetric>
-where
-    M: for<'a> Metric<Data<'a> = B::Data<'a>, Output: Output> + Send + Sync + 'static,
-{
-    Box::new(Reading::<B, M>(metric, PhantomData))
+struct Bridge<B, M, P> {
+    metric: M,
+    present: P,
+    batch: PhantomData<fn(B)>,
 }
 
-impl<B: Batch, M> AnyMetric for Reading<B, M>
-where
-    M: for<'a> Metric<Data<'a> = B::Data<'a>, Output: Output> + Send + Sync,
+/// A metric whose data can be read as a `B`.
+pub trait Reads<B: Batch>:
+    for<'a> Metric<Data<'a> = B::Data<'a>, Output: Send> + Debug + Send + Sync + 'static
 {
+}
+
+impl<B: Batch, M: for<'a> Metric<Data<'a> = B::Data<'a>, Output: Send> + Debug + Send + Sync + 'static>
+    Reads<B> for M
+{
+}
+
+pub fn reading<B: Batch, M: Reads<B, Output: Output>>(metric: M) -> Box<dyn AnyMetric> {
+    presenting::<B, M>(metric, Output::into_python)
+}
+
+/// [`reading`], for a result whose Python form depends on an option.
+pub fn presenting<B: Batch, M: Reads<B>>(
+    metric: M,
+    present: impl Fn(M::Output, Python<'_>) -> Object<'_> + Send + Sync + 'static,
+) -> Box<dyn AnyMetric> {
+    Box::new(Bridge::<B, M, _> { metric, present, batch: PhantomData })
+}
+
+impl<B: Batch, M: Reads<B>, P: Fn(M::Output, Python<'_>) -> Object<'_> + Send + Sync> AnyMetric
+    for Bridge<B, M, P>
+{
+    fn options(&self) -> &dyn Debug {
+        &self.metric
+    }
+
     fn evaluate<'py>(&self, arguments: Arguments<'_, 'py>) -> Object<'py> {
         let (py, held) = (arguments[0].py(), B::hold(arguments)?);
         let (data, size) = B::lend(&held);
-        run(py, size, || self.0.evaluate(&data))?.into_python(py)
+        (self.present)(run(py, size, || self.metric.evaluate(&data))?, py)
+    }
+
+    fn summarise(&self, arguments: Arguments<'_, '_>) -> PyResult<(Box<dyn AnySummary>, usize)> {
+        let held = B::hold(arguments)?;
+        let (data, size) = B::lend(&held);
+        Ok((Box::new(run(arguments[0].py(), size, || self.metric.summarise(&data))?), size))
+    }
+
+    fn finish<'py>(&self, py: Python<'py>, summary: &dyn AnySummary, size: usize) -> Object<'py> {
+        let summary = (summary as &dyn Any).downcast_ref().expect("a summary of this metric");
+        (self.present)(run(py, size, || self.metric.finish(summary))?, py)
+    }
+
+    fn load(&self, bytes: Option<&[u8]>) -> Result<Box<dyn AnySummary>> {
+        Ok(Box::new(bytes.map_or_else(|| Ok(M::Summary::default()), decode)?))
     }
 }
 
@@ -47,5 +115,10 @@ pub fn score<'py>(
     second: &Bound<'py, PyAny>,
     sample_weight: &Bound<'py, PyAny>,
 ) -> Object<'py> {
-    registry::metric(name, &mut Options::new(options))?.evaluate([first, second, sample_weight])
+    let (metric, arguments) =
+        (registry::metric(name, &mut Options::new(options))?, [first, second, sample_weight]);
+    match lazy::scheduler(&arguments)? {
+        Some(scheduler) => scheduler.call_method1("score", (name, options, first, second, sample_weight)),
+        None => metric.evaluate(arguments),
+    }
 }

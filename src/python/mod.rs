@@ -2,15 +2,19 @@
 
 mod arguments;
 mod arrays;
+mod choices;
 mod clustering;
+mod direct;
 mod documented;
 mod errors;
 mod host;
 mod labels;
+mod lazy;
 mod metric;
 mod options;
 mod output;
 mod registry;
+mod state;
 
 /// The compiled half of lodestar_metrics.
 #[pyo3::pymodule(name = "_core")]
@@ -21,11 +25,19 @@ mod core {
         silhouette_samples, silhouette_score,
     };
     #[pymodule_export]
+    use super::direct::{
+        auc, consensus, consensus_of_similarities, metric_at_thresholds, mutual_info_of_table,
+    };
+    #[pymodule_export]
     use super::documented::{documented_cluster_score, documented_variance_score};
     #[pymodule_export]
     use super::host::{get_num_threads, set_num_threads, simd_level, simd_levels};
     #[pymodule_export]
+    use super::lazy::is_lazy;
+    #[pymodule_export]
     use super::metric::score;
+    #[pymodule_export]
+    use super::state::State;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,9 +3,9 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
-use super::arrays::Numbers;
+use super::labels::{LabelColumn, label};
 use crate::error::Error;
-use crate::regression::Multioutput;
+use crate::input::{Codes, Label};
 
 pub fn invalid(name: &'static str, expected: &'static str, found: &Bound<'_, PyAny>) -> PyErr {
     found.repr().map_or_else(|failure| failure, |found| Error::parameter(name, expected, found).into())
@@ -52,23 +52,38 @@ impl<'a, 'py> Options<'a, 'py> {
         flag(name, &self.take()?)
     }
 
-    pub fn multioutput(&mut self) -> PyResult<Multioutput> {
+    pub fn real(&mut self, name: &'static str) -> PyResult<f64> {
+        real(name, &self.take()?)
+    }
+
+    pub fn count(&mut self, name: &'static str) -> PyResult<usize> {
+        count(name, &self.take()?)
+    }
+
+    /// `None` for Python's, and otherwise what `read` makes of the option.
+    pub fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> PyResult<T>) -> PyResult<Option<T>> {
+        if self.values.get_borrowed_item(self.taken)?.is_none() {
+            self.take().map(|_| None)
+        } else {
+            read(self).map(Some)
+        }
+    }
+
+    pub fn label(&mut self, name: &'static str) -> PyResult<Label> {
         let value = self.take()?;
-        Ok(match text(&value) {
-            Some("uniform_average") => Multioutput::UniformAverage,
-            Some("raw_values") => Multioutput::RawValues,
-            Some("variance_weighted") => Multioutput::VarianceWeighted,
-            None if value.is_none() => Multioutput::UniformAverage,
-            None if value.len().is_ok() => {
-                Multioutput::Weights(Numbers::new(&value, "multioutput")?.to_vec("multioutput")?)
-            }
-            _ => {
-                return Err(invalid(
-                    "multioutput",
-                    "the name of an average, 'raw_values', or weights",
-                    &value,
-                ));
-            }
+        label(&value)?.ok_or_else(|| invalid(name, "a number or a string", &value))
+    }
+
+    pub fn pos_label(&mut self) -> PyResult<Option<Label>> {
+        self.optional(|next| next.label("pos_label"))
+    }
+
+    pub fn labels(&mut self) -> PyResult<Option<Vec<Label>>> {
+        self.optional(|next| {
+            let column = LabelColumn::new(&next.take()?, "labels")?;
+            let labels = column.labels();
+            let codes = Codes::new(&labels, "labels")?;
+            Ok(codes.lend(0..codes.len, &mut vec![]).iter().map(|&slot| codes.label(slot as usize)).collect())
         })
     }
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
 
+use serde::{Deserialize, Serialize};
+
 use super::Targets;
 use crate::error::{Error, Result};
 use crate::input::BLOCK_VALUES;
@@ -32,11 +34,14 @@ pub trait Formula<const N: usize>: Sync {
         Ok(())
     }
 
-    fn merge(sums: &mut Sums<N>, other: &Sums<N>);
+    fn merge(sums: &mut Sums<N>, other: &Sums<N>) {
+        sums.add(other);
+    }
 }
 
 /// The weighted sums of one output's terms.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(bound(serialize = "[Wide; N]: Serialize", deserialize = "[Wide; N]: Deserialize<'de>"))]
 pub struct Sums<const N: usize> {
     pub weight: Wide,
     pub anchor: [f64; 2],

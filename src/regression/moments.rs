@@ -2,6 +2,8 @@
 //!
 //! A constant then has exactly no variance, and an offset costs no digits.
 
+use serde::{Deserialize, Serialize};
+
 use super::Targets;
 use super::fold::{Formula, Sums, fold};
 use super::outputs::Outputs;
@@ -12,7 +14,7 @@ use crate::numeric::wide::Wide;
 use crate::summary::Summary;
 
 /// What R2 and explained variance keep of their rows: a few numbers for each output.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Moments(pub(super) Outputs<Sums<4>>);
 
 /// Whether residuals are measured from zero or from their own mean.
@@ -67,8 +69,14 @@ fn moved(sums: &Sums<4>, anchor: [f64; 2]) -> Sums<4> {
 }
 
 impl Summary for Moments {
+    const KIND: &str = "moments";
+
     fn merge(&mut self, other: Self) -> Result<()> {
         self.0.merge(other.0, |ours, theirs| Residuals::merge(ours, &theirs))
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.0.is_consistent()
     }
 }
 

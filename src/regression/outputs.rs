@@ -1,9 +1,11 @@
 //! One state for each output.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result, same_size};
 
 /// The state of each output over the rows seen so far.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Outputs<T> {
     pub rows: usize,
     pub each: Vec<T>,
@@ -21,10 +23,14 @@ impl<T> Outputs<T> {
             *self = other;
         } else if other.rows > 0 {
             same_size("outputs", ("y_true", other.each.len()), ("the earlier data", self.each.len()))?;
-            self.rows += other.rows;
+            self.rows = self.rows.saturating_add(other.rows);
             self.each.iter_mut().zip(other.each).for_each(|(ours, theirs)| merge(ours, theirs));
         }
         Ok(())
+    }
+
+    pub fn is_consistent(&self) -> bool {
+        self.rows == 0 || !self.each.is_empty()
     }
 
     /// The outputs, unless there were no rows.

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, same_size};
 use crate::input::{Values, Weights, weighted_mean};
 use crate::numeric::wide::Wide;
+use crate::score::Score;
 
 /// True and predicted values, one row a sample and one column an output.
 #[derive(Debug, Clone, Copy)]
@@ -74,33 +75,6 @@ impl Multioutput {
                 Values::from(weights).check_finite(NAME)?;
                 weighted_mean(NAME, scores.zip(weights.iter().map(|&weight| weight.into()))).map(Score::One)
             }
-        }
-    }
-}
-
-/// A result that is averaged or not, as an option says.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Score {
-    /// The average.
-    One(f64),
-    /// One value for each output or class.
-    Each(Vec<f64>),
-}
-
-impl Score {
-    /// One value for each of `count` outputs; a single NaN stands for all of them.
-    pub(crate) fn each(self, count: usize) -> Vec<f64> {
-        match self {
-            Self::One(value) => vec![value; count],
-            Self::Each(values) => values,
-        }
-    }
-
-    /// The value or values.
-    pub fn values(&self) -> &[f64] {
-        match self {
-            Self::One(value) => std::slice::from_ref(value),
-            Self::Each(values) => values,
         }
     }
 }

@@ -2,26 +2,21 @@
 
 use super::moments::{Moments, Residuals};
 use super::{Multioutput, Score, Targets};
-use crate::error::{Result, Warning};
+use crate::error::Result;
 use crate::input::weighted_mean;
 use crate::numeric::wide::Wide;
-use crate::runtime::warn;
+use crate::score::{explained_share, too_few};
 use crate::summary::Metric;
 
 /// `1 - loss / baseline` for each output's `(loss, baseline)`, combined.
-///
-/// With `force_finite`, a baseline of zero gives 1 for no loss and 0 otherwise.
 pub(super) fn explained(
     outputs: impl ExactSizeIterator<Item = (Wide, Wide)> + Clone,
     multioutput: &Multioutput,
     force_finite: bool,
 ) -> Result<Score> {
-    let scores =
-        outputs.clone().map(|(loss, baseline)| match (force_finite && baseline.is_zero(), loss.is_zero()) {
-            (true, true) => Wide::ONE,
-            (true, false) => Wide::ZERO,
-            (false, _) => Wide::ONE - loss / baseline,
-        });
+    let scores = outputs.clone().map(|(loss, baseline)| {
+        if force_finite { explained_share(loss, baseline) } else { Wide::ONE - loss / baseline }
+    });
     if *multioutput != Multioutput::VarianceWeighted {
         return multioutput.combine(scores);
     }
@@ -34,14 +29,6 @@ pub(super) fn explained(
         return Ok(Score::One(f64::NAN));
     }
     weighted_mean("the variance of y_true", scores.zip(variances)).map(Score::One)
-}
-
-/// Whether there are too few rows to compare a model with a constant; warns if so.
-pub(super) fn too_few(rows: usize, metric: &str) -> bool {
-    if rows < 2 {
-        warn(Warning::Undefined(format!("{metric} needs at least two samples, so it is NaN")));
-    }
-    rows < 2
 }
 
 /// The coefficient of determination, `1 - sum w (y - p)^2 / sum w (y - mean y)^2`. At most 1.

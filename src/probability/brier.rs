@@ -1,0 +1,110 @@
+//! The squared error of probabilities.
+
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+use super::columns::Single;
+use super::log_loss::{columns, warn_if_unsorted};
+use super::sums::{ClassLosses, Extent, Pass, RowLoss, Rows};
+use crate::error::Result;
+use crate::input::{ClassScores, Label, Weights};
+use crate::numeric::sums::sums_of_others;
+use crate::numeric::wide::Wide;
+use crate::score::{explained_share, too_few};
+
+struct Squared;
+
+impl RowLoss for Squared {
+    const PROBABILITIES: bool = true;
+
+    #[inline(always)]
+    fn binary<S: Simd>(&self, score: f64x8<S>, is_positive: mask64x8<S>) -> f64x8<S> {
+        let error = is_positive.select(score - 1.0, score);
+        error * error * 2.0
+    }
+
+    #[inline(always)]
+    fn multiclass<S: Simd>(&self, rows: Rows<'_, S>) -> f64x8<S> {
+        let mut sum = f64x8::splat(rows.truth.simd, 0.0);
+        for column in 0..rows.width {
+            let (score, is_true) = rows.column(column);
+            let error = is_true.select(score - 1.0, score);
+            sum = error.mul_add(error, sum);
+        }
+        sum
+    }
+}
+
+/// The mean of the squared distance from the probabilities to the one-hot truth. In [0, 2], or [0, 1] if halved.
+#[derive(Debug, Clone, Default)]
+pub struct BrierScoreLoss {
+    /// The class that one column is for. By default 1 among {0, 1} or {-1, 1}, else the greater number.
+    pub pos_label: Option<Label>,
+    /// All classes; needed if there are several columns and the truth lacks some.
+    pub labels: Option<Vec<Label>>,
+    /// Whether to halve the loss. By default, for two classes only.
+    pub scale_by_half: Option<bool>,
+}
+
+impl BrierScoreLoss {
+    fn losses(&self, data: &ClassScores<'_>, extent: Extent) -> Result<ClassLosses> {
+        Pass {
+            loss: Squared,
+            columns: columns(&self.labels, Single::Named(self.pos_label.as_ref())),
+            weigh_classes: false,
+        }
+        .run(data, extent)
+    }
+
+    fn score(&self, losses: &ClassLosses) -> Result<f64> {
+        if losses.width > 1 {
+            warn_if_unsorted(&self.labels);
+        }
+        let mean = Weights::mean_or_sum(
+            losses.total(columns(&self.labels, Single::Named(self.pos_label.as_ref())))?,
+            true,
+        )?;
+        Ok(if self.scale_by_half.unwrap_or(losses.width <= 2) { mean / 2.0 } else { mean })
+    }
+}
+
+/// `1 - Brier score / Brier score of the class frequencies`. At most 1.
+///
+/// A constant target scores 1 if predicted with certainty and else 0. A single sample gives NaN and a warning.
+#[derive(Debug, Clone, Default)]
+pub struct D2BrierScore {
+    /// As for [`BrierScoreLoss`].
+    pub pos_label: Option<Label>,
+    /// As for [`BrierScoreLoss`].
+    pub labels: Option<Vec<Label>>,
+}
+
+impl D2BrierScore {
+    fn losses(&self, data: &ClassScores<'_>, extent: Extent) -> Result<ClassLosses> {
+        let pass = Pass {
+            loss: Squared,
+            columns: columns(&self.labels, Single::Named(self.pos_label.as_ref())),
+            weigh_classes: true,
+        };
+        pass.run(data, if data.truth.len() == 1 { Extent::Batch } else { extent })
+    }
+
+    fn score(&self, losses: &ClassLosses) -> Result<f64> {
+        if losses.rows > 0 && too_few(losses.rows, "D2") {
+            return Ok(f64::NAN);
+        }
+        if losses.width > 1 {
+            warn_if_unsorted(&self.labels);
+        }
+        let columns = columns(&self.labels, Single::Named(self.pos_label.as_ref()));
+        let (total, weights) = (losses.total(columns)?, losses.column_weights(columns)?);
+        Weights::check_total(total.weight)?;
+        let null: Wide = weights
+            .iter()
+            .zip(sums_of_others(weights.iter().copied()))
+            .map(|(&own, others)| own * others)
+            .sum();
+        Ok(explained_share(total.sum, null / total.weight).value())
+    }
+}
+
+from_class_losses!(BrierScoreLoss: ClassLosses, D2BrierScore: ClassLosses);

@@ -1,0 +1,45 @@
+//! What scores of several families have in common.
+
+use crate::error::Warning;
+use crate::numeric::wide::Wide;
+use crate::runtime::warn;
+
+/// A result that is averaged or not, as an option says.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Score {
+    /// The average.
+    One(f64),
+    /// One value for each output or class.
+    Each(Vec<f64>),
+}
+
+impl Score {
+    /// One value for each of `count` outputs; a single NaN stands for all of them.
+    pub(crate) fn each(self, count: usize) -> Vec<f64> {
+        match self {
+            Self::One(value) => vec![value; count],
+            Self::Each(values) => values,
+        }
+    }
+
+    /// The value or values.
+    pub fn values(&self) -> &[f64] {
+        match self {
+            Self::One(value) => std::slice::from_ref(value),
+            Self::Each(values) => values,
+        }
+    }
+}
+
+/// `1 - loss / baseline`. A baseline of zero gives 1 for no loss and 0 otherwise.
+pub(crate) fn explained_share(loss: Wide, baseline: Wide) -> Wide {
+    if baseline.is_zero() { f64::from(loss.is_zero()).into() } else { Wide::ONE - loss / baseline }
+}
+
+/// Whether there are too few rows to compare a model with a constant; warns if so.
+pub(crate) fn too_few(rows: usize, metric: &str) -> bool {
+    if rows < 2 {
+        warn(Warning::Undefined(format!("{metric} needs at least two samples, so it is NaN")));
+    }
+    rows < 2
+}
