@@ -1,0 +1,49 @@
+# Every target sets up what it needs, given Python 3.11+ and Rust.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+# The levels below the best one. A level that the CPU lacks falls back to its best.
+SIMD_LEVELS := avx2 sse4.2 baseline
+
+export VIRTUAL_ENV := $(abspath $(VENV))
+export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+
+.PHONY: demo test lint bench check-install build
+.NOTPARALLEL:
+
+demo: build $(VENV)/demo.installed
+	$(BIN)/python examples/demo.py
+
+test: build $(VENV)/test.installed
+	cargo test --locked
+	for level in $(SIMD_LEVELS); do LODESTAR_SIMD=$$level cargo test --locked --lib --quiet || exit; done
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/test.installed
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --all-targets --features python -- -D warnings
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict python
+
+bench: build $(VENV)/bench.installed
+	$(BIN)/python benchmarks/targets.py
+
+check-install: $(VENV)/build.installed
+	bash .ci/check-install
+
+# Cargo knows what is out of date, so this always runs.
+build: $(VENV)/build.installed
+	$(BIN)/maturin develop --release --locked
+
+$(VENV)/%.installed: pyproject.toml | $(VENV)/created
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@
+
+# Dependency groups need pip 25.1.
+$(VENV)/created:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	touch $@

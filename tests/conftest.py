@@ -1,0 +1,26 @@
+"""Settings and fixtures for all tests."""
+
+import os
+import sys
+
+import numpy as np
+import pytest
+
+import lodestar_metrics as lm
+
+os.environ["MPLBACKEND"] = "agg"
+pytest.register_assert_rewrite("hard_cases")
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(autouse=True)
+def _leave_no_trace():
+    threads = lm.get_num_threads()
+    yield
+    lm.set_num_threads(threads)
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")
