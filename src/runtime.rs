@@ -90,7 +90,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The host inside a task: nested work stays on its thread, and all threads stop together.
 struct InTask {
     stopped: Arc<AtomicBool>,
-    caller: Option<Rc<dyn Host>>,
+    caller: Rc<dyn Host>,
 }
 
 impl Host for InTask {
@@ -99,10 +99,24 @@ impl Host for InTask {
     }
 
     fn proceed(&self, progress: Option<f64>) -> bool {
-        if self.caller.as_ref().is_some_and(|caller| !caller.proceed(progress)) {
+        if !self.caller.proceed(progress) {
             self.stopped.store(true, Relaxed);
         }
         !self.stopped.load(Relaxed)
+    }
+
+    fn warn(&self, warning: Warning) {
+        self.caller.warn(warning);
+    }
+}
+
+/// Keeps the warnings of other threads for the caller's host, which only its own thread may use.
+#[derive(Clone, Default)]
+struct Relay(Arc<Mutex<Vec<Warning>>>);
+
+impl Host for Relay {
+    fn warn(&self, warning: Warning) {
+        lock(&self.0).push(warning);
     }
 }
 
@@ -113,11 +127,7 @@ pub(crate) fn threads() -> usize {
 
 /// Runs `call`, and keeps it on this thread if it is too `small` to be worth waking another.
 pub(crate) fn alone_if<T>(small: bool, call: impl FnOnce() -> T) -> T {
-    if small {
-        with_host(Rc::new(InTask { stopped: Arc::default(), caller: Some(host()) }), call)
-    } else {
-        call()
-    }
+    if small { with_host(Rc::new(InTask { stopped: Arc::default(), caller: host() }), call) } else { call() }
 }
 
 /// Runs `work` here and on `helpers` other threads, and waits only for those that began it.
@@ -132,20 +142,20 @@ fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
     let close = scopeguard::guard((), |()| *gate.write().unwrap_or_else(PoisonError::into_inner) = None);
     let stopped = Arc::new(AtomicBool::new(false));
     let panic: Arc<Mutex<Option<Box<dyn Any + Send>>>> = Arc::default();
-    let caller = host();
+    let (caller, relay) = (host(), Relay::default());
     for _ in 0..helpers {
-        let (gate, stopped, panic) = (gate.clone(), stopped.clone(), panic.clone());
+        let (gate, stopped, panic, relay) = (gate.clone(), stopped.clone(), panic.clone(), relay.clone());
         caller.spawn(Box::new(move || {
             let Ok(entered) = gate.try_read() else { return };
             let Some(work) = *entered else { return };
-            let inside = Rc::new(InTask { stopped: stopped.clone(), caller: None });
+            let inside = Rc::new(InTask { stopped: stopped.clone(), caller: Rc::new(relay) });
             if let Err(payload) = catch_unwind(AssertUnwindSafe(|| with_host(inside, work))) {
                 *lock(&panic) = Some(payload);
                 stopped.store(true, Relaxed);
             }
         }));
     }
-    let inside = Rc::new(InTask { stopped: stopped.clone(), caller: Some(caller) });
+    let inside = Rc::new(InTask { stopped: stopped.clone(), caller });
     let stop_on_panic = scopeguard::guard_on_unwind((), |()| stopped.store(true, Relaxed));
     with_host(inside.clone(), work);
     drop(stop_on_panic);
@@ -162,6 +172,7 @@ fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
     if let Some(payload) = lock(&panic).take() {
         resume_unwind(payload);
     }
+    lock(&relay.0).drain(..).for_each(warn);
 }
 
 /// Runs `task` on each item, in order of starting, with one `scratch()` for each thread.
@@ -219,4 +230,56 @@ where
         Ok(())
     })?;
     Ok(results.into_iter().flatten().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    /// Runs two tasks that must be on different threads, and gives their warnings too.
+    fn on_two_threads(task: impl Fn(usize) -> Result<()> + Sync) -> (Result<()>, Vec<Warning>) {
+        let (both, relay) = (Barrier::new(2), Relay::default());
+        let meet = |_: &mut (), index| {
+            both.wait();
+            task(index)
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let result = pool.install(|| with_host(Rc::new(relay.clone()), || for_each(0..2, || (), meet)));
+        (result, lock(&relay.0).clone())
+    }
+
+    #[test]
+    fn the_error_is_that_of_the_earliest_item() {
+        let (result, _) = on_two_threads(|labels| {
+            std::thread::sleep(Duration::from_millis(20 * (1 - labels as u64)));
+            Err(Error::LabelCount { labels })
+        });
+        assert_eq!(result, Err(Error::LabelCount { labels: 0 }));
+    }
+
+    #[test]
+    fn warnings_reach_the_host_from_every_thread() {
+        let remark = Warning::Undefined("remark".into());
+        let (_, warnings) = on_two_threads(|_| {
+            alone_if(true, || warn(remark.clone()));
+            Ok(())
+        });
+        assert_eq!(warnings, [remark.clone(), remark]);
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller_from_either_thread() {
+        for culprit in 0..2 {
+            let task = |index| if index == culprit { panic!("on purpose") } else { Ok(()) };
+            let payload = catch_unwind(|| on_two_threads(task)).unwrap_err();
+            assert_eq!(payload.downcast_ref(), Some(&"on purpose"));
+        }
+    }
+
+    #[test]
+    fn map_keeps_the_order() {
+        assert_eq!(map(0..1000, || (), |(), index| Ok(index)), Ok((0..1000).collect::<Vec<_>>()));
+    }
 }

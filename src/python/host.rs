@@ -103,14 +103,15 @@ impl Host for Interpreter {
     fn proceed(&self, progress: Option<f64>) -> bool {
         self.fraction.set(progress.unwrap_or(self.fraction.get()));
         if self.next_poll.get().is_some_and(|due| Instant::now() >= due) && self.raised.borrow().is_none() {
-            let polled = Python::attach(|py| {
+            // A daemon thread can outlive the interpreter.
+            let polled = Python::try_attach(|py| {
                 py.check_signals()?;
                 self.on_progress
                     .as_ref()
                     .map(|callback| callback.call1(py, (self.fraction.get(),)).map(drop))
                     .transpose()
             });
-            self.raised.replace(polled.err());
+            self.raised.replace(polled.and_then(PyResult::err));
             self.next_poll.set(Some(Instant::now() + POLL_INTERVAL));
         }
         self.raised.borrow().is_none()
