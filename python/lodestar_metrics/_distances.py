@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,10 @@ def native(metric: Metric, options: dict[str, Any]) -> str | float | None:
     if name == "precomputed" or (name in _NATIVE - {"minkowski"} and not rest):
         return name
     if name == "minkowski" and rest <= {"p"}:
-        power: float = options.get("p", 2.0)
-        if isinstance(power, str) or callable(power):
+        power = options.get("p", 2.0)
+        if not isinstance(power, Real):
             raise invalid_parameter(f"p must be a number, not {power!r}")
-        return power
+        return float(power)
     return None
 
 
@@ -50,17 +51,24 @@ def streamed(X: Data, metric: Metric, options: dict[str, Any]) -> Blocks:
             from sklearn.metrics import pairwise_distances_chunked
         except ImportError as error:
             raise invalid_parameter(
-                f"metric {metric!r} with these options is not one of {sorted(_NATIVE)}; others need scikit-learn"
+                f"metric {metric!r} with these options needs scikit-learn; only {sorted(_NATIVE)} do not"
             ) from error
 
         points = indexable(X)
         settings = {"working_memory": _BLOCK_MEBIBYTES} | options
         # These two take their scale from all the data, which a block cannot know.
+        if metric in ("seuclidean", "mahalanobis") and is_sparse(points):
+            raise invalid_parameter(f"metric {metric!r} needs dense data, but X is a sparse matrix")
         if metric == "seuclidean" and "V" not in settings:
             settings["V"] = np.var(points[members], axis=0, ddof=1, dtype=np.float64)
         if metric == "mahalanobis" and "VI" not in settings:
             settings["VI"] = np.linalg.inv(np.atleast_2d(np.cov(points[members].T))).T
-        yield from pairwise_distances_chunked(points[rows], points, metric=metric, **settings)
+        try:
+            # The call only checks its options; iterating computes.
+            chunks: Iterator[Array] = pairwise_distances_chunked(points[rows], points, metric=metric, **settings)
+        except ValueError as error:
+            raise invalid_parameter(str(error)) from None
+        return chunks
 
     return blocks
 

@@ -72,7 +72,8 @@ class SilhouetteReport:
         ax.set_xlim(min(np.nanmin(self.values), 0) - 0.05, 1)
         ax.set_ylim(1.01 * height, -0.01 * height)
         ax.set(xlabel="silhouette", ylabel="cluster")
-        ax.legend(loc="lower right")
+        # Above the axes, where it hides no cluster.
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, frameon=False)
         return ax
 
 

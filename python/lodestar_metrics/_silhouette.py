@@ -146,5 +146,5 @@ def silhouette_estimate(
     neighbour. A sample of all rows gives the score, with a standard error of 0.
     Other arguments are those of `silhouette_samples`.
     """
-    rows = _draw(len(labels), sample_size, random_state).tolist()
+    rows = _draw(len(_core.cluster_codes(X, labels)), sample_size, random_state).tolist()
     return SilhouetteEstimate(*_measure(_core.silhouette_estimate, X, labels, metric, kwds, progress, rows))

@@ -10,6 +10,9 @@ pub(crate) use points::{Packer, Points, Precision, Transform};
 use crate::error::{Error, Result};
 use crate::numeric::tiles::Norm;
 
+/// A Minkowski distance is up to `dims^(1/p)` times the largest difference. This bounds that factor's logarithm.
+const LARGEST_GROWTH: f64 = 600.0;
+
 /// How far apart two rows are.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Distance {
@@ -35,7 +38,7 @@ pub enum Distance {
 impl Distance {
     /// The norm of the differences between transformed rows; `None` if there is nothing to compute.
     /// Between unit rows, the squared norm is twice the cosine distance.
-    pub(crate) fn parts(self) -> Result<Option<(Norm, Transform)>> {
+    pub(crate) fn parts(self, dims: usize) -> Result<Option<(Norm, Transform)>> {
         let norm = match self {
             Self::Precomputed => return Ok(None),
             Self::Cosine => return Ok(Some((Norm::Squared, Transform::Unit))),
@@ -44,6 +47,9 @@ impl Distance {
             Self::Euclidean | Self::Minkowski(2.0) => Norm::Euclidean,
             Self::Manhattan | Self::Minkowski(1.0) => Norm::Manhattan,
             Self::Chebyshev | Self::Minkowski(f64::INFINITY) => Norm::Chebyshev,
+            Self::Minkowski(power) if power > 0.0 && (dims as f64).ln() > LARGEST_GROWTH * power => {
+                return Err(Error::parameter("p", "large enough that distances do not overflow", power));
+            }
             Self::Minkowski(power) if power > 0.0 => Norm::Minkowski(power),
             Self::Minkowski(power) => return Err(Error::parameter("p", "positive", power)),
         };

@@ -34,7 +34,7 @@ pub fn pairwise_distances<'a>(
     let (x, same) = (x.into(), y.is_none());
     let y = y.unwrap_or(x);
     let (norm, transform) = distance
-        .parts()?
+        .parts(x.shape().1)?
         .ok_or_else(|| Error::parameter("metric", "a distance to compute", "'precomputed'"))?;
     for (argument, matrix) in [("X", &x), ("Y", &y)] {
         if let Matrix::Dense(values) = matrix {

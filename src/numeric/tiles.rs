@@ -330,14 +330,17 @@ mod tests {
     use super::*;
     use crate::numeric::panels::Panels;
 
-    fn naive(norm: Norm, x: &[f64], y: &[f64]) -> f64 {
-        let gaps = x.iter().zip(y).map(|(x, y)| (x - y).abs());
-        match norm {
-            Norm::Euclidean => naive(Norm::Squared, x, y).sqrt(),
-            Norm::Squared => gaps.map(|gap| gap * gap).sum(),
-            Norm::Manhattan => gaps.sum(),
-            Norm::Chebyshev => gaps.fold(0.0, f64::max),
-            Norm::Minkowski(power) => gaps.map(|gap| gap.powf(power)).sum::<f64>().powf(1.0 / power),
+    impl Norm {
+        /// The definition, for every test of a kernel.
+        pub fn naive(self, x: &[f64], y: &[f64]) -> f64 {
+            let gaps = x.iter().zip(y).map(|(x, y)| (x - y).abs());
+            match self {
+                Norm::Euclidean => Norm::Squared.naive(x, y).sqrt(),
+                Norm::Squared => gaps.map(|gap| gap * gap).sum(),
+                Norm::Manhattan => gaps.sum(),
+                Norm::Chebyshev => gaps.fold(0.0, f64::max),
+                Norm::Minkowski(power) => gaps.map(|gap| gap.powf(power)).sum::<f64>().powf(1.0 / power),
+            }
         }
     }
 
@@ -357,7 +360,7 @@ mod tests {
                     for (row, column) in
                         strip.rows().flat_map(|row| (0..len).map(move |column| (row, column)))
                     {
-                        let expected = naive(norm, &points[row], &points[column]);
+                        let expected = norm.naive(&points[row], &points[column]);
                         let found: f64 = strip.line(row, column / PANEL)[column % PANEL].into();
                         assert!(
                             (found - expected).abs() <= tolerance * expected,

@@ -80,3 +80,29 @@ fn copy_with<S: Simd, T: Copy>(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, s};
+
+    #[test]
+    fn every_layout_is_copied_and_the_gaps_are_left_alone() {
+        let whole = Array2::from_shape_fn((40, 40), |(row, column)| (row * 40 + column) as i32);
+        let sizes = [1, 7, 8, 9, 19];
+        for (rows, columns) in sizes.into_iter().flat_map(|rows| sizes.map(|columns| (rows, columns))) {
+            let packed = whole.slice(s![..rows, ..columns]).to_owned();
+            let layouts = [whole.view(), whole.t(), whole.slice(s![..;-1, ..;2]), packed.view()];
+            for (layout, stride) in
+                layouts.into_iter().flat_map(|view| [(view, columns), (view, columns + 3)])
+            {
+                let source = layout.slice_move(s![..rows, ..columns]);
+                let (mut out, mut expected) = (vec![-1.0; rows * stride], vec![-1.0; rows * stride]);
+                for ((row, column), &value) in source.indexed_iter() {
+                    expected[row * stride + column] = value.into();
+                }
+                super::copy_rows(source, f64::from, &mut out, stride);
+                assert_eq!(out, expected, "{rows} x {columns}, strides {:?}", source.strides());
+            }
+        }
+    }
+}

@@ -54,10 +54,18 @@ impl<'a> ClosedForm<'a> {
             // The mean squared length of unit rows falls short of 1 by the share of blank ones.
             let shortfall = || 1.0 - variance - squared_length(centroids.place(cluster).high);
             let blanks =
-                if points.transform == Transform::Unit { (size as f64 * shortfall()).round() } else { 0.0 };
+                if points.transform.is_angular() { (size as f64 * shortfall()).round() } else { 0.0 };
             Spread { size, variance, blanks: blanks as usize }
         };
-        Ok(Self { points, spreads: (0..centroids.len()).map(spread).collect(), centroids })
+        let form = Self { points, spreads: (0..centroids.len()).map(spread).collect(), centroids };
+        if points.transform == Transform::CentredUnit && form.has_blank_rows() {
+            // Reading a constant row refuses it, and a sample might never read it.
+            let mut scratch = vec![];
+            for rows in clusters.members().chunks(PANEL) {
+                points.gather(rows, &mut scratch)?;
+            }
+        }
+        Ok(form)
     }
 
     pub fn has_blank_rows(&self) -> bool {

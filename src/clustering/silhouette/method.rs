@@ -44,6 +44,11 @@ impl Job<'_> {
         points * self.sample.map_or(points / 2.0, |sample| sample.len() as f64)
     }
 
+    /// Whether the job ends too soon for other threads or float32 tiles to gain anything.
+    fn is_small(&self, dims: usize) -> bool {
+        self.pairs() * pair_cycles::<f64>(dims) < 1e5
+    }
+
     fn dense(&self, values: Values<'_>, norm: Norm, transform: Transform) -> Result<Tally> {
         let name = self.clusters.name;
         if transform.is_angular() {
@@ -51,7 +56,8 @@ impl Job<'_> {
         }
         let norm = if values.columns() == 1 && norm != Norm::Squared { Norm::Manhattan } else { norm };
         let largest = values.largest_magnitude(name)?;
-        for precision in Precision::ladder(norm, values.is_single_precision()) {
+        let single = values.is_single_precision() && !self.is_small(values.columns());
+        for precision in Precision::ladder(norm, single) {
             let points = Points { name, values, transform: Transform::Scale(precision.scale(largest)) };
             let tally = if precision.single {
                 self.by_norm::<f32>(&points, precision.norm)?
@@ -94,9 +100,9 @@ impl Job<'_> {
 impl Clusters<'_> {
     /// Measures `sample`, or every row, against all clusters.
     pub fn tally(&self, x: &Matrix<'_>, distance: Distance, sample: Option<&[u32]>) -> Result<Tally> {
-        let job = Job { clusters: self, sample };
-        let Some((norm, transform)) = distance.parts()? else { return precomputed::tally(&job, x) };
-        let mut tally = runtime::alone_if(job.pairs() * pair_cycles::<f64>(x.shape().1) < 1e5, || match x {
+        let (job, dims) = (Job { clusters: self, sample }, x.shape().1);
+        let Some((norm, transform)) = distance.parts(dims)? else { return precomputed::tally(&job, x) };
+        let mut tally = runtime::alone_if(job.is_small(dims), || match x {
             Matrix::Dense(values) => job.dense(*values, norm, transform),
             Matrix::Sparse(rows) => sparse::tally(&job, rows, norm, transform),
         })?;

@@ -49,14 +49,20 @@ pub fn tally_distance_rows(clusters: &Clusters<'_>, block: Values<'_>, queries: 
 
 /// Rounding leaves a computed matrix with a diagonal of a few epsilons, so that much is let through.
 fn check_diagonal(argument: &'static str, diagonal: impl Iterator<Item = f64>, epsilon: f64) -> Result<()> {
-    let Some((row, value)) = diagonal.enumerate().find(|(_, value)| !(value.abs() <= 100.0 * epsilon)) else {
-        return Ok(());
-    };
-    let position = Position { row, column: Some(row) };
-    if !value.is_finite() {
-        return Err(Error::NotFinite { argument, position, value });
+    let mut faults =
+        diagonal.enumerate().filter(|(_, value)| value.is_nan() || value.abs() > 100.0 * epsilon);
+    faults
+        .next()
+        .map_or(Ok(()), |(row, value)| Err(refusal(argument, "zero on the diagonal", row, row, value)))
+}
+
+fn refusal(argument: &'static str, domain: &'static str, row: usize, column: usize, value: f64) -> Error {
+    let position = Position { row, column: Some(column) };
+    if value.is_finite() {
+        Error::OutOfDomain { argument, domain, position, value }
+    } else {
+        Error::NotFinite { argument, position, value }
     }
-    Err(Error::OutOfDomain { argument, domain: "zero on the diagonal", position, value })
 }
 
 struct Rows<'a, 'b> {
@@ -77,28 +83,33 @@ impl Rows<'_, '_> {
                 .clone()
                 .map(|entry| self.first_row.map_or(queries[entry] as usize, |first| first + entry))
                 .collect();
-            let tally = match self.measure(&queries[entries.clone()], &rows, 1.0, scratch) {
-                Some(tally) => tally,
-                None => self
-                    .measure(&queries[entries], &rows, SHRINK, scratch)
-                    .ok_or_else(|| self.fault(queries))?,
-            };
+            let queries = &queries[entries];
+            let tally = [1.0, SHRINK]
+                .into_iter()
+                .find_map(|scale| self.measure(queries, &rows, scale, scratch))
+                .ok_or_else(|| self.fault(queries, &rows))?;
             meter.map_or(Ok(()), |meter| meter.advance(rows.len()))?;
             Ok(tally)
         })?;
         Ok(Tally::concat(parts))
     }
 
-    fn fault(&self, queries: &[u32]) -> Error {
-        match self.values.check_domain(self.clusters.name, "non-negative", |value| value >= 0.0) {
-            Err(Error::NotFinite { position: Position { row, column }, .. }) if self.first_row.is_some() => {
-                let pair = format!("rows {} and {}", queries[row], column.unwrap_or(0));
-                Error::input("the metric", format!("gives no finite distance between {pair}"))
-            }
-            result => {
-                result.err().unwrap_or_else(|| Error::input(self.clusters.name, "changed during the call"))
+    /// Names the first distance that is at fault. The diagonal never is, since it is not summed.
+    #[cold]
+    fn fault(&self, queries: &[u32], rows: &[usize]) -> Error {
+        for (&query, &row) in queries.iter().zip(rows) {
+            for column in (0..self.values.columns()).filter(|&column| column != query as usize) {
+                let value = self.values.get(row, column);
+                if self.first_row.is_some() && !value.is_finite() {
+                    let reason = format!("gives no finite distance between rows {query} and {column}");
+                    return Error::input("the metric", reason);
+                }
+                if !value.is_finite() || (value < 0.0 && !self.allow_negative) {
+                    return refusal(self.clusters.name, "non-negative", row, column, value);
+                }
             }
         }
+        Error::input(self.clusters.name, "changed during the call")
     }
 
     /// `None` if a distance is negative or a sum is not finite.
@@ -198,13 +209,13 @@ fn sparse(clusters: &Clusters<'_>, matrix: &SparseRows<'_>, queries: &[u32]) -> 
                 sums.fill(0.0);
                 for (&column, &value) in columns.iter().zip(values).filter(|(column, _)| **column != row) {
                     if value < 0.0 {
-                        let position = Position { row: row as usize, column: Some(column as usize) };
-                        return Err(Error::OutOfDomain {
-                            argument: clusters.name,
-                            domain: "non-negative",
-                            position,
+                        return Err(refusal(
+                            clusters.name,
+                            "non-negative",
+                            row as usize,
+                            column as usize,
                             value,
-                        });
+                        ));
                     }
                     sums[clusters.of_row[column as usize] as usize] += value * scale;
                 }

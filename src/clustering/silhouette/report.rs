@@ -120,7 +120,9 @@ impl fmt::Display for SilhouetteReport {
         )?;
         write!(f, "{:>width$} {:>9} {:>11.4}", "macro", "", self.macro_score)?;
         if self.coverage < 1.0 {
-            write!(f, "\n{:.1}% of the rows are scored; the rest are noise", 100.0 * self.coverage)?;
+            // A little noise must not round to none.
+            let percent = (100.0 * self.coverage).min(99.9);
+            write!(f, "\n{percent:.1}% of the rows are scored; the rest are noise")?;
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ pub struct Skipping<'a, T> {
     shapes: Vec<Shape>,
     centres: Panels<T>,
     /// The distances that the whole job is expected to take.
-    pairs: f64,
+    pub pairs: f64,
 }
 
 impl<'a, T: Float> Skipping<'a, T> {
