@@ -1,0 +1,77 @@
+"""The linear-time scores against rational arithmetic."""
+
+import definitions
+import numpy as np
+import pytest
+from definitions import KINDS, clustering
+from numpy.testing import assert_allclose
+
+import lodestar_metrics as lm
+
+TROUBLES = {
+    "none": lambda values: values,
+    "offset": lambda values: values + np.array([1e9, -1e13, 0]),
+    "scales": lambda values: values * [1e200, 1e-200, 1],
+    "subnormal": lambda values: values * 1e-309,
+    "near overflow": lambda values: values * 3e307,
+    "first row outlier": lambda values: values + 1e9 * (np.arange(values.shape[-2]) == 0)[:, None],
+    "step": lambda values: values + 1e12 * (np.arange(values.shape[-2]) > 100)[:, None],
+    "float32 offset": lambda values: (values + 1e4).astype("f4"),
+}
+WEIGHTS = {
+    "equal": np.ones_like,
+    "some zero": lambda uniform: np.r_[0, uniform[1:].round(1)],
+    "wide": lambda uniform: 10 ** (24 * uniform - 12),
+    "light first row": lambda uniform: np.r_[1e-18, uniform[1:]],
+    "some negative": lambda uniform: uniform - 0.1,
+}
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+@pytest.mark.parametrize("weighting", WEIGHTS)
+def test_variance_scores(trouble, weighting, random):
+    truth = random.normal(size=(203, 3))
+    pair = TROUBLES[trouble](np.array([truth, truth + random.normal(0.2, 0.3, truth.shape)]))
+    weights = WEIGHTS[weighting](random.random(len(truth)))
+    *scores, variances = definitions.variance_scores(*pair, weights)
+    for function, exact in zip([lm.r2_score, lm.explained_variance_score], scores, strict=True):
+        for multioutput, expected in [
+            ("raw_values", exact.astype(float)),
+            ("uniform_average", float(exact.sum() / 3)),
+            ("variance_weighted", float((exact * variances).sum() / variances.sum())),
+            ([1, 0, 3], float((exact[0] + 3 * exact[2]) / 4)),
+        ]:
+            found = function(
+                *pair, sample_weight=None if weighting == "equal" else weights, multioutput=multioutput
+            )
+            assert_allclose(found, expected, rtol=1e-10, atol=1e-10)
+
+
+def assert_centroid_scores(X, labels, copies=1):
+    """Copies of the rows change only the degrees of freedom, and spread the work over many tasks."""
+    calinski_harabasz, davies_bouldin = definitions.centroid_scores(X, labels)
+    rows, k = len(labels), len(set(labels))
+    X, labels = np.repeat(X, copies, axis=0), np.repeat(labels, copies)
+    expected = calinski_harabasz * (rows * copies - k) / (rows - k)
+    assert_allclose(lm.calinski_harabasz_score(X, labels), expected, rtol=1e-10)
+    assert_allclose(lm.davies_bouldin_score(X, labels), davies_bouldin, rtol=1e-10)
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+@pytest.mark.parametrize("copies", [1, 500])
+def test_centroid_scores_at_any_offset_and_scale(trouble, copies):
+    X, labels = clustering("blobs", 203, 3, 4)
+    assert_centroid_scores(TROUBLES[trouble](X / 4), labels, copies)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "tied"])
+@pytest.mark.parametrize("clusters", [2, 7, 40])
+def test_centroid_scores_of_awkward_clusters(kind, clusters):
+    assert_centroid_scores(*clustering(kind, 41, 3, clusters))
+
+
+def test_coincident_centroids_are_skipped_with_a_warning(random):
+    rows = random.normal(size=(50, 2))
+    X, labels = np.r_[rows, rows[::-1], rows + 3], np.repeat([0, 1, 2], 50)
+    with pytest.warns(lm.UndefinedMetricWarning, match="same centroid"):
+        assert_centroid_scores(X, labels)

@@ -1,0 +1,14 @@
+"""The level is fixed when a process starts, so each one gets a process."""
+
+from pathlib import Path
+
+import pytest
+from processes import python
+
+from lodestar_metrics import _core
+
+
+@pytest.mark.parametrize("level", [level for level in _core.simd_levels() if level != _core.simd_level()])
+def test_kernels_at_another_level(level):
+    kernels = Path(__file__).with_name("test_kernels.py")
+    assert "passed" in python("-m", "pytest", "-q", "-p", "no:cacheprovider", kernels, LODESTAR_SIMD=level)
