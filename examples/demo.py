@@ -2,13 +2,12 @@
 
 from time import perf_counter
 
+import lodestar_metrics
 from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import train_test_split
-
-import lodestar_metrics
 
 REPEATS = 3
 

@@ -1,8 +1,7 @@
 """A short tour that needs only numpy."""
 
-import numpy as np
-
 import lodestar_metrics as lm
+import numpy as np
 
 random = np.random.default_rng(0)
 

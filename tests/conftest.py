@@ -3,10 +3,9 @@
 import os
 import sys
 
+import lodestar_metrics as lm
 import numpy as np
 import pytest
-
-import lodestar_metrics as lm
 
 os.environ["MPLBACKEND"] = "agg"
 pytest.register_assert_rewrite("hard_cases")

@@ -3,9 +3,8 @@
 Expected values come from exact arithmetic on the inputs' binary values, or from the documented contract.
 """
 
-import numpy as np
-
 import lodestar_metrics as lm
+import numpy as np
 
 
 def check(name, args, expected, rtol=1e-12, atol=0.0, **options):

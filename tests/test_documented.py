@@ -2,12 +2,11 @@
 
 import inspect
 
+import lodestar_metrics as lm
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-
-import lodestar_metrics as lm
 from lodestar_metrics import R2, CalinskiHarabasz, DaviesBouldin, ExplainedVariance, Silhouette
+from numpy.testing import assert_allclose, assert_array_equal
 
 POINTS, LABELS = [1, 2, 1.5, 1.8, 5, 8, 8, 8, 1, 0.6, 9, 11], [0, 0, 1, 1, 0, 1]
 TRUTH, PREDICTED = [0.5, 1, -1, 1, 7, -6], [0, 2, -1, 2, 8, -5]

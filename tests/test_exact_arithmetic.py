@@ -1,12 +1,11 @@
 """The linear-time scores against rational arithmetic."""
 
 import definitions
+import lodestar_metrics as lm
 import numpy as np
 import pytest
 from definitions import KINDS, clustering
 from numpy.testing import assert_allclose
-
-import lodestar_metrics as lm
 
 TROUBLES = {
     "none": lambda values: values,

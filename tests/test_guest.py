@@ -7,14 +7,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import lodestar_metrics as lm
 import numpy as np
 import pytest
 from definitions import clustering
 from processes import python
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
-
-import lodestar_metrics as lm
 
 X, LABELS = clustering("blobs", 60_000, 13, 12)
 PRELUDE = """

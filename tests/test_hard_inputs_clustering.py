@@ -1,11 +1,10 @@
 """Inputs on which the silhouette and the centroid scores tend to go wrong."""
 
+import lodestar_metrics as lm
 import numpy as np
 import pandas as pd
 import pytest
 from hard_cases import check, scrambled, squares
-
-import lodestar_metrics as lm
 
 SILHOUETTE, CALINSKI, DAVIES = "silhouette_score", "calinski_harabasz_score", "davies_bouldin_score"
 PLAIN = {SILHOUETTE: 0.765637260782611, CALINSKI: 212.0493445955998, DAVIES: 0.31252388186798014}

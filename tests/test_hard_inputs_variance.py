@@ -1,10 +1,9 @@
 """Inputs on which R2 and explained variance tend to go wrong."""
 
+import lodestar_metrics as lm
 import numpy as np
 import pytest
 from hard_cases import check, fit, scrambled, tall_fit
-
-import lodestar_metrics as lm
 
 R2, EXPLAINED = "r2_score", "explained_variance_score"
 PLAIN = {R2: 0.9365719814246397, EXPLAINED: 0.9437476115686889}

@@ -6,13 +6,12 @@
 import os
 
 import definitions
+import lodestar_metrics as lm
 import numpy as np
 import pytest
 from definitions import TOLERANCE, clustering
-from numpy.testing import assert_allclose
-
-import lodestar_metrics as lm
 from lodestar_metrics import _core
+from numpy.testing import assert_allclose
 
 SHAPES = [(5, 1), (17, 3), (49, 7), (33, 9), (211, 13), (101, 33), (67, 131)]
 each_shape = pytest.mark.parametrize(("rows", "dims"), SHAPES)

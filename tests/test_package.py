@@ -3,9 +3,8 @@
 from importlib import metadata, resources
 from pathlib import Path
 
-from processes import python
-
 import lodestar_metrics as lm
+from processes import python
 
 
 def test_the_stub_matches_the_extension():

@@ -1,13 +1,12 @@
 """The matrix of distances."""
 
 import definitions
+import lodestar_metrics as lm
 import numpy as np
 import pytest
 from definitions import KINDS, TOLERANCE, clustering
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-
-import lodestar_metrics as lm
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -2,12 +2,11 @@
 
 from functools import partial
 
+import lodestar_metrics as lm
 import pytest
 import tqdm.auto
 from definitions import clustering
 from numpy.testing import assert_array_equal
-
-import lodestar_metrics as lm
 
 X, LABELS = clustering("blobs", 400, 3, 4)
 

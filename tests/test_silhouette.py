@@ -3,14 +3,13 @@
 import sys
 
 import definitions
+import lodestar_metrics as lm
 import numpy as np
 import pytest
 from definitions import KINDS, TOLERANCE, clustering
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import metrics
-
-import lodestar_metrics as lm
 
 NATIVE = ["euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "correlation"]
 SPARSE = ["euclidean", "sqeuclidean", "manhattan", "cosine"]

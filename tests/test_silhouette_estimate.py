@@ -1,12 +1,11 @@
 """The estimate and its standard error."""
 
 import definitions
+import lodestar_metrics as lm
 import numpy as np
 import pytest
 from definitions import clustering
 from scipy import sparse
-
-import lodestar_metrics as lm
 
 
 @pytest.mark.parametrize(

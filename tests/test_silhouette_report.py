@@ -1,14 +1,13 @@
 """The report, its table and its plot."""
 
 import definitions
+import lodestar_metrics as lm
 import numpy as np
 import pytest
 from definitions import clustering
 from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-
-import lodestar_metrics as lm
 
 
 @pytest.mark.parametrize("names", [[40, -3, 7, 2**62 + 1], ["oak", "elm", "ash", "yew"]])

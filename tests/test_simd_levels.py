@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import pytest
-from processes import python
-
 from lodestar_metrics import _core
+from processes import python
 
 
 @pytest.mark.parametrize("level", [level for level in _core.simd_levels() if level != _core.simd_level()])

@@ -65,7 +65,9 @@ def streamed(X: Data, metric: Metric, options: dict[str, Any]) -> Blocks:
             settings["VI"] = np.linalg.inv(np.atleast_2d(np.cov(points[members].T))).T
         try:
             # The call only checks its options; iterating computes.
-            chunks: Iterator[Array] = pairwise_distances_chunked(points[rows], points, metric=metric, **settings)
+            chunks: Iterator[Array] = pairwise_distances_chunked(
+                points[rows], points, metric=metric, **settings
+            )
         except ValueError as error:
             raise invalid_parameter(str(error)) from None
         return chunks
