@@ -10,6 +10,8 @@ use super::panels::{Float, Line, PANEL, Span, covering};
 use super::real::Real;
 use super::simd::{LANES, vectorised};
 use super::strip::{Square, Strip};
+use crate::error::Result;
+use crate::runtime::checkpoint;
 
 /// What a tile computes.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -86,7 +88,12 @@ impl<T: Float> Tiler<T> {
     }
 
     /// Hands `sink` the distances from each panel of `rows` to all of `columns`.
-    pub fn sweep(&mut self, rows: Span<'_, T>, columns: Span<'_, T>, sink: &mut dyn FnMut(&Strip<'_, T>)) {
+    pub fn sweep(
+        &mut self,
+        rows: Span<'_, T>,
+        columns: Span<'_, T>,
+        sink: &mut dyn FnMut(&Strip<'_, T>),
+    ) -> Result<()> {
         let dims = rows.panels.dims();
         let column_panels = covering(&columns.points);
         let column_lines = columns.panels.panels(column_panels.clone());
@@ -127,6 +134,8 @@ impl<T: Float> Tiler<T> {
             }
             if let Norm::Minkowski(power) = self.norm {
                 vectorised!(simd => job.largest_to_minkowski(simd, power));
+                // With a power for every coordinate, a whole sweep can take a second.
+                checkpoint()?;
             }
             // Where close pairs are common, trying products first only adds to the work.
             (tiles, redone) = (tiles + job.tiles, redone + job.redone);
@@ -138,6 +147,7 @@ impl<T: Float> Tiler<T> {
                 squares: &self.squares[..column_panels.len()],
             });
         }
+        Ok(())
     }
 }
 
@@ -356,22 +366,38 @@ mod tests {
             use Norm::*;
             for norm in [Euclidean, Squared, Manhattan, Chebyshev, Minkowski(3.0), Minkowski(0.7)] {
                 let (mut seen, first) = (0, len / 7);
-                Tiler::new(norm).sweep(panels.span(first..len), panels.all(), &mut |strip| {
-                    for (row, column) in
-                        strip.rows().flat_map(|row| (0..len).map(move |column| (row, column)))
-                    {
-                        let expected = norm.naive(&points[row], &points[column]);
-                        let found: f64 = strip.line(row, column / PANEL)[column % PANEL].into();
-                        assert!(
-                            (found - expected).abs() <= tolerance * expected,
-                            "{norm:?} {found} {expected}"
-                        );
-                        seen += 1;
-                    }
-                });
+                Tiler::new(norm)
+                    .sweep(panels.span(first..len), panels.all(), &mut |strip| {
+                        for (row, column) in
+                            strip.rows().flat_map(|row| (0..len).map(move |column| (row, column)))
+                        {
+                            let expected = norm.naive(&points[row], &points[column]);
+                            let found: f64 = strip.line(row, column / PANEL)[column % PANEL].into();
+                            assert!(
+                                (found - expected).abs() <= tolerance * expected,
+                                "{norm:?} {found} {expected}"
+                            );
+                            seen += 1;
+                        }
+                    })
+                    .unwrap();
                 assert_eq!(seen, (len - first) * len);
             }
         }
+    }
+
+    #[test]
+    fn a_slow_sweep_can_be_stopped_between_strips() {
+        struct Stop;
+        impl crate::Host for Stop {
+            fn proceed(&self, _: Option<f64>) -> bool {
+                false
+            }
+        }
+        let (panels, mut tiler) =
+            (Panels::<f64>::of_rows(&[1.0; 64], 1).unwrap(), Tiler::new(Norm::Minkowski(1.5)));
+        let sweep = || tiler.sweep(panels.all(), panels.all(), &mut |_| panic!("stopped too late"));
+        assert_eq!(crate::with_host(std::rc::Rc::new(Stop), sweep), Err(crate::Error::Interrupted));
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub fn tally<T: Float>(job: &Job<'_>, points: &Points<'_>, panels: &Panels<T>, n
         |sums, rows| {
             let (queries, mut tally) = (points.pack::<T>(rows)?, Tally::new(clusters, rows));
             for columns in blocks(0..panels.len(), block_points(panels.dims())) {
-                sums.measure(clusters, queries.all(), panels.span(columns.clone()), false);
+                sums.measure(clusters, queries.all(), panels.span(columns.clone()), false)?;
                 record(&mut tally, clusters, &(0..rows.len()), &columns, &sums.of_rows);
                 meter.advance(rows.len() * columns.len())?;
             }
@@ -104,7 +104,7 @@ pub fn within_groups<T: Float>(
                 panels.span(a.positions.clone()),
                 panels.span(b.positions.clone()),
                 distinct,
-            );
+            )?;
             a.add(round, clusters, b, &sums.of_rows)?;
             if distinct {
                 b.add(round, clusters, a, &sums.of_columns)?;
@@ -142,7 +142,13 @@ impl<T: Float> BlockSums<T> {
     }
 
     /// Columns are positions. Rows must be too if the sums of `both` sides are wanted.
-    fn measure(&mut self, clusters: &Clusters<'_>, rows: Span<'_, T>, columns: Span<'_, T>, both: bool) {
+    fn measure(
+        &mut self,
+        clusters: &Clusters<'_>,
+        rows: Span<'_, T>,
+        columns: Span<'_, T>,
+        both: bool,
+    ) -> Result<()> {
         let (row_panels, column_panels) = (covering(&rows.points), covering(&columns.points).len());
         let column_clusters = clusters.within(&columns.points);
         let row_clusters = if both { clusters.within(&rows.points) } else { 0..0 };
@@ -161,6 +167,6 @@ impl<T: Float> BlockSums<T> {
                     strip.add_column_sums(simd, clusters.part(cluster, &strip.rows()), sums);
                 }
             });
-        });
+        })
     }
 }

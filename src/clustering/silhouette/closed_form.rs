@@ -113,7 +113,7 @@ impl<'a> ClosedForm<'a> {
                     }
                     tally.record(0, cluster, spread.size, cast_slice(lines));
                 });
-            });
+            })?;
             meter.advance(rows.len())?;
             Ok(tally)
         })?;

@@ -155,7 +155,7 @@ impl<'a, T: Float> Search<'a, T> {
     /// `queries` starts with a panel, and `tally` has an entry for each.
     fn run(&mut self, queries: Span<'_, T>, tally: &mut Tally) -> Result<Work> {
         let (shapes, count) = (&self.plan.shapes, tally.len());
-        self.measure_centres(&queries);
+        self.measure_centres(&queries)?;
         let (mut least, mut likeliest) = (vec![f64::INFINITY; count], vec![0u32; count]);
         for (cluster, shape) in (0..).zip(shapes) {
             let distances = self.distances(cluster as usize, count);
@@ -187,7 +187,7 @@ impl<'a, T: Float> Search<'a, T> {
         Ok(std::mem::take(&mut self.work))
     }
 
-    fn measure_centres(&mut self, queries: &Span<'_, T>) {
+    fn measure_centres(&mut self, queries: &Span<'_, T>) -> Result<()> {
         let panels = covering(&queries.points);
         let out = grown(&mut self.to_centres, self.plan.shapes.len() * panels.len());
         for columns in blocks(queries.points.clone(), block_points(queries.panels.dims())) {
@@ -197,8 +197,9 @@ impl<'a, T: Float> Search<'a, T> {
                         out[cluster * panels.len() + panel - panels.start] = strip.line(cluster, panel).widened();
                     }
                 });
-            });
+            })?;
         }
+        Ok(())
     }
 
     fn distances(&self, cluster: usize, count: usize) -> &[f64] {
@@ -275,7 +276,7 @@ impl<'a, T: Float> Search<'a, T> {
         for columns in blocks(members, block_points(dims)) {
             self.tiler.sweep(self.gathered.all(), plan.panels.span(columns.clone()), &mut |strip| {
                 vectorised!(simd => sums[strip.rows().start / PANEL].add(simd, &strip.row_sums(simd, columns.clone())));
-            });
+            })?;
             meter.advance(entries.len() * columns.len())?;
         }
         for (&entry, &sum) in entries.iter().zip(cast_slice(&sums)) {
