@@ -13,7 +13,7 @@ from definitions import TOLERANCE, clustering
 from lodestar_metrics import _core
 from numpy.testing import assert_allclose
 
-SHAPES = [(5, 1), (17, 3), (49, 7), (33, 9), (211, 13), (101, 33), (67, 131)]
+SHAPES = [(5, 1), (17, 3), (49, 7), (33, 9), (331, 13), (251, 33), (149, 131)]
 each_shape = pytest.mark.parametrize(("rows", "dims"), SHAPES)
 each_dtype = pytest.mark.parametrize("dtype", TOLERANCE)
 NORMS = [(name, {}) for name in ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine")]
