@@ -7,10 +7,9 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import lodestar_metrics
 import numpy as np
 import sklearn.metrics
-
-import lodestar_metrics
 
 
 @dataclass
@@ -28,7 +27,9 @@ class Contest:
 
 def against_sklearn(name, target, *args, **options):
     ours, theirs = getattr(lodestar_metrics, name), getattr(sklearn.metrics, name)
-    return Contest(lambda: ours(*args, **options)).beside("scikit-learn", target, lambda: theirs(*args, **options))
+    return Contest(lambda: ours(*args, **options)).beside(
+        "scikit-learn", target, lambda: theirs(*args, **options)
+    )
 
 
 def best_time(call, seconds=0.6, rest=0.15):
@@ -54,7 +55,9 @@ def agree(ours, theirs, tolerance=2e-5):
         return all(agree(a, b, tolerance) for a, b in zip(ours, theirs, strict=True))
     if ours is None:
         return theirs is None
-    return np.shape(ours) == np.shape(theirs) and np.allclose(ours, theirs, rtol=tolerance, atol=tolerance, equal_nan=True)
+    return np.shape(ours) == np.shape(theirs) and np.allclose(
+        ours, theirs, rtol=tolerance, atol=tolerance, equal_nan=True
+    )
 
 
 def duration(seconds):
@@ -78,4 +81,7 @@ def run(contests):
             theirs = min(seconds for _, seconds in results)
             verdict = f"{target:.4g}x" + ("" if theirs / ours >= target else " **missed**")
             ratio = f"{theirs / ours:.0f}" if theirs > 100 * ours else f"{theirs / ours:.3g}"
-            print(f"| {name} | {duration(ours)} | {peer} | {duration(theirs)} | {ratio}x | {verdict} |", flush=True)
+            print(
+                f"| {name} | {duration(ours)} | {peer} | {duration(theirs)} | {ratio}x | {verdict} |",
+                flush=True,
+            )

@@ -3,6 +3,7 @@
 from functools import partial
 
 import kmedoids
+import lodestar_metrics
 import numpy as np
 import polars as pl
 import polars_ds
@@ -13,8 +14,6 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_sample_image
 from sklearn.feature_extraction.image import extract_patches_2d
 from sklearn.metrics import pairwise_distances
-
-import lodestar_metrics
 
 MILLION = 1_000_000
 f32, f64 = np.float32, np.float64
@@ -45,12 +44,16 @@ def photo(target, rows, side, dtype, clusters):
     image = load_sample_image("china.jpg")
     patches = extract_patches_2d(image, (side, side), max_patches=rows, random_state=0)
     points = (patches.reshape(rows, -1) / 255).astype(dtype)
-    return against_sklearn("silhouette_score", target, points, KMeans(clusters, random_state=0).fit_predict(points))
+    return against_sklearn(
+        "silhouette_score", target, points, KMeans(clusters, random_state=0).fit_predict(points)
+    )
 
 
 def documents():
     matrix = scipy.sparse.random_array((20_000, 50_000), density=100 / 50_000, format="csr", rng=random())
-    return against_sklearn("silhouette_score", 50, matrix, random().integers(20, size=20_000), metric="cosine")
+    return against_sklearn(
+        "silhouette_score", 50, matrix, random().integers(20, size=20_000), metric="cosine"
+    )
 
 
 def fit(shape, order="C"):
@@ -70,7 +73,9 @@ def beside_frames(name, target, frame_target, rapid, query):
     calls = [lambda: frame.select(query("t", "p")).item()]
     if rapid:
         calls.append(lambda: rapid(frame["t"], frame["p"]))
-    contest = against_sklearn(name, target, truth, predicted).beside("rapidstats, polars-ds", frame_target, *calls)
+    contest = against_sklearn(name, target, truth, predicted).beside(
+        "rapidstats, polars-ds", frame_target, *calls
+    )
     return contest.beside("np.dot, the floor", 1 / 1.5, lambda: np.dot(truth, predicted))
 
 

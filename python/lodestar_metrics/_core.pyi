@@ -53,7 +53,7 @@ def metric_at_thresholds(
 ) -> tuple[list[Any], Floats]: ...
 def score(name: str, options: tuple[Any, ...], first: Any, second: Any, sample_weight: Any, /) -> _Named: ...  # type: ignore[type-var]
 def documented_cluster_score(member: str, labels: Any, values: Any, feature_count: int, /) -> _Named: ...  # type: ignore[type-var]
-def documented_variance_score(
+def documented_variance_score(  # type: ignore[type-var]
     kind: str,
     member: str,
     y_true: Any,
@@ -63,7 +63,7 @@ def documented_variance_score(
     output_weights: Any,
     force_finite: bool,
     /,
-) -> _Named: ...  # type: ignore[type-var]
+) -> _Named: ...
 def davies_bouldin(x: Any, labels: Any, /) -> float: ...
 def cluster_codes(x: Any, labels: Any, /) -> Array: ...
 def pairwise_distances(x: Any, y: Any, metric: str | float, /) -> Array: ...

@@ -177,9 +177,9 @@ def sparse_parts(value: Any, name: str) -> tuple[Array, Array, Array, int, float
         rows.sum_duplicates()
     indices = rows.indices.view(np.uint32) if rows.indices.dtype == np.int32 else rows.indices
     return (
-        np.require(rows.indptr, np.uintp, "CA"),
-        np.require(indices, np.uint32, "CA"),
-        np.require(rows.data, np.float64, "CA"),
+        np.require(rows.indptr, np.uintp, ["C", "A"]),
+        np.require(indices, np.uint32, ["C", "A"]),
+        np.require(rows.data, np.float64, ["C", "A"]),
         rows.shape[1],
         _epsilon(rows.dtype),
     )

@@ -28,8 +28,9 @@ def log_loss(
     """The mean of -ln p, where p is the probability of the true class. Lower is better.
 
     There is a column for each class in sorted order, or one for the greater of two. `labels` lists
-    all classes if `y_true` lacks some. Probabilities are clipped at their dtype's epsilon. Without
-    `normalize` the result is the sum. `y_pred` is scikit-learn's deprecated name for `y_proba`.
+    all classes if `y_true` lacks some. `y_true` may also be one-hot rows. Probabilities are clipped
+    at their dtype's epsilon. Without `normalize` the result is the sum. `y_pred` is scikit-learn's
+    deprecated name for `y_proba`.
     """
     if y_pred is not _UNSET:
         y_proba = _renamed(y_proba, y_pred)

@@ -145,7 +145,9 @@ impl ConfusionMatrix {
             };
             (row * classes + column, if total == 0.0 { 0.0 } else { cell.weight / total })
         };
-        let whole = table.kind != WeightKind::Real && self.normalize.is_none();
+        // Larger sums of integer weights have been rounded, and might not fit.
+        let are_exact = confusion.cells.iter().all(|cell| cell.weight.abs() < 2f64.powi(53));
+        let whole = table.kind != WeightKind::Real && self.normalize.is_none() && are_exact;
         Counts::new(Ix2(classes, classes), whole, confusion.cells.iter().map(entry))
     }
 }

@@ -46,9 +46,10 @@ pub fn positive_label(given: Option<&Label>, seen: &[Label]) -> Result<Label> {
     match given {
         Some(label) => Ok(label.clone()),
         None if among(0) || among(-1) => Ok(1.into()),
-        None => Err(Error::input(
-            "y_true",
-            format!("has the labels {}, so pos_label must name the positive one", super::listed(seen)),
+        None => Err(Error::parameter(
+            "pos_label",
+            "given unless the labels are among {0, 1} or {-1, 1}",
+            format!("left out for {}", super::listed(seen)),
         )),
     }
 }

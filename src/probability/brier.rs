@@ -2,24 +2,32 @@
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-use super::columns::Single;
-use super::log_loss::{columns, warn_if_unsorted};
+use super::columns::{Columns, Single};
+use super::indicator::CellLoss;
 use super::sums::{ClassLosses, Extent, Pass, RowLoss, Rows};
 use crate::error::Result;
 use crate::input::{ClassScores, Label, Weights};
-use crate::numeric::sums::sums_of_others;
-use crate::numeric::wide::Wide;
-use crate::score::{explained_share, too_few};
 
 struct Squared;
+
+impl CellLoss for Squared {
+    #[inline(always)]
+    fn cell<S: Simd>(&self, probability: f64x8<S>, is_true: mask64x8<S>) -> f64x8<S> {
+        let error = is_true.select(probability - 1.0, probability);
+        error * error
+    }
+}
+
+fn columns<'a>(labels: &'a Option<Vec<Label>>, pos_label: &'a Option<Label>) -> Columns<'a> {
+    Columns::of_probabilities(labels, Single::Named(pos_label.as_ref()))
+}
 
 impl RowLoss for Squared {
     const PROBABILITIES: bool = true;
 
     #[inline(always)]
     fn binary<S: Simd>(&self, score: f64x8<S>, is_positive: mask64x8<S>) -> f64x8<S> {
-        let error = is_positive.select(score - 1.0, score);
-        error * error * 2.0
+        self.cell(score, is_positive) * 2.0
     }
 
     #[inline(always)]
@@ -27,8 +35,7 @@ impl RowLoss for Squared {
         let mut sum = f64x8::splat(rows.truth.simd, 0.0);
         for column in 0..rows.width {
             let (score, is_true) = rows.column(column);
-            let error = is_true.select(score - 1.0, score);
-            sum = error.mul_add(error, sum);
+            sum += self.cell(score, is_true);
         }
         sum
     }
@@ -47,22 +54,12 @@ pub struct BrierScoreLoss {
 
 impl BrierScoreLoss {
     fn losses(&self, data: &ClassScores<'_>, extent: Extent) -> Result<ClassLosses> {
-        Pass {
-            loss: Squared,
-            columns: columns(&self.labels, Single::Named(self.pos_label.as_ref())),
-            weigh_classes: false,
-        }
-        .run(data, extent)
+        Pass { loss: Squared, columns: columns(&self.labels, &self.pos_label), weigh_classes: false }
+            .run_on_any_truth(data, extent)
     }
 
     fn score(&self, losses: &ClassLosses) -> Result<f64> {
-        if losses.width > 1 {
-            warn_if_unsorted(&self.labels);
-        }
-        let mean = Weights::mean_or_sum(
-            losses.total(columns(&self.labels, Single::Named(self.pos_label.as_ref())))?,
-            true,
-        )?;
+        let mean = Weights::mean_or_sum(losses.total(columns(&self.labels, &self.pos_label))?, true)?;
         Ok(if self.scale_by_half.unwrap_or(losses.width <= 2) { mean / 2.0 } else { mean })
     }
 }
@@ -80,30 +77,15 @@ pub struct D2BrierScore {
 
 impl D2BrierScore {
     fn losses(&self, data: &ClassScores<'_>, extent: Extent) -> Result<ClassLosses> {
-        let pass = Pass {
-            loss: Squared,
-            columns: columns(&self.labels, Single::Named(self.pos_label.as_ref())),
-            weigh_classes: true,
-        };
-        pass.run(data, if data.truth.len() == 1 { Extent::Batch } else { extent })
+        let pass =
+            Pass { loss: Squared, columns: columns(&self.labels, &self.pos_label), weigh_classes: true };
+        pass.run_on_any_truth(data, extent)
     }
 
     fn score(&self, losses: &ClassLosses) -> Result<f64> {
-        if losses.rows > 0 && too_few(losses.rows, "D2") {
-            return Ok(f64::NAN);
-        }
-        if losses.width > 1 {
-            warn_if_unsorted(&self.labels);
-        }
-        let columns = columns(&self.labels, Single::Named(self.pos_label.as_ref()));
-        let (total, weights) = (losses.total(columns)?, losses.column_weights(columns)?);
-        Weights::check_total(total.weight)?;
-        let null: Wide = weights
-            .iter()
-            .zip(sums_of_others(weights.iter().copied()))
-            .map(|(&own, others)| own * others)
-            .sum();
-        Ok(explained_share(total.sum, null / total.weight).value())
+        losses.explained(columns(&self.labels, &self.pos_label), 0.0, |own, others| {
+            own * others / (own + others)
+        })
     }
 }
 

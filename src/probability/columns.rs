@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
 use crate::input::{Label, class_columns, is_label_set, positive_label};
+use crate::runtime::warn;
 
 /// One column of scores stands for two, of which it is the second.
 #[derive(Clone, Copy)]
@@ -26,7 +27,11 @@ pub enum Single<'a> {
     Named(Option<&'a Label>),
 }
 
-impl Columns<'_> {
+impl<'a> Columns<'a> {
+    pub fn of_probabilities(labels: &'a Option<Vec<Label>>, single: Single<'a>) -> Self {
+        Self { labels: labels.as_deref(), name: "y_proba", single }
+    }
+
     fn classes(&self) -> Option<Cow<'_, [Label]>> {
         self.labels.map(|labels| {
             if is_label_set(labels) {
@@ -37,6 +42,20 @@ impl Columns<'_> {
             sorted.dedup();
             sorted.into()
         })
+    }
+
+    pub fn warn_if_unsorted(&self, width: usize) {
+        let is_of_probabilities = match self.single {
+            Single::Greater => true,
+            Single::GreaterIfAny => false,
+            Single::Named(_) => width > 1,
+        };
+        if is_of_probabilities && self.labels.is_some_and(|labels| !is_label_set(labels)) {
+            warn(Warning::Suspicious(format!(
+                "labels is not in increasing order, but the columns of {} are taken to be",
+                self.name
+            )));
+        }
     }
 
     /// Whether labels that later batches bring could move those `seen` so far.

@@ -28,6 +28,7 @@ macro_rules! from_class_losses {
 
 mod brier;
 mod columns;
+mod indicator;
 mod log_loss;
 mod margins;
 mod sums;

@@ -6,13 +6,15 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
+use super::indicator::{self, CellLoss};
 use crate::error::{Error, Result, Warning, same_size};
-use crate::input::{ClassScores, Label, Partition, Weights, is_label_set, united};
+use crate::input::{ClassScores, Label, Partition, Values, Weights, is_label_set, united};
 use crate::numeric::simd::{LANES, all_within, first_lanes, load, vectorised};
-use crate::numeric::sums::WeightedSum;
+use crate::numeric::sums::{WeightedSum, sums_of_others};
 use crate::numeric::wide::Wide;
 use crate::numeric::{grown, pieces, zeros};
 use crate::runtime::{checkpoint, warn};
+use crate::score::too_few;
 use crate::summary::{Summary, reduce, task_rows};
 
 /// Eight rows of scores, one a lane.
@@ -61,8 +63,8 @@ pub enum Extent {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-struct Class {
-    weight: Wide,
+pub struct Class {
+    pub weight: Wide,
     /// From batches that did not show which column is this label's: its loss for each column.
     undecided: Vec<Wide>,
 }
@@ -78,22 +80,38 @@ impl Class {
 /// The weighted sum of a loss, and the labels that it was taken over.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ClassLosses {
-    labels: Vec<Label>,
-    classes: Vec<Class>,
-    total: WeightedSum,
+    pub(super) labels: Vec<Label>,
+    pub(super) classes: Vec<Class>,
+    pub(super) total: WeightedSum,
     pub(super) rows: usize,
     pub(super) width: usize,
     pub(super) epsilon: f64,
     /// Whether any score lies outside [0, 1].
     pub(super) has_margins: bool,
     /// Whether any row of probabilities does not sum to 1.
-    unnormalised: bool,
+    pub(super) unnormalised: bool,
+    /// Whether the truth was a matrix, in which a sample may have any number of classes.
+    pub(super) is_indicator: bool,
+}
+
+/// How far from 1 a row of probabilities may sum without a warning.
+pub fn sum_tolerance(scores: &Values<'_>) -> f64 {
+    scores.epsilon.sqrt() + 1e-8
 }
 
 pub struct Pass<'a, L> {
     pub loss: L,
     pub columns: Columns<'a>,
     pub weigh_classes: bool,
+}
+
+impl<L: RowLoss + CellLoss> Pass<'_, L> {
+    /// Also takes a truth of one-hot rows.
+    pub fn run_on_any_truth(&self, data: &ClassScores<'_>, extent: Extent) -> Result<ClassLosses> {
+        // A D2 score of one sample is NaN rather than an error, although its classes cannot match the columns.
+        let extent = if self.weigh_classes && data.truth.len() == 1 { Extent::Batch } else { extent };
+        indicator::losses(&self.loss, data)?.map_or_else(|| self.run(data, extent), Ok)
+    }
 }
 
 impl<L: RowLoss> Pass<'_, L> {
@@ -112,9 +130,6 @@ impl<L: RowLoss> Pass<'_, L> {
         let task = |rows| self.sum(data, &partition, rows, &columns, missing);
         let kept = labels.len() * if missing > 0 { width } else { 1 };
         let mut losses = reduce(rows, task_rows(rows, width, kept), task, ClassLosses::absorb)?;
-        if !losses.total.weight.value().is_finite() {
-            data.weights.check_finite()?;
-        }
         if data.weights.0.is_none() {
             losses
                 .classes
@@ -122,7 +137,7 @@ impl<L: RowLoss> Pass<'_, L> {
                 .zip(&partition.sizes)
                 .for_each(|(class, &size)| class.weight = (size as f64).into());
         }
-        Ok(ClassLosses { labels, rows, width, epsilon: data.scores.epsilon, ..losses })
+        losses.completed(data, labels)
     }
 
     fn sum(
@@ -142,7 +157,7 @@ impl<L: RowLoss> Pass<'_, L> {
             ..ClassLosses::default()
         };
         let in_order = columns.iter().zip(0..).all(|(&column, class)| column == class);
-        let tolerance = data.scores.epsilon.sqrt() + 1e-8;
+        let tolerance = sum_tolerance(&data.scores);
         let ([mut scores, mut weights, mut losses], mut classes) =
             ([vec![], vec![], vec![]], Default::default());
         for rows in pieces(rows, (2048 / width).clamp(1, 1024).next_multiple_of(LANES)) {
@@ -222,14 +237,27 @@ impl<L: RowLoss> Pass<'_, L> {
 }
 
 impl ClassLosses {
+    pub(super) fn completed(self, data: &ClassScores<'_>, labels: Vec<Label>) -> Result<Self> {
+        if !self.total.weight.value().is_finite() {
+            data.weights.check_finite()?;
+        }
+        let (rows, width) = data.scores.shape();
+        Ok(if rows == 0 {
+            Self::default()
+        } else {
+            Self { labels, rows, width, epsilon: data.scores.epsilon, ..self }
+        })
+    }
+
     /// Adds losses over the same labels.
-    fn absorb(&mut self, other: Self) {
+    pub(super) fn absorb(&mut self, other: Self) {
         self.classes.iter_mut().zip(other.classes).for_each(|(ours, theirs)| ours.add(theirs));
         self.total.add(other.total);
         self.rows = self.rows.saturating_add(other.rows);
         self.epsilon = self.epsilon.max(other.epsilon);
         self.has_margins |= other.has_margins;
         self.unnormalised |= other.unnormalised;
+        self.is_indicator |= other.is_indicator;
     }
 
     /// The loss of all rows, now that all labels are known.
@@ -244,6 +272,7 @@ impl ClassLosses {
         if total.sum.is_zero() {
             Weights::check_total(total.weight)?;
         }
+        columns.warn_if_unsorted(self.width);
         if self.unnormalised {
             warn(Warning::Suspicious(format!(
                 "some rows of {} do not sum to 1, as probabilities do",
@@ -253,13 +282,37 @@ impl ClassLosses {
         Ok(total)
     }
 
-    /// The weight of the samples of each column that has any.
-    pub(super) fn column_weights(&self, columns: Columns<'_>) -> Result<Vec<Wide>> {
+    /// `1 - loss / baseline`, where a class adds `baseline(its weight, that of the other samples)`.
+    /// A constant target scores 1 for a mean loss of up to `certain`, and else 0.
+    pub(super) fn explained(
+        &self,
+        columns: Columns<'_>,
+        certain: f64,
+        baseline: impl Fn(Wide, Wide) -> Wide,
+    ) -> Result<f64> {
+        if self.rows > 0 && too_few(self.rows, "D2") {
+            return Ok(f64::NAN);
+        }
+        let total = self.total(columns)?;
+        Weights::check_total(total.weight)?;
         let columns = columns.of(&self.labels, self.width)?;
         let mut weights = vec![Wide::ZERO; columns.iter().max().map_or(0, |&last| last as usize + 1)];
         self.classes.iter().zip(columns).for_each(|(class, column)| weights[column as usize] += class.weight);
-        weights.retain(|weight| !weight.is_zero());
-        Ok(weights)
+        let others = if self.is_indicator {
+            weights.iter().map(|&own| total.weight - own).collect()
+        } else {
+            sums_of_others(weights.iter().copied())
+        };
+        let varied =
+            weights.into_iter().zip(others).filter(|(own, others)| !own.is_zero() && !others.is_zero());
+        let null: Wide = varied.map(|(own, others)| baseline(own, others)).sum();
+        if null.is_zero() {
+            return Ok(f64::from((total.sum / total.weight).value() <= certain));
+        }
+        // Predicting the frequencies scores 0, although the two sums round differently.
+        Ok(Some(1.0 - (total.sum / null).value())
+            .filter(|score| score.abs() > 4.0 * f64::EPSILON || score.is_nan())
+            .unwrap_or(0.0))
     }
 }
 
