@@ -9,7 +9,7 @@ SIMD_LEVELS := avx2 sse4.2 baseline
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: demo test lint bench check-install build
+.PHONY: demo test lint bench bench-rust check-install build
 .NOTPARALLEL:
 
 demo: build $(VENV)/demo.installed
@@ -28,8 +28,14 @@ lint: $(VENV)/test.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict python
 
-bench: build $(VENV)/bench.installed
-	$(BIN)/python benchmarks/targets.py
+# The benchmarks share the tests' catalogue. ONLY="words" selects rows.
+bench: bench-targets
+
+bench-%: build $(VENV)/bench.installed
+	PYTHONPATH=tests $(BIN)/python benchmarks/$*.py $(ONLY)
+
+bench-rust:
+	cargo bench --locked
 
 check-install: $(VENV)/build.installed
 	bash .ci/check-install

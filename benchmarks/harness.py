@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import lodestar_metrics
 import numpy as np
-import sklearn.metrics
+from catalogue import Record
 
 
 @dataclass
@@ -19,14 +19,18 @@ class Contest:
     ours: Callable
     peers: dict[str, tuple[list[Callable], float]] = field(default_factory=dict)
 
-    def beside(self, name, target, *calls):
+    #: Peers that compute something else, and only give a time to compare with.
+    unlike: set[str] = field(default_factory=set)
+
+    def beside(self, name, target, *calls, same_value=True):
         """Add a peer; of several calls, the fastest counts."""
+        self.unlike |= set() if same_value else {name}
         self.peers[name] = (list(calls), target)
         return self
 
 
 def against_sklearn(name, target, *args, **options):
-    ours, theirs = getattr(lodestar_metrics, name), getattr(sklearn.metrics, name)
+    ours, theirs = getattr(lodestar_metrics, name), Record(name, []).peer
     return Contest(lambda: ours(*args, **options)).beside(
         "scikit-learn", target, lambda: theirs(*args, **options)
     )
@@ -39,7 +43,7 @@ def best_time(call, seconds=0.6, rest=0.15):
     result = call()
     best = time.perf_counter() - start
     rounds = 1
-    while (elapsed := time.perf_counter() - start) < seconds or (rounds < 2 and elapsed < 10 * seconds):
+    while (elapsed := time.perf_counter() - start) < seconds or (rounds < 3 and elapsed < 10 * seconds):
         repeats, begun = math.ceil(1e-3 / best), time.perf_counter()
         for _ in range(repeats):
             call()
@@ -53,6 +57,8 @@ def agree(ours, theirs, tolerance=2e-5):
         return ours == theirs
     if isinstance(ours, tuple):
         return all(agree(a, b, tolerance) for a, b in zip(ours, theirs, strict=True))
+    if isinstance(ours, dict):
+        return agree(tuple(ours.values()), tuple(theirs.values()), tolerance)
     if ours is None:
         return theirs is None
     return np.shape(ours) == np.shape(theirs) and np.allclose(
@@ -68,6 +74,7 @@ def duration(seconds):
 def run(contests):
     """Print a row for each peer of each contest whose name has a word from the command line."""
     warnings.simplefilter("ignore")
+    print(f"{lodestar_metrics.get_num_threads()} threads, {lodestar_metrics._core.simd_level()}\n")
     print("| work | ours | peer | its time | ratio | target |\n|---|--:|---|--:|--:|--:|")
     for name, build in contests.items():
         if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
@@ -76,7 +83,7 @@ def run(contests):
         value, ours = best_time(contest.ours)
         for peer, (calls, target) in contest.peers.items():
             results = [best_time(call) for call in calls]
-            if not peer.startswith("np.") and not all(agree(value, theirs) for theirs, _ in results):
+            if peer not in contest.unlike and not all(agree(value, theirs) for theirs, _ in results):
                 raise SystemExit(f"{name}: we give {value}, {peer} gives {[theirs for theirs, _ in results]}")
             theirs = min(seconds for _, seconds in results)
             verdict = f"{target:.4g}x" + ("" if theirs / ours >= target else " **missed**")

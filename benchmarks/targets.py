@@ -2,14 +2,18 @@
 
 from functools import partial
 
+import catalogue
 import kmedoids
 import lodestar_metrics
 import numpy as np
+import pandas as pd
 import polars as pl
 import polars_ds
 import rapidstats.metrics
 import scipy.sparse
-from harness import against_sklearn, run
+import scors
+import sklearn.metrics
+from harness import Contest, against_sklearn, run
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_sample_image
 from sklearn.feature_extraction.image import extract_patches_2d
@@ -57,10 +61,7 @@ def documents():
 
 
 def fit(shape, order="C"):
-    """Positive targets and predictions that are near them."""
-    generator = random()
-    truth = generator.gamma(2.0, size=shape) + 0.1
-    return tuple(np.asarray(a, order=order) for a in (truth, truth * generator.lognormal(0, 0.3, shape)))
+    return tuple(np.asarray(each, order=order) for each in catalogue.targets(random(), *np.atleast_1d(shape)))
 
 
 def on_fit(name, target, shape, order="C", **options):
@@ -76,9 +77,60 @@ def beside_frames(name, target, frame_target, rapid, query):
     contest = against_sklearn(name, target, truth, predicted).beside(
         "rapidstats, polars-ds", frame_target, *calls
     )
-    return contest.beside("np.dot, the floor", 1 / 1.5, lambda: np.dot(truth, predicted))
+    return contest.beside("np.dot, the floor", 1 / 1.5, lambda: np.dot(truth, predicted), same_value=False)
 
 
+def on(make, name, target, *shape, **options):
+    return lambda: against_sklearn(name, target, *make(random(), *shape), **options)
+
+
+def with_strings(target, convert):
+    names = np.array([f"class {number}" for number in range(10)])
+    columns = (convert(names[labels]) for labels in catalogue.classes(random(), MILLION, 10))
+    return against_sklearn("f1_score", target, *columns, average="macro")
+
+
+def binary_log_loss():
+    truth, scores = catalogue.scores(random(), MILLION)
+    frame = pl.DataFrame({"t": truth, "p": scores})
+    contest = against_sklearn("log_loss", 40, truth, scores)
+    return contest.beside("polars-ds", 5, lambda: frame.select(polars_ds.query_log_loss("t", "p")).item())
+
+
+def area(name, rapid, other):
+    truth, scores = catalogue.scores(random(), MILLION)
+    frame, flags = pl.DataFrame({"t": truth == 1, "p": scores}), truth.astype(np.uint8)
+    calls = lambda: rapid(frame["t"], frame["p"]), lambda: other(flags, scores)
+    return against_sklearn(name, 10, truth, scores).beside("rapidstats, scors", 3, *calls)
+
+
+def small_update(name, make, **options):
+    batch, accumulator = make(random(), 256), lodestar_metrics.Accumulator(name, **options)
+    peer = partial(getattr(sklearn.metrics, name), *batch, **options)
+    return Contest(lambda: accumulator.update(*batch)).beside("scikit-learn", 50, peer, same_value=False)
+
+
+def streaming(name, make, **options):
+    first, second = make(random(), 10 * MILLION)
+
+    def stream():
+        accumulator = lodestar_metrics.Accumulator(name, **options)
+        for start in range(0, len(first), MILLION):
+            accumulator.update(first[start : start + MILLION], second[start : start + MILLION])
+        return accumulator.compute()
+
+    return Contest(stream).beside(
+        "our one call", 1 / 1.2, partial(getattr(lodestar_metrics, name), first, second, **options)
+    )
+
+
+STREAMED = [
+    ("r2_score", catalogue.targets, {}),
+    ("f1_score", catalogue.classes, {"average": "macro"}),
+    ("log_loss", catalogue.scores, {}),
+    ("roc_auc_score", catalogue.scores, {}),
+]
+ten_classes = partial(catalogue.classes, width=10)
 silhouette = partial(on_noise, "silhouette_score")
 CONTESTS = {
     "silhouette 20k x 2 float64, k=10": silhouette(18, 20_000, 2, f64, 10),
@@ -107,8 +159,54 @@ CONTESTS = {
     },
     "R2 100": on_fit("r2_score", 100, 100),
     "explained variance 100": on_fit("explained_variance_score", 100, 100),
+    "MSE 10M": lambda: beside_frames(
+        "mean_squared_error", 5, 4, rapidstats.metrics.mean_squared_error, polars_ds.query_l2
+    ),
+    "MAE 10M": lambda: beside_frames("mean_absolute_error", 5, 4, None, polars_ds.query_l1),
+    "median absolute error 10M": on_fit("median_absolute_error", 4, 10 * MILLION),
+    "D2 absolute error 10M": on_fit("d2_absolute_error_score", 20, 10 * MILLION),
+    "squared log error 10M": on_fit("mean_squared_log_error", 8, 10 * MILLION),
+    "Poisson deviance 10M": on_fit("mean_poisson_deviance", 6, 10 * MILLION),
+    "adjusted Rand 1M, k=10": on(ten_classes, "adjusted_rand_score", 50, MILLION),
+    "adjusted mutual information 1M, k=10": on(ten_classes, "adjusted_mutual_info_score", 100, MILLION),
+    "adjusted mutual information 100k, k=300": lambda: against_sklearn(
+        "adjusted_mutual_info_score", 30, *random().integers(300, size=(2, 100_000))
+    ),
+    "accuracy 1M, k=10": on(ten_classes, "accuracy_score", 40, MILLION),
+    "confusion matrix 1M, k=10": on(ten_classes, "confusion_matrix", 60, MILLION),
+    "macro F1 1M, k=10": on(ten_classes, "f1_score", 100, MILLION, average="macro"),
+    "classification report 1M, k=10": on(ten_classes, "classification_report", 150, MILLION),
+    "macro F1 1M, numpy strings": lambda: with_strings(20, np.asarray),
+    "macro F1 1M, pandas strings": lambda: with_strings(200, partial(pd.Series, dtype="str")),
+    "macro F1 1M, categoricals": lambda: with_strings(2000, partial(pd.Series, dtype="category")),
+    "binary log loss 1M": binary_log_loss,
+    "ROC AUC 1M": lambda: area("roc_auc_score", rapidstats.metrics.roc_auc, scors.roc_auc),
+    "average precision 1M": lambda: area(
+        "average_precision_score", rapidstats.metrics.average_precision, scors.average_precision
+    ),
+    "weighted ROC AUC 1M": lambda: on(
+        catalogue.scores, "roc_auc_score", 6, MILLION, sample_weight=random().random(MILLION)
+    )(),
+    "ROC curve 1M": on(catalogue.scores, "roc_curve", 6, MILLION),
+    "precision-recall curve 1M": on(catalogue.scores, "precision_recall_curve", 6, MILLION),
+    "one-vs-rest AUC 1M, k=10": on(
+        catalogue.probabilities, "roc_auc_score", 6, MILLION, 10, multi_class="ovr"
+    ),
+    "NDCG 100k x 20": on(catalogue.graded, "ndcg_score", 100, 100_000, 20),
+    "label-ranking loss 100k x 20": on(catalogue.multilabel_scores, "label_ranking_loss", 100, 100_000, 20),
+    "label-ranking average precision 100k x 20": on(
+        catalogue.multilabel_scores, "label_ranking_average_precision_score", 100, 100_000, 20
+    ),
+    "coverage error 100k x 20": on(catalogue.multilabel_scores, "coverage_error", 15, 100_000, 20),
+    **{
+        f"update of 256 rows, {name}": partial(small_update, name, make, **options)
+        for name, make, options in STREAMED
+    },
+    **{
+        f"ten batches of 1M, {name}": partial(streaming, name, make, **options)
+        for name, make, options in STREAMED
+    },
 }
 
 if __name__ == "__main__":
-    print(f"{lodestar_metrics.get_num_threads()} threads, {lodestar_metrics._core.simd_level()}\n")
     run(CONTESTS)

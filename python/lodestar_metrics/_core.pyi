@@ -7,31 +7,38 @@ from ._types import Floats
 __all__ = [
     "VERSION",
     "State",
+    "as_task",
     "auc",
+    "centroid_sums",
     "cluster_codes",
     "consensus",
     "consensus_of_similarities",
     "davies_bouldin",
+    "davies_bouldin_of_sums",
     "documented_cluster_score",
     "documented_variance_score",
     "get_num_threads",
     "is_lazy",
+    "is_precise",
+    "merge_parts",
     "metric_at_thresholds",
     "mutual_info_of_table",
     "pairwise_distances",
     "score",
     "set_num_threads",
     "silhouette_estimate",
+    "silhouette_of_rows",
     "silhouette_report",
     "silhouette_samples",
     "silhouette_score",
+    "silhouette_share",
     "simd_level",
     "simd_levels",
 ]
 
 # Where a name picks the function, the caller's annotation gives the result's type.
 _Named = TypeVar("_Named")
-_Request: TypeAlias = tuple[Any, Any, Any, Callable[[float], None] | None]
+_Request: TypeAlias = tuple[Any, Any, Any, Callable[[float], None] | None, Any, list[int] | None]
 
 VERSION: str
 
@@ -69,8 +76,17 @@ def cluster_codes(x: Any, labels: Any, /) -> Array: ...
 def pairwise_distances(x: Any, y: Any, metric: str | float, /) -> Array: ...
 def silhouette_score(request: _Request, /) -> float: ...
 def silhouette_samples(request: _Request, /) -> Floats: ...
-def silhouette_estimate(request: _Request, rows: list[int], /) -> tuple[float, float]: ...
-def silhouette_report(request: _Request, noise_label: Any, /) -> dict[str, Any]: ...
+def silhouette_estimate(request: _Request, /) -> tuple[float, float]: ...
+def silhouette_report(request: _Request, /) -> dict[str, Any]: ...
+def silhouette_share(request: _Request, index: int, count: int, attempt: int, /) -> bytes: ...
+def silhouette_of_rows(request: _Request, first_row: int, /) -> bytes: ...
+def is_precise(part: bytes, /) -> bool: ...
+def centroid_sums(state: State, x: Any, labels: Any, refine: bool, /) -> bytes: ...
+def davies_bouldin_of_sums(state: State, part: bytes, /) -> float | None: ...
+def merge_parts(parts: tuple[bytes, ...], /) -> bytes: ...
+def as_task(
+    function: Callable[..., Any], arguments: tuple[Any, ...], /
+) -> tuple[Any, list[tuple[str, bool]]]: ...
 def get_num_threads() -> int: ...
 def set_num_threads(threads: int) -> None: ...
 def simd_level() -> str: ...

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -18,6 +18,23 @@ T = TypeVar("T")
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 
 
+def _is_lazy(X: Data, labels: Data) -> bool:
+    return _core.is_lazy(X) or _core.is_lazy(labels)
+
+
+def _indexable(X: Data, labels: Data) -> tuple[Any, Any]:
+    """The two in forms whose rows can be picked. Local data is checked whole."""
+    if not _is_lazy(X, labels):
+        codes = _core.cluster_codes(X, labels)
+        return indexable(X), codes
+    from . import _dask_rows
+
+    X, labels = _dask_rows.indexable(X), _dask_rows.indexable(labels)
+    if X.shape[0] != len(labels):
+        raise ValueError(f"labels has {len(labels)} rows, but X has {X.shape[0]}")
+    return X, labels
+
+
 def _measure(
     conclude: Callable[..., T],
     X: Data,
@@ -25,12 +42,17 @@ def _measure(
     metric: Metric,
     options: dict[str, Any],
     progress: bool,
-    *rest: Any,
+    noise: Any = None,
+    rows: list[int] | None = None,
 ) -> T:
+    if _is_lazy(X, labels):
+        from ._dask import silhouette
+
+        return cast(T, silhouette(conclude, X, labels, metric, options, noise, rows))
     name = native(metric, options)
     source = streamed(X, metric, options) if name is None else name
     if not progress:
-        return conclude((X, labels, source, None), *rest)
+        return conclude((X, labels, source, None, noise, rows))
     from tqdm.auto import tqdm
 
     # The fraction counts distances, which all cost the same, so the mean rate is the best forecast.
@@ -40,7 +62,7 @@ def _measure(
             bar.n = fraction
             bar.refresh()
 
-        result = conclude((X, labels, source, advance), *rest)
+        result = conclude((X, labels, source, advance, noise, rows))
         advance(1.0)
     return result
 
@@ -78,12 +100,16 @@ def silhouette_score(
     """
     progress = kwds.pop("progress", False)
     if sample_size is not None:
-        codes = _core.cluster_codes(X, labels)
-        rows, X = _draw(len(codes), sample_size, random_state), indexable(X)
+        X, codes = _indexable(X, labels)
+        rows = _draw(len(codes), sample_size, random_state)
         is_square = metric == "precomputed" and X.shape == (len(codes), len(codes))
         if metric == "precomputed" and not is_square:
             raise ValueError(f"X must be a square matrix of distances, not of shape {X.shape}")
-        X, labels = X[np.ix_(rows, rows)] if is_square else X[rows], codes[rows]
+        if is_square and _core.is_lazy(X):
+            X = X[rows][:, rows]  # Dask indexes one axis at a time.
+        else:
+            X = X[np.ix_(rows, rows) if is_square else rows]
+        labels = codes[rows]
     return _measure(_core.silhouette_score, X, labels, metric, kwds, progress)
 
 
@@ -146,5 +172,7 @@ def silhouette_estimate(
     neighbour. A sample of all rows gives the score, with a standard error of 0.
     Other arguments are those of `silhouette_samples`.
     """
-    rows = _draw(len(_core.cluster_codes(X, labels)), sample_size, random_state).tolist()
-    return SilhouetteEstimate(*_measure(_core.silhouette_estimate, X, labels, metric, kwds, progress, rows))
+    rows = _draw(len(_indexable(X, labels)[1]), sample_size, random_state).tolist()
+    return SilhouetteEstimate(
+        *_measure(_core.silhouette_estimate, X, labels, metric, kwds, progress, rows=rows)
+    )

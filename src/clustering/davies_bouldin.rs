@@ -36,7 +36,70 @@ impl Clustering<'_> {
         let centroids = Centroids::of(&points, &partition)?;
         check_cluster_count(&centroids.sizes)?;
         let distances = distance_sums(&points, &partition, &centroids)?;
-        index(centroids, &distances, |centroids| residual_sums(&points, &partition, centroids))
+        let index = index(centroids, &distances, |centroids| {
+            residual_sums(&points, &partition, centroids).map(Some)
+        })?;
+        Ok(index.expect("residuals were given"))
+    }
+}
+
+/// The second pass over data in batches: sums about the centroids that the first pass found.
+#[cfg(feature = "python")]
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct CentroidSums {
+    distances: Vec<Wide>,
+    /// Empty unless asked for.
+    residuals: Vec<Residual>,
+}
+
+#[cfg(feature = "python")]
+impl CentroidSums {
+    pub fn add(&mut self, other: Self) {
+        self.distances.iter_mut().zip(other.distances).for_each(|(ours, theirs)| *ours += theirs);
+        self.residuals.iter_mut().zip(other.residuals).for_each(|(ours, theirs)| add_residual(ours, theirs));
+    }
+}
+
+#[cfg(feature = "python")]
+impl super::ClusterMoments {
+    pub(crate) fn sums_about(&self, batch: &Clustering<'_>, refine: bool) -> Result<CentroidSums> {
+        let (partition, points) = (batch.partition()?, Points::plain(batch.name, batch.features));
+        let (dims, count) = (self.centroids.dims, self.labels.len());
+        let place = |label| {
+            self.labels
+                .binary_search(label)
+                .map_err(|_| crate::Error::input("labels", "changed between two passes"))
+        };
+        let places = partition.labels().iter().map(place).collect::<Result<Vec<_>>>()?;
+        let mut present = Centroids::empty(places.len(), dims)?;
+        places
+            .iter()
+            .enumerate()
+            .for_each(|(own, &place)| present.absorb_cluster(own, &self.centroids, place));
+        let mut sums = CentroidSums {
+            distances: zeros(count, 1)?,
+            residuals: zeros(count, if refine { dims } else { 0 })?,
+        };
+        places
+            .iter()
+            .zip(distance_sums(&points, &partition, &present)?)
+            .for_each(|(&place, sum)| sums.distances[place] = sum);
+        if refine {
+            for (place, residuals) in
+                places.iter().zip(residual_sums(&points, &partition, &present)?.chunks(dims))
+            {
+                sums.residuals[place * dims..][..dims].copy_from_slice(residuals);
+            }
+        }
+        Ok(sums)
+    }
+
+    /// `None` if it takes sums with residuals.
+    pub(crate) fn davies_bouldin(&self, sums: CentroidSums) -> Result<Option<f64>> {
+        check_cluster_count(&self.centroids.sizes)?;
+        index(self.centroids.clone(), &sums.distances, |_| {
+            Ok(Some(sums.residuals).filter(|residuals| !residuals.is_empty()))
+        })
     }
 }
 
@@ -115,17 +178,18 @@ fn residual_sums(
     })
 }
 
-/// `residuals` is asked for only if two centroids nearly coincide.
+/// `residuals` is asked for only if two centroids nearly coincide; without them there is then no result.
 fn index(
     mut centroids: Centroids,
     distances: &[Wide],
-    residuals: impl FnOnce(&Centroids) -> Result<Vec<Residual>>,
-) -> Result<f64> {
+    residuals: impl FnOnce(&Centroids) -> Result<Option<Vec<Residual>>>,
+) -> Result<Option<f64>> {
     let spreads: Vec<Wide> =
         distances.iter().zip(&centroids.sizes).map(|(&sum, &size)| sum / size as f64).collect();
     let mut ratios = worst_ratios(&centroids, &spreads, NEARLY_COINCIDENT)?;
     if ratios.skipped {
-        for (at, [high, low]) in residuals(&centroids)?.into_iter().enumerate() {
+        let Some(residuals) = residuals(&centroids)? else { return Ok(None) };
+        for (at, [high, low]) in residuals.into_iter().enumerate() {
             if (high + low).is_finite() {
                 centroids.low[at] = (high + low) / centroids.sizes[at / centroids.dims] as f64;
             }
@@ -137,7 +201,7 @@ fn index(
             "some clusters have the same centroid; Davies-Bouldin skips those pairs".into(),
         ));
     }
-    Ok(ratios.sum / centroids.len() as f64)
+    Ok(Some(ratios.sum / centroids.len() as f64))
 }
 
 struct Ratios {

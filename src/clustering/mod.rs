@@ -13,7 +13,10 @@ pub use silhouette::{
     silhouette_score,
 };
 #[cfg(feature = "python")]
-pub(crate) use silhouette::{Tally, tally_distance_rows};
+pub(crate) use {
+    davies_bouldin::CentroidSums,
+    silhouette::{Portion, Share, Tally, tally_distance_rows},
+};
 
 use crate::error::{Error, Result, same_size};
 use crate::input::{Labels, Partition, Values};

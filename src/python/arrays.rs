@@ -31,6 +31,10 @@ pub unsafe fn view<T, D: Dimension>(array: &Bound<'_, PyUntypedArray>) -> Option
     let mut first = unsafe { (*numpy::npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data }
         .cast::<T>()
         .cast_const();
+    if array.is_empty() {
+        // An empty array may point anywhere, as an unpickled one does.
+        first = std::ptr::dangling();
+    }
     let mut aligned = first.is_aligned();
     for (axis, (&len, &stride)) in array.shape().iter().zip(array.strides()).enumerate() {
         shape[axis] = len;

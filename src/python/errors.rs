@@ -3,7 +3,7 @@
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyNotImplementedError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::error::{Error, Warning};
+use crate::error::Error;
 
 const MODULE: &str = "lodestar_metrics._errors";
 
@@ -25,10 +25,9 @@ impl From<Error> for PyErr {
     }
 }
 
-pub fn emit(py: Python<'_>, warning: Warning) -> PyResult<()> {
-    let (message, undefined) = match warning {
-        Warning::Undefined(message) => (message, true),
-        Warning::Suspicious(message) => (message, false),
-    };
-    py.import(MODULE)?.call_method1("warn", (message, undefined)).map(drop)
+/// A warning's message, and whether it is of an undefined metric.
+pub type Remark = (String, bool);
+
+pub fn emit(py: Python<'_>, warning: Remark) -> PyResult<()> {
+    py.import(MODULE)?.call_method1("warn", warning).map(drop)
 }

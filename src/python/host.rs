@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::errors::emit;
+use super::errors::{Remark, emit};
 use super::options::count;
 use crate::error::{Error, Result, Warning};
 use crate::numeric::simd;
@@ -23,6 +24,24 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 /// The pool and the process that owns its threads. Locked only with the GIL held, and so never across a fork.
 static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+
+thread_local! {
+/// Inside a Dask task, the warnings so far.
+static TASK_WARNINGS: RefCell<Option<Vec<Remark>>> = const { RefCell::new(None) };
+}
+
+/// Calls `function` on this thread alone, and returns its warnings beside its value instead of raising them.
+#[pyfunction]
+#[pyo3(signature = (function, arguments, /))]
+pub fn as_task<'py>(
+    function: &Bound<'py, PyAny>,
+    arguments: &Bound<'py, PyTuple>,
+) -> PyResult<(Bound<'py, PyAny>, Vec<Remark>)> {
+    let outer = TASK_WARNINGS.replace(Some(vec![]));
+    let value = function.call1(arguments);
+    let warnings = TASK_WARNINGS.replace(outer).unwrap_or_default();
+    Ok((value?, warnings))
+}
 
 /// threadpoolctl tells this library from other `_core` modules by this symbol.
 #[unsafe(no_mangle)]
@@ -145,7 +164,7 @@ pub fn run_watched<T: Send>(
     let (result, warnings) = if size < BRIEF {
         Interpreter::default().attend(call)
     } else {
-        let count = get_num_threads() - 1;
+        let count = if TASK_WARNINGS.with_borrow(Option::is_some) { 0 } else { get_num_threads() - 1 };
         let (helpers, on_progress) = (
             pool(py, count).map(|pool| (count, pool)),
             on_progress.map(|callback| callback.clone().unbind()),
@@ -156,6 +175,17 @@ pub fn run_watched<T: Send>(
         })
     };
     let value = result??;
-    warnings.into_iter().try_for_each(|warning| emit(py, warning))?;
+    for warning in warnings {
+        let warning = match warning {
+            Warning::Undefined(message) => (message, true),
+            Warning::Suspicious(message) => (message, false),
+        };
+        if TASK_WARNINGS
+            .with_borrow_mut(|kept| kept.as_mut().map(|kept| kept.push(warning.clone())))
+            .is_none()
+        {
+            emit(py, warning)?;
+        }
+    }
     Ok(value)
 }

@@ -22,9 +22,9 @@ use crate::runtime::{self, Meter, lock};
 pub fn tally<T: Float>(job: &Job<'_>, points: &Points<'_>, panels: &Panels<T>, norm: Norm) -> Result<Tally> {
     let (clusters, meter) = (job.clusters, Meter::new(job.pairs()));
     let Some(sample) = job.sample else {
-        return within_groups(clusters, panels, norm, std::iter::once(0..panels.len()), &meter);
+        return within_groups(job, panels, norm, std::iter::once(0..panels.len()), &meter);
     };
-    let tasks = sample.chunks(block_size(sample.len(), panels.dims()));
+    let tasks = job.share.of(sample.chunks(block_size(sample.len(), panels.dims())));
     let parts = runtime::map(
         tasks,
         || BlockSums::new(norm),
@@ -74,23 +74,28 @@ impl Block {
 
 /// Measures the pairs inside each of `groups`, which together cover all positions in order.
 pub fn within_groups<T: Float>(
-    clusters: &Clusters<'_>,
+    job: &Job<'_>,
     panels: &Panels<T>,
     norm: Norm,
     groups: impl Iterator<Item = Range<usize>>,
     meter: &Meter,
 ) -> Result<Tally> {
-    let block = |positions: Range<usize>| Block {
-        state: Mutex::new((0, Tally::new(clusters, &clusters.order[positions.clone()]))),
-        positions,
+    let clusters = job.clusters;
+    // A share is a run of rounds, so it too leaves few clusters half measured.
+    let cut = |(turn, group): (usize, Range<usize>)| {
+        let parts = blocks(group.clone(), block_size(group.len(), panels.dims()));
+        let rounds = job.share.run(parts.len(), turn);
+        let block = |positions: Range<usize>| Block {
+            state: Mutex::new((rounds.start, Tally::new(clusters, &clusters.order[positions.clone()]))),
+            positions,
+        };
+        (parts.map(block).collect(), rounds)
     };
-    let cut = |group: Range<usize>| {
-        blocks(group.clone(), block_size(group.len(), panels.dims())).map(block).collect()
-    };
-    let groups: Vec<Vec<Block>> = groups.map(cut).collect();
-    let meetings = groups.iter().flat_map(|blocks| {
+    let groups: Vec<(Vec<Block>, Range<usize>)> = groups.enumerate().map(cut).collect();
+    let meetings = groups.iter().flat_map(|(blocks, rounds)| {
         let count = blocks.len();
-        let all = (0..count)
+        let all = rounds
+            .clone()
             .flat_map(move |round| (0..count).map(move |i| (round, i, (round + count - i) % count)));
         all.filter(|(_, i, j)| i <= j).map(|(round, i, j)| (round, &blocks[i], &blocks[j]))
     });
@@ -112,7 +117,9 @@ pub fn within_groups<T: Float>(
             meter.advance(a.positions.len() * b.positions.len() / if distinct { 1 } else { 2 })
         },
     )?;
-    Ok(Tally::concat(groups.iter().flatten().map(|block| std::mem::take(&mut lock(&block.state).1))))
+    Ok(Tally::concat(
+        groups.iter().flat_map(|(blocks, _)| blocks).map(|block| std::mem::take(&mut lock(&block.state).1)),
+    ))
 }
 
 /// Adds `sums`, which has the panels that cover `points` once for each cluster of `others`.

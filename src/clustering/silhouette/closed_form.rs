@@ -90,33 +90,38 @@ impl<'a> ClosedForm<'a> {
         let has_blank_rows = self.has_blank_rows();
         let chunk = ((1 << 15) / dims / TILE_POINTS).clamp(1, 8) * TILE_POINTS;
         let scratch = || (Packer::default(), Panels::<f64>::default(), Tiler::new(Norm::Squared), vec![]);
-        let parts = runtime::map(rows.chunks(chunk), scratch, |(packer, queries, tiler, sums), rows| {
-            queries.reshape(rows.len(), dims)?;
-            packer.pack(self.points, rows, queries.lines_mut())?;
-            let is_blank =
-                |entry: usize| queries.panel(entry / PANEL).iter().all(|line| line[entry % PANEL] == 0.0);
-            let blanks: Vec<bool> = (0..rows.len()).map(|entry| has_blank_rows && is_blank(entry)).collect();
-            let (mut tally, lines) =
-                (Tally::new(job.clusters, rows), grown(sums, rows.len().div_ceil(PANEL)));
-            tiler.sweep(centres.all(), queries.all(), &mut |strip| {
-                vectorised!(_ => for cluster in strip.rows() {
-                    let spread = self.spreads[cluster];
-                    for (panel, line) in lines.iter_mut().enumerate() {
-                        *line = *strip.line(cluster, panel);
-                        if rounded[cluster] {
-                            self.correct(cluster, queries.panel(panel), line);
+        let parts = runtime::map(
+            job.share.of(rows.chunks(chunk)),
+            scratch,
+            |(packer, queries, tiler, sums), rows| {
+                queries.reshape(rows.len(), dims)?;
+                packer.pack(self.points, rows, queries.lines_mut())?;
+                let is_blank =
+                    |entry: usize| queries.panel(entry / PANEL).iter().all(|line| line[entry % PANEL] == 0.0);
+                let blanks: Vec<bool> =
+                    (0..rows.len()).map(|entry| has_blank_rows && is_blank(entry)).collect();
+                let (mut tally, lines) =
+                    (Tally::new(job.clusters, rows), grown(sums, rows.len().div_ceil(PANEL)));
+                tiler.sweep(centres.all(), queries.all(), &mut |strip| {
+                    vectorised!(_ => for cluster in strip.rows() {
+                        let spread = self.spreads[cluster];
+                        for (panel, line) in lines.iter_mut().enumerate() {
+                            *line = *strip.line(cluster, panel);
+                            if rounded[cluster] {
+                                self.correct(cluster, queries.panel(panel), line);
+                            }
                         }
-                    }
-                    let squares = bytemuck::cast_slice_mut::<_, f64>(lines).iter_mut();
-                    for ((squared, &is_blank), &own) in squares.zip(&blanks).zip(&tally.cluster) {
-                        *squared = spread.sum(*squared, is_blank, own == cluster as u32);
-                    }
-                    tally.record(0, cluster, spread.size, cast_slice(lines));
-                });
-            })?;
-            meter.advance(rows.len())?;
-            Ok(tally)
-        })?;
+                        let squares = bytemuck::cast_slice_mut::<_, f64>(lines).iter_mut();
+                        for ((squared, &is_blank), &own) in squares.zip(&blanks).zip(&tally.cluster) {
+                            *squared = spread.sum(*squared, is_blank, own == cluster as u32);
+                        }
+                        tally.record(0, cluster, spread.size, cast_slice(lines));
+                    });
+                })?;
+                meter.advance(rows.len())?;
+                Ok(tally)
+            },
+        )?;
         Ok(Tally::concat(parts))
     }
 

@@ -36,6 +36,10 @@ impl<'a> Clusters<'a> {
             Matrix::Sparse(_) => {}
         }
         same_size("rows", ("labels", labels.len()), (name, x.shape().0))?;
+        Self::of_labels(name, labels, noise)
+    }
+
+    pub fn of_labels(name: &'static str, labels: &'a Labels<'_>, noise: Option<&Label>) -> Result<Self> {
         let partition = Partition::new(labels, "labels")?;
         let (mut sizes, mut of_row) = (partition.sizes.clone(), partition.to_vec());
         let noise = match noise {

@@ -1,5 +1,7 @@
 //! Picks the cheapest exact method. Costs depend on the data alone, never on timing or threads.
 
+use std::ops::Range;
+
 use super::closed_form::ClosedForm;
 use super::skipping::Skipping;
 use super::tally::Tally;
@@ -19,12 +21,37 @@ pub fn pair_cycles<T>(dims: usize) -> f64 {
     (dims as f64 * 0.6 + 10.0) * size_of::<T>() as f64 / 64.0
 }
 
+/// The part of the work that one of several machines does.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Share {
+    pub index: usize,
+    pub count: usize,
+    /// How many precisions have already proved too coarse.
+    pub attempt: usize,
+}
+
+impl Share {
+    pub const ALL: Self = Self { index: 0, count: 1, attempt: 0 };
+
+    /// Tasks are dealt in turn, since neighbours cost about the same.
+    pub fn of<I: ExactSizeIterator>(self, tasks: I) -> impl ExactSizeIterator<Item = I::Item> {
+        tasks.skip(self.index).step_by(self.count)
+    }
+
+    /// A run of `0..len`. Each `turn` moves the runs on to the next machine.
+    pub fn run(self, len: usize, turn: usize) -> Range<usize> {
+        let place = (self.index + turn) % self.count;
+        len * place / self.count..len * (place + 1) / self.count
+    }
+}
+
 /// The rows to score against all clusters.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub clusters: &'a Clusters<'a>,
     /// Some rows, sorted by cluster; `None` for all.
     pub sample: Option<&'a [u32]>,
+    pub share: Share,
 }
 
 impl Job<'_> {
@@ -57,19 +84,23 @@ impl Job<'_> {
         let norm = if values.columns() == 1 && norm != Norm::Squared { Norm::Manhattan } else { norm };
         let largest = values.largest_magnitude(name)?;
         let single = values.is_single_precision() && !self.is_small(values.columns());
-        for precision in Precision::ladder(norm, single) {
+        for precision in Precision::ladder(norm, single).skip(self.share.attempt) {
             let points = Points { name, values, transform: Transform::Scale(precision.scale(largest)) };
-            let tally = if precision.single {
+            let mut tally = if precision.single {
                 self.by_norm::<f32>(&points, precision.norm)?
             } else {
                 self.by_norm::<f64>(&points, precision.norm)?
             };
-            let clear_of_floor =
-                tally.means(&self.clusters.sizes).flatten().all(|(a, b)| a.max(b) >= precision.floor);
-            if clear_of_floor
+            tally.terms.floor = precision.floor;
+            // A share cannot tell whether its sums are large enough; that waits until all are merged.
+            let is_whole = self.share.count == 1;
+            if (is_whole && tally.is_precise(&self.clusters.sizes))
                 || precision
                     .resolves(largest, values.smallest_magnitude(0..values.rows(), 0..values.columns()))
             {
+                tally.terms.floor = 0.0;
+            }
+            if !is_whole || tally.terms.floor == 0.0 {
                 return Ok(tally);
             }
         }
@@ -95,20 +126,23 @@ impl Job<'_> {
         }
         all_pairs::tally(self, points, &panels, norm)
     }
+    pub fn measure(&self, x: &Matrix<'_>, distance: Distance) -> Result<Tally> {
+        let dims = x.shape().1;
+        let Some((norm, transform)) = distance.parts(dims)? else { return precomputed::of_rows(self, x, 0) };
+        let mut tally = runtime::alone_if(self.is_small(dims), || match x {
+            Matrix::Dense(values) => self.dense(*values, norm, transform),
+            Matrix::Sparse(rows) => sparse::tally(self, rows, norm, transform),
+        })?;
+        tally.terms.noise = if transform.is_angular() { UNIT_ROUNDING } else { 0.0 };
+        Ok(tally)
+    }
 }
 
 impl Clusters<'_> {
     /// Measures `sample`, or every row, against all clusters.
     pub fn tally(&self, x: &Matrix<'_>, distance: Distance, sample: Option<&[u32]>) -> Result<Tally> {
-        let (job, dims) = (Job { clusters: self, sample }, x.shape().1);
-        let Some((norm, transform)) = distance.parts(dims)? else { return precomputed::tally(&job, x) };
-        let mut tally = runtime::alone_if(job.is_small(dims), || match x {
-            Matrix::Dense(values) => job.dense(*values, norm, transform),
-            Matrix::Sparse(rows) => sparse::tally(&job, rows, norm, transform),
-        })?;
-        if transform.is_angular() {
-            tally.flush_below(UNIT_ROUNDING, &self.sizes);
-        }
+        let mut tally = Job { clusters: self, sample, share: Share::ALL }.measure(x, distance)?;
+        tally.flush(&self.sizes);
         Ok(tally)
     }
 }

@@ -6,6 +6,8 @@ mod bounds;
 mod closed_form;
 mod clusters;
 mod method;
+#[cfg(feature = "python")]
+mod portion;
 mod precomputed;
 mod report;
 mod skipping;
@@ -20,7 +22,7 @@ pub(crate) use clusters::Clusters;
 pub(crate) use precomputed::tally_distance_rows;
 pub use report::{SilhouetteEstimate, SilhouetteReport};
 #[cfg(feature = "python")]
-pub(crate) use tally::Tally;
+pub(crate) use {method::Share, portion::Portion, tally::Tally};
 
 use crate::distance::Distance;
 use crate::error::Result;

@@ -17,21 +17,29 @@ use crate::summary::TASK_VALUES;
 /// Distances near the largest float are summed at this scale.
 const SHRINK: f64 = 1.0 / (1u64 << 40) as f64;
 
-pub fn tally(job: &Job<'_>, distances: &Matrix<'_>) -> Result<Tally> {
-    let (clusters, (rows, columns), queries) = (job.clusters, distances.shape(), job.queries_as_stored());
-    if rows != columns {
+/// `distances` are the rows from `first` of the square matrix; the caller checks the rest.
+pub fn of_rows(job: &Job<'_>, distances: &Matrix<'_>, first: usize) -> Result<Tally> {
+    let (clusters, (rows, columns), mut queries) = (job.clusters, distances.shape(), job.queries_as_stored());
+    if columns != clusters.of_row.len() || first + rows > columns {
+        let shape = format!("{} x {columns}", clusters.of_row.len());
         return Err(Error::input(
             clusters.name,
-            format!("must be a square matrix of distances, not {rows} x {columns}"),
+            format!("must be a square matrix of distances, not {shape}"),
         ));
     }
+    queries.retain(|&query| (first..first + rows).contains(&(query as usize)));
     match distances {
         Matrix::Dense(values) => {
-            check_diagonal(clusters.name, (0..rows).map(|row| values.get(row, row)), values.epsilon)?;
-            let rows = Rows { clusters, values: *values, first_row: None, allow_negative: false };
+            check_diagonal(
+                clusters.name,
+                first,
+                (0..rows).map(|row| values.get(row, first + row)),
+                values.epsilon,
+            )?;
+            let rows = Rows { clusters, values: *values, first_row: Some(first) };
             rows.tally(&queries, Some(&Meter::new(queries.len() as f64)))
         }
-        Matrix::Sparse(matrix) => sparse(clusters, matrix, &queries),
+        Matrix::Sparse(matrix) => sparse(clusters, matrix, first, &queries),
     }
 }
 
@@ -43,17 +51,21 @@ pub fn tally_distance_rows(clusters: &Clusters<'_>, block: Values<'_>, queries: 
         ("the metric's result", block.columns()),
         ("labels", clusters.of_row.len()),
     )?;
-    // A metric written as `1 - similarity` rounds to just below zero.
-    Rows { clusters, values: block, first_row: Some(0), allow_negative: true }.tally(queries, None)
+    Rows { clusters, values: block, first_row: None }.tally(queries, None)
 }
 
 /// Rounding leaves a computed matrix with a diagonal of a few epsilons, so that much is let through.
-fn check_diagonal(argument: &'static str, diagonal: impl Iterator<Item = f64>, epsilon: f64) -> Result<()> {
+fn check_diagonal(
+    argument: &'static str,
+    first: usize,
+    diagonal: impl Iterator<Item = f64>,
+    epsilon: f64,
+) -> Result<()> {
     let mut faults =
         diagonal.enumerate().filter(|(_, value)| value.is_nan() || value.abs() > 100.0 * epsilon);
-    faults
-        .next()
-        .map_or(Ok(()), |(row, value)| Err(refusal(argument, "zero on the diagonal", row, row, value)))
+    faults.next().map_or(Ok(()), |(row, value)| {
+        Err(refusal(argument, "zero on the diagonal", row, first + row, value))
+    })
 }
 
 fn refusal(argument: &'static str, domain: &'static str, row: usize, column: usize, value: f64) -> Error {
@@ -68,9 +80,9 @@ fn refusal(argument: &'static str, domain: &'static str, row: usize, column: usi
 struct Rows<'a, 'b> {
     clusters: &'a Clusters<'a>,
     values: Values<'b>,
-    /// The matrix row of the first query, if the others follow it; else each query is its own row.
+    /// Which row of a given matrix `values` starts with. Otherwise a metric made one row for each query,
+    /// and may be written as `1 - similarity`, which rounds to just below zero.
     first_row: Option<usize>,
-    allow_negative: bool,
 }
 
 impl Rows<'_, '_> {
@@ -81,7 +93,7 @@ impl Rows<'_, '_> {
         let parts = runtime::map(pieces(0..queries.len(), chunk), Default::default, |scratch, entries| {
             let rows: Vec<usize> = entries
                 .clone()
-                .map(|entry| self.first_row.map_or(queries[entry] as usize, |first| first + entry))
+                .map(|entry| self.first_row.map_or(entry, |first| queries[entry] as usize - first))
                 .collect();
             let queries = &queries[entries];
             let tally = [1.0, SHRINK]
@@ -100,11 +112,11 @@ impl Rows<'_, '_> {
         for (&query, &row) in queries.iter().zip(rows) {
             for column in (0..self.values.columns()).filter(|&column| column != query as usize) {
                 let value = self.values.get(row, column);
-                if self.first_row.is_some() && !value.is_finite() {
+                if self.first_row.is_none() && !value.is_finite() {
                     let reason = format!("gives no finite distance between rows {query} and {column}");
                     return Error::input("the metric", reason);
                 }
-                if !value.is_finite() || (value < 0.0 && !self.allow_negative) {
+                if !value.is_finite() || (value < 0.0 && self.first_row.is_some()) {
                     return refusal(self.clusters.name, "non-negative", row, column, value);
                 }
             }
@@ -155,7 +167,7 @@ impl Rows<'_, '_> {
         }
         let finite =
             sums.iter().flat_map(|line| line.iter()).fold(true, |finite, sum| finite & sum.is_finite());
-        (finite && (least >= 0.0 || self.allow_negative)).then(|| {
+        (finite && (least >= 0.0 || self.first_row.is_none())).then(|| {
             let mut tally = Tally::new(clusters, queries);
             for (panel, sums) in sums.chunks_exact(slots).enumerate() {
                 (0..clusters.len()).for_each(|cluster| {
@@ -191,12 +203,12 @@ fn add_by_cluster<S: Simd>(
 }
 
 /// Distances that are not stored are zero.
-fn sparse(clusters: &Clusters<'_>, matrix: &SparseRows<'_>, queries: &[u32]) -> Result<Tally> {
+fn sparse(clusters: &Clusters<'_>, matrix: &SparseRows<'_>, first: usize, queries: &[u32]) -> Result<Tally> {
     let diagonal = (0..matrix.rows()).map(|row| {
         let (columns, values) = matrix.row(row);
-        columns.binary_search(&(row as u32)).map_or(0.0, |at| values[at])
+        columns.binary_search(&((first + row) as u32)).map_or(0.0, |at| values[at])
     });
-    check_diagonal(clusters.name, diagonal, matrix.epsilon)?;
+    check_diagonal(clusters.name, first, diagonal, matrix.epsilon)?;
     let meter = Meter::new(queries.len() as f64);
     let parts = runtime::map(
         queries.chunks(256),
@@ -204,7 +216,7 @@ fn sparse(clusters: &Clusters<'_>, matrix: &SparseRows<'_>, queries: &[u32]) -> 
         |sums, rows| {
             let mut tally = Tally::new(clusters, rows);
             for (entry, &row) in rows.iter().enumerate() {
-                let (columns, values) = matrix.row(row as usize);
+                let (columns, values) = matrix.row(row as usize - first);
                 let scale = if values.iter().any(|&value| value > f64::MAX * SHRINK) { SHRINK } else { 1.0 };
                 sums.fill(0.0);
                 for (&column, &value) in columns.iter().zip(values).filter(|(column, _)| **column != row) {
@@ -212,7 +224,7 @@ fn sparse(clusters: &Clusters<'_>, matrix: &SparseRows<'_>, queries: &[u32]) -> 
                         return Err(refusal(
                             clusters.name,
                             "non-negative",
-                            row as usize,
+                            row as usize - first,
                             column as usize,
                             value,
                         ));

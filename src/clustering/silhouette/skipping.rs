@@ -102,7 +102,7 @@ impl<'a, T: Float> Skipping<'a, T> {
 
     pub fn tally(&self) -> Result<Tally> {
         let (clusters, queries, meter) = (self.job.clusters, self.job.queries(), Meter::new(self.pairs));
-        let tasks = pieces(0..queries.len(), self.chunk());
+        let tasks = self.job.share.of(pieces(0..queries.len(), self.chunk()));
         let parts = runtime::map(
             tasks,
             || Search::new(self, Some(&meter)),
@@ -121,8 +121,14 @@ impl<'a, T: Float> Skipping<'a, T> {
         let mut tally = Tally::concat(parts);
         if self.job.sample.is_none() {
             let each_cluster = (0..clusters.len()).map(|cluster| clusters.positions(cluster));
-            tally.own = within_groups(clusters, self.panels, Norm::Euclidean, each_cluster, &meter)?.own;
+            let within = within_groups(self.job, self.panels, Norm::Euclidean, each_cluster, &meter)?;
+            if self.job.share.count == 1 {
+                tally.own = within.own;
+            } else {
+                tally = Tally::concat([tally, within]);
+            }
         }
+        tally.terms.skipped_clusters = true;
         Ok(tally)
     }
 }

@@ -52,7 +52,7 @@ pub fn tally<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<Tally> {
     let point_of = |row: &u32| rows.partition_point(|other| other < row);
     let sampled: Option<Vec<usize>> = job.sample.map(|sample| sample.iter().map(point_of).collect());
     let tally = Mutex::new(Tally::new(clusters, &queries));
-    runtime::for_each(pieces(0..clusters.len(), LANES), Vec::new, |column, group| {
+    runtime::for_each(job.share.of(pieces(0..clusters.len(), LANES)), Vec::new, |column, group| {
         let mut sums = zeros::<[f64; LANES]>(rows.len(), 1)?;
         for axis in &axes {
             vectorised!(simd => sweep(simd, axis, &of_point, group.start, &mut sums));

@@ -28,7 +28,7 @@ pub fn tally(job: &Job<'_>, matrix: &SparseRows<'_>, norm: Norm, transform: Tran
     let (index, meter) =
         (Index::new(targets, 0..targets.ends.len(), norm)?, Meter::new(queries.len() as f64));
     let parts = runtime::map(
-        queries.chunks(128),
+        job.share.of(queries.chunks(128)),
         || vec![0.0; targets.ends.len()],
         |distances, chunk| {
             let mut tally = Tally::new(clusters, chunk);

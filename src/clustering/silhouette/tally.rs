@@ -1,17 +1,31 @@
 //! What is known so far of each point's own cluster and its nearest other one.
 
+use serde::{Deserialize, Serialize};
+
 use super::Clusters;
 use crate::numeric::simd::vectorised;
 
 /// A cluster of which only some points have been measured.
-struct Open {
-    cluster: usize,
-    seen: usize,
-    sums: Vec<f64>,
+pub struct Open {
+    /// The entry of the first sum.
+    pub first: usize,
+    pub cluster: usize,
+    pub seen: usize,
+    pub sums: Vec<f64>,
+}
+
+/// How the sums were taken.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub skipped_clusters: bool,
+    /// Mean distances below this may have lost digits.
+    pub floor: f64,
+    /// Mean distances below this are rounding, and count as zero.
+    pub noise: f64,
 }
 
 /// One entry for each of `rows`. Its size does not depend on the number of clusters.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
     pub rows: Vec<u32>,
     pub cluster: Vec<u32>,
@@ -20,7 +34,9 @@ pub struct Tally {
     /// The least mean distance to another cluster, and that cluster.
     pub nearest: Vec<f64>,
     pub neighbor: Vec<u32>,
-    open: Vec<Open>,
+    #[serde(skip)]
+    pub open: Vec<Open>,
+    pub terms: Terms,
 }
 
 impl Tally {
@@ -32,6 +48,7 @@ impl Tally {
             nearest: vec![f64::INFINITY; rows.len()],
             neighbor: vec![0; rows.len()],
             open: vec![],
+            terms: Terms::default(),
         }
     }
 
@@ -59,7 +76,12 @@ impl Tally {
             return self.record(0, cluster, size, sums);
         }
         let Some(at) = self.open.iter().position(|open| open.cluster == cluster) else {
-            return self.open.push(Open { cluster, seen: count, sums: sums[..self.rows.len()].to_vec() });
+            return self.open.push(Open {
+                first: 0,
+                cluster,
+                seen: count,
+                sums: sums[..self.rows.len()].to_vec(),
+            });
         };
         let open = &mut self.open[at];
         open.seen += count;
@@ -75,6 +97,8 @@ impl Tally {
         let mut parts = parts.into_iter();
         let mut whole = parts.next().unwrap_or_default();
         for part in parts {
+            let before = whole.len();
+            whole.open.extend(part.open.into_iter().map(|open| Open { first: before + open.first, ..open }));
             whole.rows.extend(part.rows);
             whole.cluster.extend(part.cluster);
             whole.own.extend(part.own);
@@ -92,9 +116,37 @@ impl Tally {
         })
     }
 
-    /// Treats distances below `floor` as zero.
-    pub fn flush_below(&mut self, floor: f64, sizes: &[usize]) {
-        for entry in 0..self.len() {
+    pub fn is_precise(&self, sizes: &[usize]) -> bool {
+        self.means(sizes).flatten().all(|(a, b)| a.max(b) >= self.terms.floor) || self.terms.floor == 0.0
+    }
+
+    /// Adds other sums to a tally whose entries are all rows, in order.
+    #[cfg(feature = "python")]
+    pub fn absorb_by_row(&mut self, other: &Self) {
+        for (entry, row) in other.rows.iter().map(|&row| row as usize).enumerate() {
+            self.own[row] += other.own[entry];
+            if other.nearest[entry].is_finite() {
+                self.record_one(row, other.neighbor[entry] as usize, 1, other.nearest[entry]);
+            }
+        }
+    }
+
+    #[cfg(feature = "python")]
+    pub fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
+        fn pick<T: Copy>(values: &[T], entries: &[usize]) -> Vec<T> {
+            entries.iter().map(|&entry| values[entry]).collect()
+        }
+        let kept: Vec<usize> = (0..self.len()).filter(|&entry| keep(entry)).collect();
+        let [rows, cluster, neighbor] =
+            [&self.rows, &self.cluster, &self.neighbor].map(|values| pick(values, &kept));
+        let [own, nearest] = [&self.own, &self.nearest].map(|values| pick(values, &kept));
+        Self { rows, cluster, own, nearest, neighbor, open: vec![], terms: self.terms }
+    }
+
+    /// Treats distances that are mere rounding as zero.
+    pub fn flush(&mut self, sizes: &[usize]) {
+        let floor = self.terms.noise;
+        for entry in (0..self.len()).filter(|_| floor > 0.0) {
             if self.nearest[entry] < floor
                 && self.own[entry] < floor * sizes[self.cluster[entry] as usize] as f64
             {

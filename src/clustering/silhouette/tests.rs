@@ -8,7 +8,7 @@ use ndarray::{Array2, Axis};
 
 use super::bounds::Shape;
 use super::closed_form::ClosedForm;
-use super::method::{Job, pair_cycles};
+use super::method::{Job, Share, pair_cycles};
 use super::skipping::Skipping;
 use super::tally::Tally;
 use super::{Clusters, all_pairs, sorted_axes};
@@ -96,7 +96,7 @@ impl Data {
         let labels = Labels::from(&self.labels);
         let clusters = Clusters::new("X", &Matrix::from(&self.x), &labels, None).unwrap();
         let sample = clusters.sample(&(0..self.labels.len()).step_by(3).collect::<Vec<_>>()).unwrap();
-        let job = Job { clusters: &clusters, sample: sampled.then_some(&sample) };
+        let job = Job { clusters: &clusters, sample: sampled.then_some(&sample), share: Share::ALL };
         call(&job, &Points::plain("X", (&self.x).into()))
     }
 
