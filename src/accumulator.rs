@@ -60,17 +60,17 @@ impl<M: Metric + Debug> Accumulator<M> {
         self.summary = M::Summary::default();
     }
 
-    /// The state, without the metric, in a format that later versions read.
+    /// The state and the metric's name, but not its options, in a format that later versions read.
     pub fn to_bytes(&self) -> Vec<u8> {
-        encode(&self.summary)
+        encode(&self.metric, &self.summary)
     }
 
-    /// Continues from a saved state. `metric` must be the one that saved it.
+    /// Continues from a saved state. `metric` must have the options that it was saved with.
     ///
     /// # Errors
-    /// If the bytes are damaged, hold another kind of summary, or come from a newer format.
+    /// If the bytes are damaged, belong to another metric, or come from a newer format.
     pub fn from_bytes(metric: M, bytes: &[u8]) -> Result<Self> {
-        Ok(Self { metric, summary: decode(bytes)? })
+        Ok(Self { summary: decode(&metric, bytes)?, metric })
     }
 }
 
@@ -85,18 +85,24 @@ pub(crate) fn check_same_metric(ours: &dyn Debug, theirs: &dyn Debug) -> Result<
 }
 
 const MAGIC: &[u8] = b"LDSM";
-/// Any change to the fields of a summary needs a new version, and a way to read the old ones.
+/// Postcard stores no field names. So a change to a summary's fields, their order or meaning, the
+/// variants of an enum in it, its kind or a metric's name needs a new version, and a reader for the old.
 const VERSION: u8 = 1;
 
-/// The magic, the version, the summary's kind and fields in postcard, and a CRC-32 of all that.
-pub(crate) fn encode<S: Summary>(summary: &S) -> Vec<u8> {
-    let mut bytes =
-        postcard::to_extend(&(S::KIND, summary), [MAGIC, &[VERSION]].concat()).expect("writing to memory");
+/// The type's name. Many metrics keep the same kind of summary, with different sums in it.
+fn name(metric: &dyn Debug) -> String {
+    format!("{metric:?}").chars().take_while(|letter| letter.is_alphanumeric()).collect()
+}
+
+/// The magic, the version, in postcard the metric's name and the summary's kind and fields, and a CRC-32.
+pub(crate) fn encode<M: Metric + Debug>(metric: &M, summary: &M::Summary) -> Vec<u8> {
+    let body = (name(metric), M::Summary::KIND, summary);
+    let mut bytes = postcard::to_extend(&body, [MAGIC, &[VERSION]].concat()).expect("writing to memory");
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     bytes
 }
 
-pub(crate) fn decode<S: Summary>(bytes: &[u8]) -> Result<S> {
+pub(crate) fn decode<M: Metric + Debug>(metric: &M, bytes: &[u8]) -> Result<M::Summary> {
     let refuse = |reason: &str| Error::BadState { reason: reason.into() };
     let (&version, rest) = bytes
         .strip_prefix(MAGIC)
@@ -113,12 +119,16 @@ pub(crate) fn decode<S: Summary>(bytes: &[u8]) -> Result<S> {
     let (body, _) =
         rest.split_last_chunk().filter(is_intact).ok_or_else(|| refuse("it is truncated or damaged"))?;
     let inconsistent = || refuse("its parts are inconsistent");
-    let (kind, fields) = postcard::take_from_bytes::<&str>(body).map_err(|_| inconsistent())?;
-    if kind != S::KIND {
-        return Err(refuse(&format!("it holds {kind}, but this metric keeps {}", S::KIND)));
+    let ((owner, kind), fields) =
+        postcard::take_from_bytes::<(&str, &str)>(body).map_err(|_| inconsistent())?;
+    let (our_name, our_kind) = (name(metric), M::Summary::KIND);
+    if owner != our_name || kind != our_kind {
+        return Err(refuse(&format!("it holds {kind} of {owner}, not {our_kind} of {our_name}")));
     }
-    match postcard::take_from_bytes::<S>(fields) {
-        Ok((summary, [])) if summary.is_consistent() => Ok(summary),
+    match postcard::take_from_bytes::<M::Summary>(fields) {
+        Ok((summary, [])) if version == VERSION && summary.is_consistent() && metric.can_finish(&summary) => {
+            Ok(summary)
+        }
         _ => Err(inconsistent()),
     }
 }

@@ -12,7 +12,7 @@ use crate::numeric::simd::vectorised;
 use crate::numeric::sort::sort_each;
 use crate::numeric::sums::count_slots;
 use crate::numeric::{grown, pieces, zeros};
-use crate::summary::{Summary, reduce, task_rows};
+use crate::summary::{Summary, check_countable, reduce, task_rows};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Cell {
@@ -166,10 +166,20 @@ fn combined(mut cells: Vec<Cell>) -> Vec<Cell> {
     cells
 }
 
+impl Contingency {
+    fn check_total(&self) -> Result<()> {
+        let total = self.cells.iter().map(|cell| cell.weight).sum();
+        if self.kind == WeightKind::Unit { check_countable(total) } else { Weights(None).check_sum(total) }
+    }
+}
+
 impl Summary for Contingency {
     const KIND: &str = "a contingency table";
 
     fn merge(&mut self, other: Self) -> Result<()> {
+        if other.cells.is_empty() {
+            return Ok(());
+        }
         let (rows, row_places) = united("y_true", &self.labels[0], &other.labels[0])?;
         let (columns, column_places) = united("y_pred", &self.labels[1], &other.labels[1])?;
         let mut cells = Vec::with_capacity(self.cells.len() + other.cells.len());
@@ -180,19 +190,21 @@ impl Summary for Contingency {
                 weight: cell.weight,
             }));
         }
-        *self = Self { labels: [rows, columns], cells: combined(cells), kind: self.kind.max(other.kind) };
+        let merged =
+            Self { labels: [rows, columns], cells: combined(cells), kind: self.kind.max(other.kind) };
+        merged.check_total()?;
+        *self = merged;
         Ok(())
     }
 
     fn is_consistent(&self) -> bool {
-        let is_count = |cell: &Cell| {
-            self.kind != WeightKind::Unit
-                || (cell.weight.fract() == 0.0 && (1.0..1e16).contains(&cell.weight))
-        };
+        let is_count =
+            |cell: &Cell| self.kind != WeightKind::Unit || (cell.weight.fract() == 0.0 && cell.weight >= 1.0);
         let inside = |cell: &Cell| {
             (cell.row as usize) < self.labels[0].len() && (cell.column as usize) < self.labels[1].len()
         };
         self.labels.iter().all(|labels| is_label_set(labels))
+            && self.check_total().is_ok()
             && self.cells.is_sorted_by(|a, b| (a.row, a.column) < (b.row, b.column))
             && self.cells.iter().all(|cell| inside(cell) && is_count(cell))
             && (self.kind != WeightKind::Unit || self.margins().iter().flatten().all(|&size| size > 0.0))

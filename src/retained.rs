@@ -1,12 +1,15 @@
 //! Copies of the rows, for the metrics that no small summary can serve.
 
 use ndarray::ArrayView2;
-
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, same_size};
 use crate::input::{Values, Weights};
 use crate::numeric::zeros;
+
+fn are_finite(values: &[f64]) -> bool {
+    values.iter().all(|value| value.is_finite())
+}
 
 /// Rows of numbers that grow by appending.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -20,6 +23,9 @@ pub struct RetainedRows {
 impl RetainedRows {
     pub fn of(values: &Values<'_>) -> Result<Self> {
         let (rows, width) = values.shape();
+        if rows == 0 {
+            return Ok(Self::default());
+        }
         let mut copy = zeros(rows, width)?;
         values.copy_block(0..rows, 0..width, &mut copy, width);
         Ok(Self { values: copy, width, is_vector: values.is_vector, epsilon: values.epsilon })
@@ -30,7 +36,11 @@ impl RetainedRows {
     }
 
     pub fn is_consistent(&self) -> bool {
-        self.rows() * self.width == self.values.len() && u32::try_from(self.width).is_ok()
+        // A width without values could ask for any amount of memory.
+        self.rows() * self.width == self.values.len()
+            && self.values.is_empty() == (self.width == 0)
+            && !(self.is_vector && self.width > 1)
+            && are_finite(&self.values)
     }
 
     pub fn view(&self) -> Values<'_> {
@@ -73,7 +83,8 @@ impl RetainedWeights {
     }
 
     pub fn is_for(&self, rows: usize) -> bool {
-        self.rows == rows && self.weights.as_ref().is_none_or(|weights| weights.len() == rows)
+        self.rows == rows
+            && self.weights.as_ref().is_none_or(|weights| weights.len() == rows && are_finite(weights))
     }
 
     pub fn view(&self) -> Weights<'_> {

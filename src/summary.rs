@@ -5,13 +5,13 @@ use std::ops::Range;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::numeric::pieces;
 use crate::runtime;
 
 /// What a metric remembers of the rows that it has seen. The default has seen none.
 pub trait Summary: Default + Clone + Send + Sync + Serialize + DeserializeOwned + 'static {
-    /// Its name in saved states.
+    /// Its name in saved states, and so never to be reworded.
     const KIND: &str;
 
     /// Adds the rows of `other`.
@@ -47,6 +47,11 @@ pub trait Metric {
     /// If an option is out of range, or the rows as a whole have no score: there are none, say.
     fn finish(&self, summary: &Self::Summary) -> Result<Self::Output>;
 
+    /// Whether a consistent summary that was read from bytes could be this metric's own.
+    fn can_finish(&self, _summary: &Self::Summary) -> bool {
+        true
+    }
+
     /// The metric of `data`.
     ///
     /// # Errors
@@ -54,6 +59,11 @@ pub trait Metric {
     fn evaluate(&self, data: &Self::Data<'_>) -> Result<Self::Output> {
         self.finish(&self.summarise(data)?)
     }
+}
+
+/// Refuses a merged count of rows that arithmetic on counts could round or overflow.
+pub(crate) fn check_countable(rows: f64) -> Result<()> {
+    if rows < (1u64 << 48) as f64 { Ok(()) } else { Err(Error::input("the data", "has 2^48 rows or more")) }
 }
 
 /// Values read by one task: enough to outweigh handing it to another thread.

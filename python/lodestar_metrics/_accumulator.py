@@ -20,6 +20,9 @@ class Accumulator:
     for curves, their areas and quantiles, which keep every row. Accumulators can be pickled.
     """
 
+    # Pickles name the class by this, and must outlive the layout of the private modules.
+    __module__ = "lodestar_metrics"
+
     def __init__(self, metric: Callable[..., Any] | str, **options: Any) -> None:
         import inspect
 
@@ -34,8 +37,10 @@ class Accumulator:
         if unknown := options.keys() - known.keys():
             raise invalid_parameter(f"{name} has no option {min(unknown)} that an accumulator can take")
         self._name, self._options = name, copy.deepcopy(options)
-        self._arguments = list(parameters)[:2]
-        self._values = tuple((known | self._options).values())
+        self._arguments, self._takes_weights = list(parameters)[:2], "sample_weight" in parameters
+        self._values = tuple(
+            None if value is inspect.Parameter.empty else value for value in (known | self._options).values()
+        )
         self.reset()
 
     def update(
@@ -45,10 +50,14 @@ class Accumulator:
 
         It may be empty, hold one class or bring new labels. If it is refused, nothing changes.
         """
-        if named:
-            y_true, y_pred = named.pop(self._arguments[0], y_true), named.pop(self._arguments[1], y_pred)
-            if named:
-                raise TypeError(f"the data of {self._name} has no argument {min(named)}")
+        if y_true is None:
+            y_true = named.pop(self._arguments[0], None)
+        if y_pred is None:
+            y_pred = named.pop(self._arguments[1], None)
+        if named or y_true is None or y_pred is None:
+            raise TypeError(f"a batch for {self._name} is {' and '.join(self._arguments)}, each given once")
+        if sample_weight is not None and not self._takes_weights:
+            raise TypeError(f"{self._name} takes no sample_weight")
         self._state.update(y_true, y_pred, sample_weight)
 
     def merge(self, other: "Accumulator") -> Self:

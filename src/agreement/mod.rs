@@ -19,6 +19,10 @@ macro_rules! agreement {
                 let finish: fn(&Self, &$crate::Contingency) -> $crate::Result<$output> = $finish;
                 finish(self, table)
             }
+
+            fn can_finish(&self, table: &$crate::Contingency) -> bool {
+                table.kind == $crate::input::WeightKind::Unit
+            }
         }
     };
 }

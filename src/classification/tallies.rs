@@ -211,6 +211,7 @@ impl Summary for ClassTallies {
         } else if !other.labels.is_empty() {
             let columns = |tallies: &Self| if tallies.multilabel { tallies.labels.len() } else { 1 };
             same_size("columns", ("y_true", columns(&other)), ("the earlier data", columns(self)))?;
+            Weights(None).check_sum((self.right + other.right) + (self.wrong + other.wrong))?;
             let (labels, [ours, theirs]) = united("y_true", &self.labels, &other.labels)?;
             self.classes = spread(&mut self.classes, &ours, labels.len());
             other.classes = spread(&mut other.classes, &theirs, labels.len());
@@ -221,6 +222,13 @@ impl Summary for ClassTallies {
     }
 
     fn is_consistent(&self) -> bool {
-        is_label_set(&self.labels) && self.labels.len() == self.classes.len()
+        let are_columns = || {
+            self.labels.len() > 1
+                && self.labels.iter().zip(0..).all(|(label, column)| label.whole() == Some(column))
+        };
+        is_label_set(&self.labels)
+            && self.labels.len() == self.classes.len()
+            && self.total().is_finite()
+            && if self.multilabel { are_columns() } else { self.samples.is_empty() }
     }
 }

@@ -5,7 +5,7 @@ use super::{Clustering, check_cluster_count};
 use crate::distance::Points;
 use crate::error::{Result, same_size};
 use crate::input::{Label, Labels, Values, united};
-use crate::summary::{Metric, Summary};
+use crate::summary::{Metric, Summary, check_countable};
 
 /// Each cluster's size, centroid and scatter, keyed by its label.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -23,6 +23,9 @@ impl Summary for ClusterMoments {
         } else if !other.labels.is_empty() {
             let dims = self.centroids.dims;
             same_size("columns", ("X", other.centroids.dims), ("the earlier data", dims))?;
+            check_countable(
+                self.centroids.sizes.iter().chain(&other.centroids.sizes).map(|&size| size as f64).sum(),
+            )?;
             let (labels, [ours, theirs]) = united("labels", &self.labels, &other.labels)?;
             if labels.len() > self.labels.len() {
                 let mut grown = Centroids::empty(labels.len(), dims)?;
@@ -43,7 +46,8 @@ impl Summary for ClusterMoments {
         let Centroids { dims, sizes, high, low, scatter } = &self.centroids;
         crate::input::is_label_set(&self.labels)
             && [sizes.len(), scatter.len()] == [self.labels.len(); 2]
-            && sizes.iter().all(|size| (1..1 << 48).contains(size))
+            && sizes.iter().all(|&size| size > 0 && *dims > 0)
+            && check_countable(sizes.iter().map(|&size| size as f64).sum()).is_ok()
             && [Some(high.len()), Some(low.len())] == [dims.checked_mul(sizes.len()); 2]
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, same_size};
 use crate::input::{ClassScores, Label, Labels, Matrix, check_comparable};
 use crate::retained::{RetainedRows, RetainedWeights};
 use crate::summary::Summary;
@@ -32,6 +32,7 @@ impl RetainedScores {
             ..Self::default()
         };
         if let Some(indicator @ Matrix::Dense(values)) = data.truth.indicator() {
+            same_size("columns", (data.name, data.scores.columns()), ("y_true", values.columns()))?;
             indicator.check_indicator("y_true")?;
             kept.indicator = RetainedRows::of(&values)?;
         } else {
@@ -86,8 +87,12 @@ impl Summary for RetainedScores {
     fn is_consistent(&self) -> bool {
         let rows = self.scores.rows();
         let sizes = [self.codes.len(), self.indicator.rows()];
+        let mut given: Vec<u32> = self.labels.values().copied().collect();
+        given.sort_unstable();
         (sizes == [rows, 0] || sizes == [0, rows])
-            && self.codes.iter().chain(self.labels.values()).all(|&code| (code as usize) < self.labels.len())
+            && self.codes.is_empty() == given.is_empty()
+            && self.codes.iter().all(|&code| (code as usize) < given.len())
+            && given.into_iter().zip(0..).all(|(code, place)| code == place)
             && self.indicator.is_consistent()
             && self.scores.is_consistent()
             && self.weights.is_for(rows)

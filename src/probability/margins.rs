@@ -145,7 +145,10 @@ impl crate::Summary for [ClassLosses; 2] {
     }
 
     fn is_consistent(&self) -> bool {
+        let [all, some] = self;
         self.iter().all(ClassLosses::is_consistent)
+            && [0, all.width].contains(&some.width)
+            && some.labels.iter().all(|label| all.labels.binary_search(label).is_ok())
     }
 }
 

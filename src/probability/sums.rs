@@ -337,6 +337,11 @@ impl Summary for ClassLosses {
     }
 
     fn is_consistent(&self) -> bool {
-        is_label_set(&self.labels) && self.labels.len() == self.classes.len()
+        let columns = self.width.max(2);
+        is_label_set(&self.labels)
+            && self.labels.len() == self.classes.len()
+            && self.labels.len() <= columns
+            && [self.rows == 0, self.width == 0] == [self.labels.is_empty(); 2]
+            && self.classes.iter().all(|class| [0, columns].contains(&class.undecided.len()))
     }
 }

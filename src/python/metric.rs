@@ -20,7 +20,6 @@ pub trait AnySummary: Any + Send + Sync {
     /// `other` must have the same type.
     fn merge_boxed(&mut self, other: Box<dyn AnySummary>) -> Result<()>;
     fn copy(&self) -> Box<dyn AnySummary>;
-    fn save(&self) -> Vec<u8>;
 }
 
 impl<S: Summary> AnySummary for S {
@@ -31,10 +30,10 @@ impl<S: Summary> AnySummary for S {
     fn copy(&self) -> Box<dyn AnySummary> {
         Box::new(self.clone())
     }
+}
 
-    fn save(&self) -> Vec<u8> {
-        encode(self)
-    }
+fn concrete<S: Summary>(summary: &dyn AnySummary) -> &S {
+    (summary as &dyn Any).downcast_ref().expect("a summary of this metric")
 }
 
 pub trait AnyMetric: Send + Sync {
@@ -43,6 +42,7 @@ pub trait AnyMetric: Send + Sync {
     /// The summary of a batch, and about how many values that had.
     fn summarise(&self, arguments: Arguments<'_, '_>) -> PyResult<(Box<dyn AnySummary>, usize)>;
     fn finish<'py>(&self, py: Python<'py>, summary: &dyn AnySummary, size: usize) -> Object<'py>;
+    fn save(&self, summary: &dyn AnySummary) -> Vec<u8>;
     /// The saved summary, or that of no rows.
     fn load(&self, bytes: Option<&[u8]>) -> Result<Box<dyn AnySummary>>;
 }
@@ -96,12 +96,16 @@ impl<B: Batch, M: Reads<B>, P: Fn(M::Output, Python<'_>) -> Object<'_> + Send + 
     }
 
     fn finish<'py>(&self, py: Python<'py>, summary: &dyn AnySummary, size: usize) -> Object<'py> {
-        let summary = (summary as &dyn Any).downcast_ref().expect("a summary of this metric");
+        let summary = concrete(summary);
         (self.present)(run(py, size, || self.metric.finish(summary))?, py)
     }
 
+    fn save(&self, summary: &dyn AnySummary) -> Vec<u8> {
+        encode(&self.metric, concrete(summary))
+    }
+
     fn load(&self, bytes: Option<&[u8]>) -> Result<Box<dyn AnySummary>> {
-        Ok(Box::new(bytes.map_or_else(|| Ok(M::Summary::default()), decode)?))
+        Ok(Box::new(bytes.map_or_else(|| Ok(M::Summary::default()), |bytes| decode(&self.metric, bytes))?))
     }
 }
 

@@ -17,7 +17,8 @@ pub struct State {
     name: String,
     options: Py<PyTuple>,
     metric: Arc<dyn AnyMetric>,
-    pub(super) summary: Box<dyn AnySummary>,
+    /// Shared with any `compute` that is under way, and copied if it must change meanwhile.
+    pub(super) summary: Arc<dyn AnySummary>,
     /// About how many values it has seen.
     size: usize,
 }
@@ -31,7 +32,7 @@ impl State {
         Ok(Self {
             name,
             options: options.unbind(),
-            summary: metric.load(saved)?,
+            summary: metric.load(saved)?.into(),
             metric,
             size: saved.map_or(0, <[u8]>::len),
         })
@@ -52,6 +53,11 @@ impl State {
             let batch = scheduler.call_method1("summary", (name, options, first, second, sample_weight))?;
             return Self::merge(this, batch.cast()?);
         }
+        // An empty list or frame has no shape or type for a metric to check.
+        let is_empty = |data: &Bound<'_, PyAny>| data.len().is_ok_and(|rows| rows == 0);
+        if is_empty(first) && is_empty(second) && (sample_weight.is_none() || is_empty(sample_weight)) {
+            return Ok(());
+        }
         let (summary, size) = metric.summarise(arguments)?;
         this.try_borrow_mut()?.absorb(summary, size)
     }
@@ -66,12 +72,15 @@ impl State {
         this.try_borrow_mut()?.absorb(summary, size)
     }
 
-    fn compute<'py>(&self, py: Python<'py>) -> Object<'py> {
-        self.metric.finish(py, &*self.summary, self.size)
+    /// Nor is it borrowed here, where the GIL may be freed and warnings run Python code.
+    fn compute<'py>(this: &Bound<'py, Self>) -> Object<'py> {
+        let (metric, summary, size) =
+            this.try_borrow().map(|state| (state.metric.clone(), state.summary.clone(), state.size))?;
+        metric.finish(this.py(), &*summary, size)
     }
 
     fn save<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, &self.summary.save())
+        PyBytes::new(py, &self.metric.save(&*self.summary))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, Bound<'py, PyTuple>)> {
@@ -81,7 +90,10 @@ impl State {
 
 impl State {
     fn absorb(&mut self, summary: Box<dyn AnySummary>, size: usize) -> PyResult<()> {
-        self.summary.merge_boxed(summary)?;
+        if Arc::get_mut(&mut self.summary).is_none() {
+            self.summary = self.summary.copy().into();
+        }
+        Arc::get_mut(&mut self.summary).expect("not shared").merge_boxed(summary)?;
         self.size = self.size.saturating_add(size);
         Ok(())
     }

@@ -20,6 +20,10 @@ impl Summary for LargestError {
         self.0 = self.0.into_iter().chain(other.0).reduce(f64::max);
         Ok(())
     }
+
+    fn is_consistent(&self) -> bool {
+        self.0.is_none_or(|largest| largest >= 0.0)
+    }
 }
 
 /// The largest `|y - p|` of one output. Weights are refused.
