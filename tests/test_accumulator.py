@@ -140,6 +140,12 @@ def test_weights_that_overflow_only_together_are_refused(metric):
     assert_refused(fed(metric, batch), "update", *batch, match="sums to more")
 
 
+@pytest.mark.parametrize(("power", "weights"), [(0, [-1, -1]), (1, [2, -1.5]), (3, [2, -1.5])])
+def test_a_tweedie_baseline_refuses_batches_without_a_mean(power, weights):
+    accumulator = fed(lm.d2_tweedie_score, ([1, 2], [1, 3]), power=power)
+    assert_refused(accumulator, "update", [1, 4], [2, 3], weights, match="no valid mean")
+
+
 @pytest.mark.parametrize(
     ("metric", "first"), [(lm.rand_score, [0, 1, 1, 1]), (lm.calinski_harabasz_score, np.eye(4))]
 )

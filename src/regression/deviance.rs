@@ -214,9 +214,19 @@ impl Summary for DevianceSums {
         };
         let mut both = *ours;
         Residuals::merge(&mut both, theirs);
-        self.null += other.null
-            + displacement(other.power, ours, mean(&both))
-            + displacement(other.power, theirs, mean(&both));
+        let gains = [ours, theirs].map(|group| displacement(other.power, group, mean(&both)));
+        let null = self.null + other.null + gains[0] + gains[1];
+        // By more than rounding, which can take a mean of nearly zero just below it.
+        let is_negative = |(anchor, rest): (f64, Wide)| rest + anchor < Wide::from(-1e-9 * anchor);
+        if null.value().is_nan()
+            || (other.power > 0.0 && [ours, theirs].map(mean).into_iter().any(is_negative))
+        {
+            return Err(Error::input(
+                Weights::NAME,
+                "is so negative that some of the batches have no valid mean",
+            ));
+        }
+        self.null = null;
         self.power = other.power;
         self.model.merge(other.model)?;
         self.moments.merge(other.moments)
