@@ -24,6 +24,7 @@ lint: $(VENV)/test.installed
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --all-targets --features python -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict python
@@ -35,7 +36,7 @@ bench-%: build $(VENV)/bench.installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/$*.py $(ONLY)
 
 bench-rust:
-	cargo bench --locked
+	cargo bench --locked --bench crate
 
 check-install: $(VENV)/build.installed
 	bash .ci/check-install

@@ -4,6 +4,7 @@ import re
 import runpy
 from pathlib import Path
 
+import lodestar_metrics as lm
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -40,3 +41,11 @@ def test_a_failing_block_is_noticed_at_its_line():
 def test_example_runs(script, expected, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{script}.py"), run_name="__main__")
     assert expected in capsys.readouterr().out
+
+
+def test_the_reference_names_everything_public():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert [name for name in lm.__all__ if f"`{name}" not in reference] == ["Accumulator", "__version__"]
+    targets = re.findall(r"\]\((?:docs/)?([\w.]+)(?:#[\w-]+)?\)", text)
+    assert [name for name in targets if not ((ROOT / "docs" / name).exists() or (ROOT / name).exists())] == []
