@@ -36,6 +36,13 @@ pub(crate) fn explained_share(loss: Wide, baseline: Wide) -> Wide {
     if baseline.is_zero() { f64::from(loss.is_zero()).into() } else { Wide::ONE - loss / baseline }
 }
 
+/// No result is NaN without a word.
+pub(crate) fn warn_if_nan(value: f64, cause: &str) {
+    if value.is_nan() {
+        warn(Warning::Undefined(format!("the result is NaN, since {cause}")));
+    }
+}
+
 /// Whether there are too few rows to compare a model with a constant; warns if so.
 pub(crate) fn too_few(rows: usize, metric: &str) -> bool {
     if rows < 2 {

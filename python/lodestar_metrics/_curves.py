@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._core import score
 from ._errors import invalid_parameter, warn
-from ._input import Array
+from ._input import Array, numbers
 from ._types import Data, Floats, Label, Score
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -156,7 +156,7 @@ def metric_at_thresholds(
     options = dict(metric_params or {})
     kept: Any = slice(None)
     if sample_weight is not None:
-        weights = np.ravel(sample_weight)
+        weights = numbers(sample_weight, "sample_weight")[0].astype(np.float64).ravel()
         kept = weights != 0
         options["sample_weight"] = weights[kept]
     truth = np.ravel(y_true)

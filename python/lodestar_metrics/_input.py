@@ -84,6 +84,9 @@ def numbers(value: Any, name: str) -> tuple[Array, float]:
     array = _array(value, name)
     if array.dtype.kind in "fiub":
         return _native(array), _epsilon(array.dtype)
+    if isinstance(value, list | tuple) and array.dtype.kind in "SU":
+        # numpy has spelled out the numbers too, which hides where the first string is.
+        array = np.array(value, dtype=object)
     if array.dtype.kind != "O" and array.size:
         raise ValueError(f"{name} must hold numbers, not values of dtype {array.dtype}")
     if set(map(type, array.flat)) <= {float, int, bool}:

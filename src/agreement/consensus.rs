@@ -5,7 +5,7 @@ use pathfinding::prelude::{Matrix, kuhn_munkres};
 
 use crate::error::{Error, Result, same_size};
 use crate::input::Values;
-use crate::numeric::zeros;
+use crate::numeric::{check_room, zeros};
 
 /// Biclusters, one a row of each matrix: which rows of the data it holds, and which columns.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +38,8 @@ impl Biclusters<'_> {
 pub fn consensus_score(a: Biclusters<'_>, b: Biclusters<'_>) -> Result<f64> {
     let (a, b) = (a.indicators("a")?, b.indicators("b")?);
     (0..2).try_for_each(|axis| same_size("columns", ("b", b[axis].ncols()), ("a", a[axis].ncols())))?;
+    // Two matrices of floats, and the solver's of 128-bit integers.
+    check_room(a[0].nrows().saturating_mul(b[0].nrows()), 32)?;
     let area =
         |set: &[Array2<f64>; 2]| -> Array1<f64> { set[0].sum_axis(Axis(1)) * set[1].sum_axis(Axis(1)) };
     let shared = a[0].dot(&b[0].t()) * a[1].dot(&b[1].t());
@@ -54,6 +56,7 @@ pub fn consensus_from_similarities<'a>(similarities: impl Into<Values<'a>>) -> R
     let values = similarities.into();
     values.check_not_empty(NAME)?;
     let values = if values.rows() > values.columns() { values.transposed() } else { values };
+    check_room(values.rows() * values.columns(), size_of::<i128>())?;
     // The solver needs an ordered type; 62 bits lose nothing that a float64 sum would keep.
     let scale = crate::numeric::wide::scale_towards(values.largest_magnitude(NAME)?, 62);
     let weights = Matrix::from_fn(values.rows(), values.columns(), |(row, column)| {

@@ -4,8 +4,8 @@ use ndarray::Array2;
 
 use crate::contingency::{Cell, Contingency};
 use crate::error::{Error, Result};
-use crate::input::Matrix;
-use crate::numeric::zeros;
+use crate::input::{Label, Matrix};
+use crate::numeric::{check_room, zeros};
 
 /// The count of each pair of labels: a row for each true label and a column for each predicted one, both sorted.
 #[derive(Debug, Clone, Copy, Default)]
@@ -56,6 +56,7 @@ impl Contingency {
         const NAME: &str = "contingency";
         let (counts, mut cells) = (counts.into(), vec![]);
         let (rows, columns) = counts.shape();
+        check_room(rows + columns, size_of::<(Label, f64)>())?;
         let mut add = |row: usize, column: usize, weight: f64| {
             cells.extend((weight != 0.0).then_some(Cell { row: row as u32, column: column as u32, weight }));
         };

@@ -7,6 +7,7 @@ use crate::numeric::precise_sum;
 use crate::numeric::sums::sums_of_others;
 use crate::numeric::wide::Wide;
 use crate::runtime::warn;
+use crate::score::warn_if_nan;
 
 fn share(part: f64, tallies: &ClassTallies, normalize: bool) -> Result<f64> {
     if normalize { Weights::check_total(tallies.total()).map(|()| part / tallies.total()) } else { Ok(part) }
@@ -84,5 +85,7 @@ from_tallies!(MatthewsCorrcoef => f64, |_, tallies| {
     };
     let covariance: Wide = tallies.classes.iter().zip(sums_of_others(each(|tally| tally.hits))).map(determinant).sum();
     let variances = variance(Tally::support) * variance(Tally::predicted);
-    Ok(if variances.is_zero() { 0.0 } else { (covariance / variances.sqrt()).value().clamp(-1.0, 1.0) })
+    let correlation = if variances.is_zero() { 0.0 } else { (covariance / variances.sqrt()).value() };
+    warn_if_nan(correlation, "negative weights make a variance negative");
+    Ok(correlation.clamp(-1.0, 1.0))
 });

@@ -22,7 +22,11 @@ pub enum Counts<D: Dimension> {
 
 impl<D: Dimension> Counts<D> {
     /// Zero but for `entries`, which are given by their row-major place.
-    pub(super) fn new(shape: D, whole: bool, entries: impl Iterator<Item = (usize, f64)>) -> Result<Self> {
+    pub(super) fn new(
+        shape: D,
+        whole: bool,
+        entries: impl Iterator<Item = (usize, f64)> + Clone,
+    ) -> Result<Self> {
         fn filled<T: bytemuck::Zeroable, D: Dimension>(
             shape: D,
             entries: impl Iterator<Item = (usize, T)>,
@@ -31,7 +35,8 @@ impl<D: Dimension> Counts<D> {
             entries.for_each(|(place, value)| values[place] = value);
             Ok(Array::from_shape_vec(shape, values).expect("allocated for this shape"))
         }
-        Ok(if whole {
+        // Larger sums of integer weights have been rounded, and might not fit.
+        Ok(if whole && entries.clone().all(|(_, value)| value.abs() < 2f64.powi(53)) {
             Self::Whole(filled(shape, entries.map(|(place, value)| (place, value as i64)))?)
         } else {
             Self::Real(filled(shape, entries)?)
@@ -145,9 +150,7 @@ impl ConfusionMatrix {
             };
             (row * classes + column, if total == 0.0 { 0.0 } else { cell.weight / total })
         };
-        // Larger sums of integer weights have been rounded, and might not fit.
-        let are_exact = confusion.cells.iter().all(|cell| cell.weight.abs() < 2f64.powi(53));
-        let whole = table.kind != WeightKind::Real && self.normalize.is_none() && are_exact;
+        let whole = table.kind != WeightKind::Real && self.normalize.is_none();
         Counts::new(Ix2(classes, classes), whole, confusion.cells.iter().map(entry))
     }
 }
@@ -175,7 +178,8 @@ from_tallies!(
         } else {
             classes.iter().map(|tally| cells(tally, tallies.total())).collect()
         };
-        Counts::new(Ix3(matrices.len(), 2, 2), tallies.kind == WeightKind::Unit, matrices.into_iter().flatten().enumerate())
+        let whole = tallies.kind <= if metric.samplewise { WeightKind::Integer } else { WeightKind::Unit };
+        Counts::new(Ix3(matrices.len(), 2, 2), whole, matrices.as_flattened().iter().copied().enumerate())
     }
 );
 

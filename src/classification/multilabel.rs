@@ -9,7 +9,7 @@ use super::tallies::{ClassTallies, Detail, Tally};
 use crate::error::{Error, Result, same_size};
 use crate::input::{BLOCK_VALUES, Label, Matrix, SparseRows, Weights};
 use crate::numeric::simd::{LANES, all_zero_or_one, first_lanes, load, vectorised};
-use crate::numeric::{pieces, zeros};
+use crate::numeric::{check_room, pieces, zeros};
 use crate::summary::{reduce, task_rows};
 
 const NAMES: [&str; 2] = ["y_true", "y_pred"];
@@ -25,6 +25,7 @@ pub fn column(label: &Label, columns: usize) -> Result<usize> {
 pub fn tally(matrices: [Matrix<'_>; 2], weights: &Weights<'_>, detail: Detail<'_>) -> Result<ClassTallies> {
     let (rows, columns) = matrices[0].shape();
     same_size("columns", ("y_pred", matrices[1].shape().1), ("y_true", columns))?;
+    check_room(columns, size_of::<(Label, [Tally; 4])>())?;
     let mut repeats = zeros(columns.next_multiple_of(LANES), 1)?;
     match detail {
         Detail::Histogram(Some(labels)) | Detail::EachSample(Some(labels)) => {

@@ -8,7 +8,7 @@ use crate::error::{Error, Result, Warning};
 use crate::input::{Label, WeightKind, listed, weighted_mean};
 use crate::numeric::wide::Wide;
 use crate::runtime::warn;
-use crate::score::Score;
+use crate::score::{Score, warn_if_nan};
 
 /// How the scores of several classes become the result.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -176,10 +176,17 @@ impl Groups<'_> {
         let weighted = defined.map(|(&score, &(_, weight))| (Wide::from(score), Wide::from(weight)));
         // Classes that all lack support count equally.
         let equal = weighted.clone().map(|(score, _)| (score, Wide::ONE));
-        Score::One(weighted_mean(name, weighted).or_else(|_| weighted_mean(name, equal)).unwrap_or(f64::NAN))
+        let mean = weighted_mean(name, weighted).or_else(|_| weighted_mean(name, equal)).unwrap_or(f64::NAN);
+        if zero_division != ZeroDivision::Nan {
+            warn_if_nan(
+                mean,
+                if self.each.is_empty() { "there is nothing to average" } else { "the weights overflow" },
+            );
+        }
+        Score::One(mean)
     }
 
-    pub fn supports(&self) -> impl ExactSizeIterator<Item = f64> {
+    pub fn supports(&self) -> impl ExactSizeIterator<Item = f64> + Clone {
         self.each.iter().map(|(tally, _)| tally.support())
     }
 }

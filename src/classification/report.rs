@@ -114,7 +114,11 @@ impl fmt::Display for Report {
         };
         let score = |score: f64| if score.is_nan() { "nan".into() } else { format!("{score:.digits$}") };
         let support = |row: &ReportRow| {
-            if self.weighted { format!("{:?}", row.support) } else { (row.support as u64).to_string() }
+            if self.weighted {
+                Label::Real(row.support).to_string()
+            } else {
+                (row.support as u64).to_string()
+            }
         };
         let rows = |f: &mut fmt::Formatter<'_>, rows: &[ReportRow]| {
             rows.iter().try_for_each(|row| line(f, &row.name, row.scores.map(score), support(row)))

@@ -4,7 +4,7 @@ use super::problem::{Problem, Scratch};
 use super::ranked::Passed;
 use super::retained::RetainedScores;
 use crate::error::{Error, Result, Warning};
-use crate::input::{ClassScores, Label};
+use crate::input::{ClassScores, Label, Partition};
 use crate::numeric::zeros;
 use crate::retained::from_retained_rows;
 use crate::runtime::warn;
@@ -201,7 +201,10 @@ pub fn metric_at_thresholds<T, E: From<Error>>(
     data: &ClassScores<'_>,
     mut metric: impl FnMut(&[bool]) -> std::result::Result<T, E>,
 ) -> std::result::Result<(Vec<T>, Vec<f64>), E> {
-    let Points([.., mut thresholds]) = Points::of(&Problem::binary(data, data.classes()?, &1.into())?)?;
+    data.rows()?;
+    // What the truth may hold is for `metric` to say.
+    let truth = Partition::new(&data.truth, "y_true")?;
+    let Points([.., mut thresholds]) = Points::of(&Problem::binary(data, truth, &1.into())?)?;
     thresholds.remove(0);
     let scores = data.scores.lend_rows(0..data.scores.rows(), &mut vec![]).to_vec();
     let values = thresholds

@@ -43,6 +43,7 @@ impl<'a> Problem<'a> {
 
     /// One class against all others.
     pub fn binary(data: &ClassScores<'a>, classes: Partition<'a>, positive: &Label) -> Result<Self> {
+        data.scores.check_not_empty("y_true")?;
         data.scores.check_one_column(data.name)?;
         let columns =
             classes.labels().iter().map(|label| if label == positive { 0 } else { u32::MAX }).collect();

@@ -11,7 +11,7 @@ use super::{Dictionary, Element, Label, Labels, Values};
 use crate::error::{Error, Position, Result};
 use crate::numeric::real::INTEGER_IN_LOW_BITS;
 use crate::numeric::simd::vectorised;
-use crate::numeric::{grown, pieces};
+use crate::numeric::{check_room, grown, pieces};
 use crate::runtime::checkpoint;
 use crate::summary::{TASK_VALUES, reduce, task_rows};
 
@@ -142,6 +142,7 @@ fn offsets<T: Key>(part: ArrayView2<'_, T>, first: i64, out: &mut [u32]) {
 }
 
 fn hashed<T: Key>(view: ArrayView2<'_, T>) -> Result<Dictionary<u64>> {
+    check_room(view.nrows(), size_of::<u32>())?;
     let (mut dictionary, column) = (Dictionary::with_capacity(view.nrows()), view.remove_axis(Axis(1)));
     for rows in pieces(0..column.len(), TASK_VALUES) {
         checkpoint()?;

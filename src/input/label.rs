@@ -77,7 +77,11 @@ impl fmt::Display for Label {
         match self {
             Self::Bool(flag) => f.write_str(if *flag { "True" } else { "False" }),
             Self::Integer(integer) => write!(f, "{integer}"),
-            Self::Real(real) => write!(f, "{real:?}"),
+            // Python writes an exponent with a sign and two digits.
+            Self::Real(real) => match format!("{real:?}").split_once('e') {
+                Some((digits, exponent)) => write!(f, "{digits}e{:+03}", exponent.parse().unwrap_or(0)),
+                None => write!(f, "{real:?}"),
+            },
             Self::Text(text) => f.write_str(text),
         }
     }

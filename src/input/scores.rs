@@ -2,6 +2,7 @@
 
 use super::{Codes, Label, Labels, Partition, Values, Weights};
 use crate::error::{Error, Result, same_size};
+use crate::numeric::check_room;
 
 /// True labels, and scores or probabilities: a column for each class in sorted order, or one for the positive class.
 #[derive(Debug, Clone)]
@@ -29,6 +30,7 @@ impl<'a> ClassScores<'a> {
         let rows = ("y_true", self.truth.len());
         same_size("rows", (self.name, self.scores.rows()), rows)?;
         self.weights.check_rows(rows)?;
+        check_room(self.scores.columns(), size_of::<[Label; 4]>())?;
         if self.scores.columns() == 0 { Err(Error::Empty { argument: self.name }) } else { Ok(rows.1) }
     }
 

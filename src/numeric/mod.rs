@@ -45,6 +45,26 @@ pub fn zeros<T: bytemuck::Zeroable>(rows: usize, columns: usize) -> Result<Vec<T
     Ok(values)
 }
 
+/// Room for `more` values, or an error where `reserve` would abort the process.
+#[inline]
+pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    values.try_reserve(more).map_err(|_| Error::OutOfMemory {
+        bytes: (values.len() as u128 + more as u128) * size_of::<T>() as u128,
+    })
+}
+
+/// Fails unless `bytes` could be allocated for each of `count` things.
+///
+/// Sparse and broadcast input can have far more columns than it has memory, and state is kept for each.
+#[inline]
+pub fn check_room(count: usize, bytes: usize) -> Result<()> {
+    match count.saturating_mul(bytes) {
+        ..0x100_0000 => Ok(()),
+        // The compiler would take an unused allocation to succeed.
+        all => reserve(std::hint::black_box(&mut Vec::<u8>::new()), all),
+    }
+}
+
 /// The first `len` values of a scratch buffer, which grows if it must.
 #[inline]
 pub fn grown<T: bytemuck::Zeroable + Clone>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::simd::{LANES, first_lanes, load, vectorised};
-use super::{grown, pieces, two_sum};
+use super::{check_room, grown, pieces, reserve, two_sum};
 use crate::error::Result;
 use crate::summary::{reduce, task_rows};
 
@@ -59,14 +59,19 @@ struct Bracketed {
 pub fn quantile(column: &impl Column, level: f64) -> Result<Option<f64>> {
     let everything = [f64::NEG_INFINITY, f64::INFINITY];
     for bracket in [guess(column, level).unwrap_or(everything), everything] {
-        let scan = |rows| Ok(scan(column, rows, bracket));
+        let (scan, mut room) = (|rows| scan(column, rows, bracket), Ok(()));
         let found = reduce(column.len(), task_rows(column.len(), 1, 1), scan, |whole, part| {
+            if let Err(error) = whole.reserve(part.values.len(), part.weights.len()) {
+                return room = Err(error);
+            }
             whole.values.extend(part.values);
             whole.weights.extend(part.weights);
             (whole.below, whole.total) = (whole.below.plus(part.below), whole.total.plus(part.total));
             whole.negative_weights |= part.negative_weights;
             whole.suspect |= part.suspect;
         })?;
+        room?;
+        check_room(found.weights.len(), size_of::<(f64, f64)>())?;
         if found.suspect {
             column.check()?;
         }
@@ -104,10 +109,12 @@ fn guess(column: &impl Column, level: f64) -> Option<[f64; 2]> {
     Some([at(level - margin).unwrap_or(f64::NEG_INFINITY), at(level + margin).unwrap_or(f64::INFINITY)])
 }
 
-fn scan(column: &impl Column, rows: Range<usize>, bracket: [f64; 2]) -> Bracketed {
+fn scan(column: &impl Column, rows: Range<usize>, bracket: [f64; 2]) -> Result<Bracketed> {
     let (mut found, mut scratch, mut kept) = (Bracketed::default(), Default::default(), Default::default());
     for rows in pieces(rows, 1024) {
-        match column.lend(rows, &mut scratch) {
+        let block = column.lend(rows, &mut scratch);
+        found.reserve(block.0.len(), block.1.map_or(0, <[f64]>::len))?;
+        match block {
             (values, None) => {
                 vectorised!(simd => found.add::<_, false>(simd, values, values, bracket, &mut kept))
             }
@@ -116,10 +123,15 @@ fn scan(column: &impl Column, rows: Range<usize>, bracket: [f64; 2]) -> Brackete
             }
         }
     }
-    found
+    Ok(found)
 }
 
 impl Bracketed {
+    /// Ties can put every value inside the bracket.
+    fn reserve(&mut self, values: usize, weights: usize) -> Result<()> {
+        reserve(&mut self.values, values).and(reserve(&mut self.weights, weights))
+    }
+
     #[inline(always)]
     fn add<S: Simd, const WEIGHTED: bool>(
         &mut self,

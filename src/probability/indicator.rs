@@ -1,13 +1,14 @@
 //! Losses against a truth that is a matrix of zeros and ones, such as one-hot rows.
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
+use ndarray::ArrayView2;
 
 use super::sums::{Class, ClassLosses};
 use crate::error::{Result, same_size};
-use crate::input::{ClassScores, Label, Matrix};
+use crate::input::{ClassScores, Label, Matrix, Values};
 use crate::numeric::simd::{LANES, all_within, all_zero_or_one, load, vectorised};
 use crate::numeric::sums::WeightedSum;
-use crate::numeric::{grown, pieces};
+use crate::numeric::{grown, pieces, zeros};
 use crate::summary::{reduce, task_rows};
 
 /// A loss that is a sum over a row's columns.
@@ -15,10 +16,21 @@ pub trait CellLoss: Sync {
     fn cell<S: Simd>(&self, probability: f64x8<S>, is_true: mask64x8<S>) -> f64x8<S>;
 }
 
-/// `None` unless the truth is such a matrix.
+/// `None` unless the truth is such a matrix. Against two columns, a single probability is the second's.
 pub fn losses(loss: &impl CellLoss, data: &ClassScores<'_>) -> Result<Option<ClassLosses>> {
     let Some(indicator @ Matrix::Dense(truth)) = data.truth.indicator() else { return Ok(None) };
     let (rows, width) = (data.rows()?, truth.columns());
+    if width == 2 && data.scores.columns() == 1 {
+        data.scores.check_probabilities(data.name)?;
+        let mut both = zeros::<f64>(rows, 2)?;
+        for (row, pair) in both.as_chunks_mut().0.iter_mut().enumerate() {
+            *pair = [1.0 - data.scores.get(row, 0), data.scores.get(row, 0)];
+        }
+        let mut scores =
+            Values::from(ArrayView2::from_shape((rows, 2), &both).expect("allocated for this shape"));
+        scores.epsilon = data.scores.epsilon;
+        return losses(loss, &ClassScores { scores, ..data.clone() });
+    }
     same_size("columns", (data.name, data.scores.columns()), ("y_true", width))?;
     let (by_column, tolerance) =
         ([truth, data.scores].map(|values| values.transposed()), super::sums::sum_tolerance(&data.scores));

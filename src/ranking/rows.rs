@@ -8,8 +8,9 @@ use crate::error::{Error, Result, same_size};
 use crate::input::{BLOCK_VALUES, Matrix, Values, Weights};
 use crate::numeric::simd::{LANES, all_within, all_zero_or_one, first_lanes, load, vectorised};
 use crate::numeric::sums::WeightedSum;
-use crate::numeric::{grown, pieces};
+use crate::numeric::{check_room, grown, pieces};
 use crate::runtime::checkpoint;
+use crate::score::warn_if_nan;
 use crate::summary::{Summary, reduce, task_rows};
 
 /// The relevance and the score of each item: one row a query or sample, one column an item or label.
@@ -139,6 +140,7 @@ impl RowMean {
         if items < R::LEAST_ITEMS {
             return Err(Error::input("y_true", "must have at least 2 columns to rank"));
         }
+        check_room(items, size_of::<[f64; 6]>())?;
         let sum = |rows| {
             let (mut total, mut ranks) = (WeightedSum::default(), Ranks::default());
             let [mut relevance, mut scores, mut weights, mut values] = Default::default();
@@ -170,6 +172,8 @@ impl RowMean {
     }
 
     pub(super) fn value(&self) -> Result<f64> {
-        Weights::mean_or_sum(self.0.ok_or(Error::Empty { argument: "y_true" })?, true)
+        let mean = Weights::mean_or_sum(self.0.ok_or(Error::Empty { argument: "y_true" })?, true)?;
+        warn_if_nan(mean, "gains of both signs are too large for a float64");
+        Ok(mean)
     }
 }

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::input::Weights;
 use crate::numeric::real::Real;
 use crate::numeric::wide::Wide;
+use crate::score::warn_if_nan;
 use crate::summary::{Metric, Summary};
 
 pub(super) trait Loss: Sync {
@@ -141,7 +142,11 @@ macro_rules! mean_loss {
             }
 
             fn finish(&self, sums: &LossSums) -> Result<Score> {
-                self.multioutput.combine(sums.means()?.map($then))
+                let score = self.multioutput.combine(sums.means()?.map($then))?;
+                if let Some(&value) = score.values().iter().find(|value| value.is_nan()) {
+                    warn_if_nan(value, "negative weights leave no root to take");
+                }
+                Ok(score)
             }
         }
     };

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, same_size};
 use crate::input::{Values, Weights, weighted_mean};
+use crate::numeric::check_room;
 use crate::numeric::wide::Wide;
 use crate::score::Score;
 
@@ -30,6 +31,7 @@ impl<'a> Targets<'a> {
         same_size("rows", ("y_pred", self.predicted.rows()), ("y_true", rows))?;
         same_size("outputs", ("y_pred", self.predicted.columns()), ("y_true", outputs))?;
         self.weights.check_rows(("y_true", rows))?;
+        check_room(outputs, size_of::<[Wide; 8]>())?;
         if outputs == 0 { Err(Error::Empty { argument: "y_true" }) } else { Ok((rows, outputs)) }
     }
 
