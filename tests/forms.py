@@ -1,6 +1,8 @@
 """The same values in every container, layout and dtype that holds them exactly."""
 
 import tempfile
+from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -92,6 +94,10 @@ RENAMINGS = {
     "beyond 53 bits": lambda labels: labels + 2**62,
     "beyond 63 bits": lambda labels: labels.astype("u8") + np.uint64(2**63 - 1),
     "beyond 64 bits": lambda labels: [2**90 + int(label) for label in labels],
+    "decimals": lambda labels: [Decimal(2**70 + int(label)) for label in labels],
+    "UUIDs": lambda labels: [UUID(int=int(label) * 7) for label in labels],
+    "dates": lambda labels: (labels * 20).astype("M8[D]").tolist(),
+    "zoned times": lambda labels: pd.Series(pd.to_datetime(labels, unit="D", utc=True)),
     "strings": _words,
     "stepped strings": lambda labels: _stepped(_words(labels)),
     "byte-swapped strings": lambda labels: LAYOUTS["byte-swapped"](_words(labels)),

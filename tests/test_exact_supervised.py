@@ -1,6 +1,6 @@
 """Losses, agreement and classification scores against rational and 60-digit arithmetic.
 
-`test_simd_levels` runs the tests of losses again at each level that the CPU offers.
+`test_simd_levels` runs the tests of Tweedie losses and logarithms again at each level that the CPU offers.
 """
 
 from fractions import Fraction
@@ -141,7 +141,9 @@ def test_correlation_and_kappa_under_wide_weights(decades, width, random):
         gaps = abs(np.subtract.outer(range(width), range(width))).astype(object)
         for name, costs in [(None, np.minimum(gaps, 1)), ("linear", gaps), ("quadratic", gaps**2)]:
             expected = 1 - (costs * table).sum() * n / (rows @ costs @ columns)
-            assert_exact(lm.cohen_kappa_score(*pair, weights=name, sample_weight=weights), expected, atol=1e-12)
+            assert_exact(
+                lm.cohen_kappa_score(*pair, weights=name, sample_weight=weights), expected, atol=1e-12
+            )
 
 
 @pytest.mark.parametrize("decades", [0, 30, 500])
@@ -171,5 +173,9 @@ def test_a_million_singletons(random):
 
 def test_f1_over_a_hundred_thousand_classes(random):
     truth, predicted = classes(random, 300_000, 100_000)
-    hits, true, guessed = (np.bincount(part, minlength=100_000) for part in (truth[truth == predicted], truth, predicted))
-    assert_allclose(lm.f1_score(truth * 977, predicted * 977, average=None), 2 * hits / (true + guessed), rtol=1e-15)
+    hits, true, guessed = (
+        np.bincount(part, minlength=100_000) for part in (truth[truth == predicted], truth, predicted)
+    )
+    assert_allclose(
+        lm.f1_score(truth * 977, predicted * 977, average=None), 2 * hits / (true + guessed), rtol=1e-15
+    )

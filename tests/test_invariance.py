@@ -18,7 +18,9 @@ def test_row_order(record, data, variants, random):
         expected = value(record.function, *arguments, **options)
         if by_row(options) or record.name == "silhouette_samples":
             expected = expected[order]
-        assert_close(value(record.function, *(part[order] for part in arguments), **options), expected, options)
+        assert_close(
+            value(record.function, *(part[order] for part in arguments), **options), expected, options
+        )
 
 
 @each_kind(lambda record, data: data in LABEL_ARGUMENTS)
@@ -30,7 +32,9 @@ def test_label_names(record, data, variants, random):
             options = {"pos_label": 1} | options
         expected = value(record.function, *arguments, **options)
         for name, rename in RENAMINGS.items():
-            renamed = [rename(part) if at in LABEL_ARGUMENTS[data] else part for at, part in enumerate(arguments)]
+            renamed = [
+                rename(part) if at in LABEL_ARGUMENTS[data] else part for at, part in enumerate(arguments)
+            ]
             named = dict(options)
             if "labels" in options:
                 named["labels"] = rename(np.array(options["labels"]))
@@ -82,7 +86,9 @@ def test_any_number_of_threads_gives_the_same_bits(record, data, variants, rando
     rows = 200_003 if data(random, 4)[1].ndim == 1 else 50_003
     arguments, weights = data(random, rows), random.random(rows)
     for options, is_weighted in [(variants[0], False), (variants[-1], True)]:
-        options = options | ({"sample_weight": weights} if is_weighted and takes_weights(record, options) else {})
+        options = options | (
+            {"sample_weight": weights} if is_weighted and takes_weights(record, options) else {}
+        )
         results = []
         for threads in (1, 3):
             lm.set_num_threads(threads)

@@ -23,7 +23,7 @@ FORMATS = [sparse.csr_array, sparse.csc_matrix, sparse.coo_array, sparse.lil_mat
 def test_sparse_predictions(record, data, variants, random):
     for rows, formats in [(40, FORMATS), (20_000, FORMATS[:1])]:
         (truth, predicted), weights = data(random, rows, 11), random.random(rows)
-        for options in variants + [variants[-1] | {"sample_weight": weights}]:
+        for options in [*variants, variants[-1] | {"sample_weight": weights}]:
             expected, warned = outcome(record.function, truth, predicted, **options)
             for convert in formats:
                 for pair in [(convert(truth), convert(predicted)), (truth, convert(predicted))]:

@@ -1,9 +1,6 @@
-"""Every catalogued function has scikit-learn's signature, values, result types and warnings.
+"""Every catalogued function has scikit-learn's signature, values, result types and warnings."""
 
-`test_simd_levels` runs the tests of small data again at each level that the CPU offers.
-"""
-
-from inspect import isfunction, signature
+from inspect import isroutine, signature
 
 import lodestar_metrics as lm
 import numpy as np
@@ -11,8 +8,7 @@ import pytest
 from catalogue import CATALOGUE, UNCATALOGUED, Record, points, targets
 from outcomes import assert_like_peer, each_kind, takes_weights
 
-FUNCTIONS = [name for name in lm.__all__ if isfunction(getattr(lm, name)) or name.islower()]
-FUNCTIONS = [name for name in FUNCTIONS if callable(getattr(lm, name))]
+FUNCTIONS = [name for name in lm.__all__ if isroutine(getattr(lm, name))]
 WEIGHTS = {
     "none": lambda random, rows: None,
     "real": lambda random, rows: random.random(rows) + 0.01,
@@ -40,7 +36,9 @@ def test_every_public_function_is_catalogued():
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_signature_and_docstring(name):
     def parameters(function):
-        return [(each.name, each.kind, repr(each.default)) for each in signature(function).parameters.values()]
+        return [
+            (each.name, each.kind, repr(each.default)) for each in signature(function).parameters.values()
+        ]
 
     record = Record(name, [])
     assert len(record.function.__doc__) > 20

@@ -63,7 +63,9 @@ def test_curves_draw_the_same_line(display, curve, fields, random):
     truth, chances = scores(random, 80)
     extra = {"y_prob": chances} if curve == "calibration_curve" else {}
     ours = display(**dict(zip(fields, getattr(lm, curve)(truth, chances), strict=False)), **extra).plot()
-    theirs = display.from_predictions(truth, chances, **({"drop_intermediate": False} if "det" in curve else {}))
+    theirs = display.from_predictions(
+        truth, chances, **({"drop_intermediate": False} if "det" in curve else {})
+    )
     np.testing.assert_allclose(ours.line_.get_xydata(), theirs.line_.get_xydata())
 
 

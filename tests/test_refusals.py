@@ -1,5 +1,8 @@
 """Bad input is refused, with the argument's name and the first bad position."""
 
+from datetime import date
+from decimal import Decimal
+
 import lodestar_metrics as lm
 import numpy as np
 import pandas as pd
@@ -108,7 +111,9 @@ def test_weights_that_are_all_zero(record, data, variants, random):
     assert "sample_weight" in refusal(record, arguments, variants[0])
 
 
-@each_kind(lambda record, data: data not in LABEL_ARGUMENTS and data(np.random.default_rng(0), 4)[0].ndim == 2)
+@each_kind(
+    lambda record, data: data not in LABEL_ARGUMENTS and data(np.random.default_rng(0), 4)[0].ndim == 2
+)
 def test_frames_whose_columns_are_in_another_order(record, data, variants, random):
     first, second = ({f"c{at}": column for at, column in enumerate(part.T)} for part in data(random, 20))
     for frame in (pd.DataFrame, pl.DataFrame, pa.table):
@@ -137,6 +142,36 @@ def test_swapped_arguments(record, data, variants, random):
 def test_a_missing_string(column):
     with pytest.raises(ValueError, match=r"y_pred .* position 2"):
         lm.accuracy_score(list("abab"), column(["a", "b", None, None]))
+
+
+@pytest.mark.parametrize("bad", [pd.NaT, Decimal("NaN"), object()])
+def test_an_unusable_label(bad):
+    with pytest.raises(ValueError, match=r"labels_pred .* position 1"):
+        lm.rand_score([0, 1], [date(2020, 1, 1), bad])
+
+
+def test_strings_that_are_not_unicode():
+    with pytest.raises(ValueError, match=r"y_true .* position 1"):
+        lm.accuracy_score(np.array(["ab", "a\ud800"]), ["ab", "a"])
+
+
+@pytest.mark.parametrize("thing", [pd.NA, pl.LazyFrame({"a": [1]}), pa.scalar(1), {1}, iter([1]), 1, "a"])
+@pytest.mark.parametrize("function", [lm.accuracy_score, lm.mean_squared_error, lm.roc_auc_score])
+def test_what_is_no_array(thing, function):
+    with pytest.raises(lm.InvalidParameterError, match="y_true"):
+        function(thing, [1])
+
+
+@pytest.mark.parametrize("function", [lm.median_absolute_error, lm.accuracy_score, lm.roc_auc_score])
+def test_weights_whose_sum_overflows(function):
+    with pytest.raises(ValueError, match="sample_weight sums to more"):
+        function([0, 1], [0, 1], sample_weight=[1e308, 1e308])
+
+
+@pytest.mark.parametrize("function", [lm.roc_auc_score, lm.average_precision_score])
+def test_areas_have_no_binary_average(function):
+    with pytest.raises(lm.InvalidParameterError, match="average"):
+        function([0, 1], [0, 1], average="binary")
 
 
 def test_numbers_are_not_compared_with_strings():

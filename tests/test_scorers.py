@@ -86,7 +86,9 @@ def test_weights_are_routed(name):
 )
 def test_tuning_a_threshold(scorer):
     ours, theirs = (
-        TunedThresholdClassifierCV(LogisticRegression(), scoring=scorer(home), thresholds=15, cv=2).fit(X, TWO)
+        TunedThresholdClassifierCV(LogisticRegression(), scoring=scorer(home), thresholds=15, cv=2).fit(
+            X, TWO
+        )
         for home in (lm, metrics)
     )
     assert_allclose([ours.best_threshold_, ours.best_score_], [theirs.best_threshold_, theirs.best_score_])

@@ -50,7 +50,12 @@ def test_consensus_score(counts, similarity, random):
 
 def test_consensus_refusals(random):
     rows, columns = biclusters(random, 3)
-    for other in [(rows[:2], columns), (rows[:, :5], columns), (rows * np.nan, columns), (rows[:0], columns[:0])]:
+    for other in [
+        (rows[:2], columns),
+        (rows[:, :5], columns),
+        (rows * np.nan, columns),
+        (rows[:0], columns[:0]),
+    ]:
         with pytest.raises(ValueError, match=r"^b "):
             lm.consensus_score((rows, columns), other)
 
@@ -96,7 +101,9 @@ def test_mean_reciprocal_rank_is_the_mean_over_all_orders_of_ties(random):
         relevance = random.choice([0, 0, 0, 0, 2, -1], (60, width))
         ranks, weights = random.integers(-1, 2, (60, width)), random.random(60)
         expected = np.average(list(map(brute_force, relevance, ranks)), weights=weights)
-        assert lm.mean_reciprocal_rank(relevance, ranks, sample_weight=weights) == pytest.approx(expected, 1e-13)
+        assert lm.mean_reciprocal_rank(relevance, ranks, sample_weight=weights) == pytest.approx(
+            expected, 1e-13
+        )
 
 
 def test_mean_reciprocal_rank_of_a_wide_tie():

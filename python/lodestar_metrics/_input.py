@@ -1,5 +1,6 @@
 """Turns whatever the core cannot borrow into arrays that it can. The core calls these functions."""
 
+import datetime
 import numbers as abstract
 import sys
 from typing import Any
@@ -102,7 +103,8 @@ def numbers(value: Any, name: str) -> tuple[Array, float]:
 
 def _categorical(value: Any) -> tuple[Array, list[Any]] | None:
     """Codes and categories, if the column's own library has them or finds them faster. Missing is -1."""
-    library = _library(value)
+    # Scalars and lazy frames come from these libraries too.
+    library = _library(value) if hasattr(value, "__array__") else ""
     if library == "pandas" and value.ndim == 1:
         column = getattr(value, "array", value)
         if hasattr(column, "categories"):
@@ -153,8 +155,20 @@ def labels(value: Any, name: str) -> tuple[Array, list[Any] | None]:
     return np.array(array.reshape(-1), dtype=array.dtype.newbyteorder("=") if is_text else object), None
 
 
-def plain_scalar(item: Any) -> bool | int | float | None:
-    """The built-in number that a numpy scalar or another real number equals."""
+def _is_from(module: str, kind: str, item: Any) -> bool:
+    return module in sys.modules and isinstance(item, getattr(sys.modules[module], kind))
+
+
+def plain_scalar(item: Any) -> bool | int | float | str | None:
+    """The built-in number that an object equals, or text that sorts as dates and UUIDs do."""
+    if _is_from("uuid", "UUID", item):
+        return str(item)
+    if isinstance(item, datetime.date) and item == item:  # pandas' missing time is a date too.
+        if isinstance(item, datetime.datetime) and item.tzinfo:
+            item = item.astimezone(datetime.UTC)
+        return str(item)
+    if _is_from("decimal", "Decimal", item) and item.is_finite():
+        return int(item) if item == item.to_integral_value() and item.adjusted() < 40 else float(item)
     if isinstance(item, np.bool_):
         return bool(item)
     if isinstance(item, abstract.Integral):

@@ -79,7 +79,7 @@ impl Area {
 
     fn averaged(self, problem: &Problem<'_>, average: Average) -> Result<Score> {
         let (rows, columns) = problem.scores.shape();
-        let average = if columns == 1 { Average::Micro } else { average };
+        let average = if columns == 1 && average != Average::Binary { Average::Micro } else { average };
         let of_columns = |scratch: &mut Scratch, columns| {
             let ranked = problem.rank(columns, scratch)?;
             Ok((self.of(ranked)?, ranked.totals[1]))

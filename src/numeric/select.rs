@@ -19,8 +19,8 @@ pub trait Column: Sync {
         rows: Range<usize>,
         scratch: &'a mut [Vec<f64>; 4],
     ) -> (&'a [f64], Option<&'a [f64]>);
-    /// Called if a value or a weight is not finite.
-    fn check(&self) -> Result<()>;
+    /// Called if a value, a weight or the `total` weight is not finite.
+    fn check(&self, total: f64) -> Result<()>;
 }
 
 /// A sum in twice float64's precision, so that equal weights tie as they do in exact arithmetic.
@@ -72,11 +72,11 @@ pub fn quantile(column: &impl Column, level: f64) -> Result<Option<f64>> {
         })?;
         room?;
         check_room(found.weights.len(), size_of::<(f64, f64)>())?;
-        if found.suspect {
-            column.check()?;
-        }
         let total = found.total.minus(Mass::default());
-        if total == 0.0 || !total.is_finite() {
+        if found.suspect || !total.is_finite() {
+            column.check(total)?;
+        }
+        if total == 0.0 {
             return Ok(None);
         }
         // With negative weights the level can be crossed many times, and only a full scan finds the first.

@@ -64,7 +64,7 @@ impl<'py> LabelColumn<'py> {
                     return Ok(None);
                 };
                 let (characters, width) = (characters.to_slice().unwrap_or_default(), dtype.itemsize() / 4);
-                Ok(Some(Self::coded(py, run(py, characters.len(), || fixed_width(characters, width))?)))
+                Ok(Some(Self::coded(py, run(py, characters.len(), || fixed_width(characters, width, name))?)))
             }
             _ => Ok(None),
         }
@@ -153,19 +153,22 @@ pub fn label(item: &Bound<'_, PyAny>) -> PyResult<Option<Label>> {
 }
 
 /// numpy's strings: `width` code points each, padded with zeros.
-fn fixed_width(characters: &[u32], width: usize) -> Result<Dictionary<&[u32]>> {
+fn fixed_width<'a>(characters: &'a [u32], width: usize, name: &'static str) -> Result<Dictionary<&'a [u32]>> {
     let mut dictionary = Dictionary::with_capacity(characters.len() / width);
     for part in characters.chunks(width * TASK_VALUES) {
         checkpoint()?;
         for string in part.chunks_exact(width) {
             dictionary.push(string, |string| {
-                let text: String = string
-                    .iter()
-                    .map(|&point| char::from_u32(point).unwrap_or(char::REPLACEMENT_CHARACTER))
-                    .collect();
+                let text: String = string.iter().filter_map(|&point| char::from_u32(point)).collect();
                 text.trim_end_matches('\0').into()
             });
         }
+    }
+    // Leaving out what is no character would make different labels equal.
+    let is_invalid = |&point: &u32| char::from_u32(point).is_none();
+    if dictionary.known.keys().any(|string| string.iter().any(is_invalid)) {
+        let position = Position::row(characters.iter().position(is_invalid).unwrap_or(0) / width);
+        return Err(Error::input(name, format!("has a string that is not valid Unicode at {position}")));
     }
     Ok(dictionary)
 }

@@ -57,8 +57,9 @@ impl Column for Output<'_> {
         (values, self.data.weights.lend(rows, weights))
     }
 
-    fn check(&self) -> Result<()> {
-        self.data.check_finite()
+    fn check(&self, total: f64) -> Result<()> {
+        self.data.check_finite()?;
+        self.data.weights.check_sum(total)
     }
 }
 
