@@ -169,7 +169,8 @@ def differs_on_purpose(name, first, second, options):
     if name == "adjusted_mutual_info_score":
         return options.get("average_method") == "min" and len(first) in (len(set(first)), len(set(second)))
     if name == "hinge_loss":
-        return "labels" in options and second.ndim == 1 and set(options["labels"]) != set(first)
+        labels = set(options.get("labels", ()))
+        return "labels" in options and second.ndim == 1 and (len(labels) < 2 or labels != set(first))
     if name == "class_likelihood_ratios":
         positive = (options.get("labels") or [max(*first, *second)])[-1]
         return options.get("replace_undefined_by") == 1 and not weights[first == positive].any()

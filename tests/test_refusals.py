@@ -168,6 +168,11 @@ def test_weights_whose_sum_overflows(function):
         function([0, 1], [0, 1], sample_weight=[1e308, 1e308])
 
 
+def test_weights_that_overflow_only_once_sorted():
+    with pytest.raises(ValueError, match="sample_weight sums to more"):
+        lm.confusion_matrix_at_thresholds([1, 1, 1], [3, 1, 2], sample_weight=[1e308, -1e308, 1e308])
+
+
 @pytest.mark.parametrize("function", [lm.roc_auc_score, lm.average_precision_score])
 def test_areas_have_no_binary_average(function):
     with pytest.raises(lm.InvalidParameterError, match="average"):

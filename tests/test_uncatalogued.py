@@ -117,3 +117,12 @@ def test_contingency_tables_as_results_and_as_input(random):
     assert (type(ours), ours.dtype, (ours != theirs).nnz) == (type(theirs), theirs.dtype, 0)
     for table in (ours, ours.toarray(), sparse.coo_array(ours)):
         assert_like_peer(lm.mutual_info_score, metrics.mutual_info_score, None, None, contingency=table)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e160, 3e307])
+def test_the_scale_of_a_contingency_table(scale):
+    table = np.array([[5.0, 1, 0], [2, 4, 0]])
+    expected = lm.mutual_info_score(None, None, contingency=table)
+    table *= scale
+    table[0, 2] = 5e-324
+    assert lm.mutual_info_score(None, None, contingency=table) == pytest.approx(expected, 1e-13)

@@ -5,6 +5,7 @@ use ndarray::Array2;
 use crate::contingency::{Cell, Contingency};
 use crate::error::{Error, Result};
 use crate::input::{Label, Matrix};
+use crate::numeric::wide::scale_towards;
 use crate::numeric::{check_room, zeros};
 
 /// The count of each pair of labels: a row for each true label and a column for each predicted one, both sorted.
@@ -49,6 +50,7 @@ agreement!(ContingencyMatrix => SparseCounts, |_, table| {
 
 impl Contingency {
     /// A table of given counts, whose rows and columns are labelled by their positions.
+    /// Counts beyond 1e100 are scaled down together, which keeps their mutual information.
     ///
     /// # Errors
     /// If it is empty, or a count is negative or not finite.
@@ -77,6 +79,11 @@ impl Contingency {
                 columns.iter().zip(counts).for_each(|(&column, &count)| add(row, column as usize, count));
             }),
         }
+        // Neither a sum nor a ratio of counts may overflow; those left out cannot change a float64.
+        let largest = cells.iter().fold(0.0, |largest, cell| cell.weight.max(largest));
+        let scale = if largest > 1e100 { scale_towards(largest, 0) } else { 1.0 };
+        cells.retain(|cell| cell.weight >= largest * 1e-200);
+        cells.iter_mut().for_each(|cell| cell.weight *= scale);
         let labels = [rows, columns].map(|count| (0..count as i64).map(Into::into).collect());
         Ok(Self { labels, cells, ..Self::default() })
     }

@@ -36,7 +36,13 @@ impl<'a> Problem<'a> {
         data.scores.check_not_empty("y_true")?;
         data.scores.largest_magnitude(data.name)?;
         if let Some(weights) = data.weights.0 {
-            Weights::check_total(weights.largest_magnitude(Weights::NAME)?)?;
+            let (largest, (rows, columns)) = (weights.largest_magnitude(Weights::NAME)?, data.scores.shape());
+            Weights::check_total(largest)?;
+            // Weights that cancel in the order of the rows may still overflow in that of the scores.
+            if (largest * (rows * columns) as f64).is_infinite() {
+                let mass: f64 = (0..rows).map(|row| weights.get(row, 0).abs()).sum();
+                data.weights.check_sum(mass * columns as f64)?;
+            }
         }
         Ok(Self { truth, scores: data.scores, weights: data.weights })
     }
