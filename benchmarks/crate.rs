@@ -56,12 +56,24 @@ fn main() {
     println!("| call | 100 rows | 10k | 1M |\n|---|--:|--:|--:|");
     row("R2Score", &data, |data| R2Score::default().evaluate(&Targets::new(&data.truth, &data.scores)));
     row("R2::score", &data, |data| R2::score(&data.truth, &data.scores, 1, None, None, true));
-    row("F1Score", &data, |data| F1Score(Average::Macro.into()).evaluate(&LabelPairs::new(&data.classes[0], &data.classes[1])));
-    row("AdjustedRandScore", &data, |data| AdjustedRandScore.evaluate(&LabelPairs::new(&data.classes[0], &data.classes[1])));
+    row("F1Score", &data, |data| {
+        F1Score(Average::Macro.into()).evaluate(&LabelPairs::new(&data.classes[0], &data.classes[1]))
+    });
+    row("AdjustedRandScore", &data, |data| {
+        AdjustedRandScore.evaluate(&LabelPairs::new(&data.classes[0], &data.classes[1]))
+    });
     row("LogLoss", &data, |data| LogLoss::default().evaluate(&ClassScores::new(&data.flags, &data.scores)));
-    row("RocAucScore", &data, |data| RocAucScore::default().evaluate(&ClassScores::new(&data.flags, &data.scores)));
-    row("NdcgScore", &data, |data| NdcgScore::default().evaluate(&Rankings::new(&data.matrices[0], &data.matrices[1])));
-    row("calinski_harabasz_score", &data, |data| calinski_harabasz_score(&data.matrices[0], &data.classes[0]));
+    row("RocAucScore", &data, |data| {
+        RocAucScore::default().evaluate(&ClassScores::new(&data.flags, &data.scores))
+    });
+    row("NdcgScore", &data, |data| {
+        NdcgScore::default().evaluate(&Rankings::new(&data.matrices[0], &data.matrices[1]))
+    });
+    row("calinski_harabasz_score", &data, |data| {
+        calinski_harabasz_score(&data.matrices[0], &data.classes[0])
+    });
     row("davies_bouldin_score", &data, |data| davies_bouldin_score(&data.matrices[0], &data.classes[0]));
-    row("silhouette_score", &data[..2], |data| silhouette_score(&data.matrices[0], &data.classes[0], Distance::Euclidean));
+    row("silhouette_score", &data[..2], |data| {
+        silhouette_score(&data.matrices[0], &data.classes[0], Distance::Euclidean)
+    });
 }

@@ -4,15 +4,16 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::chunks::{TASK_VALUES, pieces, reduce, task_rows};
 use crate::error::{Error, Result};
 use crate::input::{
     BLOCK_VALUES, Codes, Label, LabelPairs, Partition, WeightKind, Weights, is_label_set, united,
 };
 use crate::numeric::simd::vectorised;
-use crate::numeric::sort::sort_each;
+use crate::numeric::sort::sort;
 use crate::numeric::sums::count_slots;
-use crate::numeric::{grown, pieces, zeros};
-use crate::summary::{Summary, check_countable, reduce, task_rows};
+use crate::numeric::{grown, zeros};
+use crate::summary::{Summary, check_countable};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Cell {
@@ -50,7 +51,37 @@ pub(crate) fn fits_densely([rows, columns]: &[Codes<'_>; 2]) -> bool {
 
 impl Contingency {
     pub(crate) fn of(data: &LabelPairs<'_>) -> Result<Self> {
-        Self::from_codes(data.codes()?, &data.weights)
+        Self::of_few_classes(data)?.map_or_else(|| Self::from_codes(data.codes()?, &data.weights), Ok)
+    }
+
+    /// Finds the range of each chunk's labels and counts them while it is in cache, so that memory is read once.
+    /// `None` unless the data is long and valid, with a few whole numbers as labels.
+    pub(crate) fn of_few_classes(data: &LabelPairs<'_>) -> Result<Option<Self>> {
+        let rows = data.rows()?;
+        if rows < 4 * TASK_VALUES {
+            return Ok(None);
+        }
+        let unfit = || Error::Unsupported { what: "one pass over these labels" };
+        let count = |rows| {
+            let part = data.of_rows(rows).ok_or_else(unfit)?;
+            match part.classes()? {
+                codes if codes[0].slots.saturating_mul(codes[1].slots) <= 1 << 10 => {
+                    Self::from_codes(codes, &part.weights)
+                }
+                _ => Err(unfit()),
+            }
+        };
+        let mut merged = Ok(());
+        let table = count(0..BLOCK_VALUES).and_then(|_| {
+            reduce(rows, TASK_VALUES, count, |whole, part| {
+                merged = merged.clone().and_then(|()| whole.merge(part))
+            })
+        });
+        match merged.and(table) {
+            Err(Error::Interrupted) => Err(Error::Interrupted),
+            // The other way names a fault by its place in the whole.
+            table => Ok(table.ok()),
+        }
     }
 
     pub(crate) fn from_codes(mut codes: [Codes<'_>; 2], weights: &Weights<'_>) -> Result<Self> {
@@ -151,7 +182,7 @@ fn count_by_sorting(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec
     if let Some(weights) = weights.lend(0..len, &mut vec![]) {
         return Ok(combined(keys.iter().zip(weights).map(|(&key, &weight)| cell(key, weight)).collect()));
     }
-    sort_each(vec![&mut keys])?;
+    sort(&mut keys)?;
     Ok(keys.chunk_by(u64::eq).map(|run| cell(run[0], run.len() as f64)).collect())
 }
 

@@ -19,10 +19,12 @@
 
 mod accumulator;
 pub mod agreement;
+mod chunks;
 pub mod classification;
 mod clustering;
 mod contingency;
 pub mod curves;
+mod defaults;
 mod distance;
 mod documented;
 mod error;

@@ -101,14 +101,18 @@ impl RetainedWeights {
 }
 
 /// Implements [`Metric`](crate::Metric) for a type whose `score` method needs all rows at once.
+/// A batch that would spoil the state is refused by the function after `where`.
 macro_rules! from_retained_rows {
-    ($data:ident, $retained:ident: $($name:ty => $output:ty),* $(,)?) => {$(
+    ($data:ident, $retained:ident: $($name:ty => $output:ty $(where $admits:expr)?),* $(,)?) => {$(
         impl $crate::Metric for $name {
             type Data<'a> = $data<'a>;
             type Summary = $retained;
             type Output = $output;
 
             fn summarise(&self, data: &$data<'_>) -> $crate::Result<$retained> {
+                $(if data.rows()? > 0 {
+                    $admits(self, data)?;
+                })?
                 $retained::of(data)
             }
 

@@ -22,6 +22,11 @@ impl Score {
         }
     }
 
+    /// The average, or `None` if there is a value for each output or class.
+    pub fn value(&self) -> Option<f64> {
+        if let Self::One(value) = *self { Some(value) } else { None }
+    }
+
     /// The value or values.
     pub fn values(&self) -> &[f64] {
         match self {

@@ -1,13 +1,9 @@
 //! Most metrics are a function of a small summary of the rows, and summaries merge.
 
-use std::ops::Range;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
-use crate::numeric::pieces;
-use crate::runtime;
 
 /// What a metric remembers of the rows that it has seen. The default has seen none.
 pub trait Summary: Default + Clone + Send + Sync + Serialize + DeserializeOwned + 'static {
@@ -64,34 +60,4 @@ pub trait Metric {
 /// Refuses a merged count of rows that arithmetic on counts could round or overflow.
 pub(crate) fn check_countable(rows: f64) -> Result<()> {
     if rows < (1u64 << 48) as f64 { Ok(()) } else { Err(Error::input("the data", "has 2^48 rows or more")) }
-}
-
-/// Values read by one task: enough to outweigh handing it to another thread.
-pub(crate) const TASK_VALUES: usize = 1 << 16;
-
-/// Rows for each task that reads `width` values a row and returns a summary of `summary_values`.
-///
-/// It depends on the shape alone, so that results have the same bits on any number of threads.
-pub(crate) fn task_rows(rows: usize, width: usize, summary_values: usize) -> usize {
-    let values = TASK_VALUES.max(summary_values.saturating_mul(32));
-    (values / width.max(1)).max(rows / 256).max(1)
-}
-
-/// Summarises `rows` in chunks of `chunk` and merges the results in order.
-pub(crate) fn reduce<T: Send>(
-    rows: usize,
-    chunk: usize,
-    summarise: impl Fn(Range<usize>) -> Result<T> + Sync,
-    mut merge: impl FnMut(&mut T, T),
-) -> Result<T> {
-    if rows <= chunk {
-        return summarise(0..rows);
-    }
-    let mut parts = runtime::map(pieces(0..rows, chunk), || (), |(), rows| summarise(rows))?;
-    let mut whole = parts.remove(0);
-    for part in parts {
-        runtime::checkpoint()?;
-        merge(&mut whole, part);
-    }
-    Ok(whole)
 }

@@ -1,8 +1,8 @@
 //! The conditional entropy that two clusterings of given sizes have by chance.
 
 use super::information::surprise;
+use crate::chunks::reduce;
 use crate::error::Result;
-use crate::summary::reduce;
 
 /// Terms this much less likely than the mode cannot change a float64.
 const NEGLIGIBLE: f64 = 1e-20;

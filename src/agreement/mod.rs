@@ -1,6 +1,6 @@
 //! How well two clusterings agree, whatever their labels are called.
 //!
-//! Each score is a [`Metric`](crate::Metric) over unweighted [`LabelPairs`](crate::LabelPairs).
+//! Each score is a [`Metric`](crate::Metric) over unweighted [`LabelPairs`].
 //! All refuse missing labels, weights, and lengths that disagree. Two empty labelings agree perfectly.
 
 /// Implements a metric of the contingency table.

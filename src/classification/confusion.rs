@@ -52,7 +52,9 @@ pub(super) struct Confusion {
 
 impl Confusion {
     pub fn table(data: &LabelPairs<'_>) -> Result<Contingency> {
-        Contingency::from_codes(data.classes()?, &data.weights)
+        let table = Contingency::of_few_classes(data)?
+            .map_or_else(|| Contingency::from_codes(data.classes()?, &data.weights), Ok)?;
+        check_comparable(data.names[1], &table.labels[0], &table.labels[1]).map(|()| table)
     }
 
     /// Over `labels` in their order, or over all classes. Samples of other classes are dropped.

@@ -6,11 +6,11 @@ use fearless_simd::{f64x8, prelude::*};
 use foldhash::HashMap;
 
 use super::tallies::{ClassTallies, Detail, Tally};
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Error, Result, same_size};
 use crate::input::{BLOCK_VALUES, Label, Matrix, SparseRows, Weights};
 use crate::numeric::simd::{LANES, all_zero_or_one, first_lanes, load, vectorised};
-use crate::numeric::{check_room, pieces, zeros};
-use crate::summary::{reduce, task_rows};
+use crate::numeric::{check_room, zeros};
 
 const NAMES: [&str; 2] = ["y_true", "y_pred"];
 

@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::multilabel;
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::contingency::{Contingency, fits_densely};
 use crate::error::{Error, Result, same_size};
 use crate::input::{
     BLOCK_VALUES, Codes, Label, LabelPairs, Partition, WeightKind, Weights, check_comparable, is_label_set,
     spread, united,
 };
-use crate::numeric::pieces;
-use crate::summary::{Summary, reduce, task_rows};
+use crate::summary::Summary;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Tally {
@@ -68,12 +68,7 @@ impl ClassTallies {
             (_, Some(truth), Some(predicted)) => {
                 multilabel::tally([truth, predicted], &data.weights, detail)?
             }
-            (_, None, None) => match data.classes()? {
-                codes if fits_densely(&codes) => {
-                    Self::from_table(&Contingency::from_codes(codes, &data.weights)?)?
-                }
-                codes => Self::of_many_classes(codes, &data.weights)?,
-            },
+            (_, None, None) => Self::of_single_labels(data)?,
             _ => {
                 return Err(Error::input(
                     "y_pred",
@@ -83,6 +78,18 @@ impl ClassTallies {
         };
         data.weights.check_sum(tallies.total())?;
         Ok(Self { kind: data.weights.kind(), ..tallies })
+    }
+
+    fn of_single_labels(data: &LabelPairs<'_>) -> Result<Self> {
+        if let Some(table) = Contingency::of_few_classes(data)? {
+            return Self::from_table(&table);
+        }
+        match data.classes()? {
+            codes if fits_densely(&codes) => {
+                Self::from_table(&Contingency::from_codes(codes, &data.weights)?)
+            }
+            codes => Self::of_many_classes(codes, &data.weights),
+        }
     }
 
     pub(super) fn zeros(classes: usize) -> Self {

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
 
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::distance::Points;
 use crate::error::Result;
 use crate::input::Partition;
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
-use crate::numeric::{pieces, two_sum, zeros};
+use crate::numeric::{two_sum, zeros};
 use crate::runtime::checkpoint;
-use crate::summary::{reduce, task_rows};
 
 /// A point in two parts, `high + low`, so that a large offset rounds nothing away.
 #[derive(Clone, Copy)]

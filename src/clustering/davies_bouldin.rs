@@ -6,6 +6,7 @@ use fearless_simd::{f64x8, prelude::*};
 
 use super::centroids::{Centroids, Place, for_each_block};
 use super::{Clustering, check_cluster_count};
+use crate::chunks::{reduce, task_rows};
 use crate::distance::Points;
 use crate::error::{Result, Warning};
 use crate::input::{Labels, Partition, Values};
@@ -13,7 +14,6 @@ use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{UNDERFLOW_RISK, Wide};
 use crate::numeric::{two_sum, zeros};
 use crate::runtime::{checkpoint, warn};
-use crate::summary::{reduce, task_rows};
 
 /// Above this ratio of spread to separation, the rounding of a centroid would show in the score.
 const NEARLY_COINCIDENT: f64 = 1e5;

@@ -3,18 +3,18 @@
 use super::problem::{Problem, Scratch, Truth};
 use super::ranked::Ranked;
 use super::retained::RetainedScores;
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::classification::Average;
 use crate::error::{Error, Result, Warning};
 use crate::input::{
     ClassScores, Label, Partition, Weights, check_sorted, class_columns, listed, weighted_mean,
 };
+use crate::numeric::grown;
 use crate::numeric::sums::WeightedSum;
 use crate::numeric::wide::{Wide, scale_towards};
-use crate::numeric::{grown, pieces};
 use crate::retained::from_retained_rows;
 use crate::runtime::{self, warn};
 use crate::score::Score;
-use crate::summary::{reduce, task_rows};
 
 #[derive(Clone, Copy)]
 enum Area {
@@ -26,13 +26,13 @@ enum Area {
 impl Area {
     /// `None` if a class that it needs is absent.
     fn of(self, ranked: &Ranked) -> Result<Option<f64>> {
-        let ([negatives, positives], mut area, mut last) = (ranked.totals, 0.0, [0.0; 2]);
+        let ([negatives, positives], start) = (ranked.totals, (0.0, [0.0; 2]));
         match self {
             Self::Roc(max_fpr) if negatives > 0.0 && positives > 0.0 => {
                 // Powers of two keep products in range, and counts exact.
                 let scales = ranked.totals.map(|total| scale_towards(total, 0));
                 let limit = if max_fpr < 1.0 { max_fpr * negatives * scales[0] } else { f64::INFINITY };
-                ranked.walk::<true>(|_, passed| {
+                let (area, last) = ranked.walk::<true, _>(start, move |(mut area, last), _, passed| {
                     let [x, y] = [passed[0] * scales[0], passed[1] * scales[1]];
                     if x <= limit {
                         area += (x - last[0]) * (y + last[1]);
@@ -40,7 +40,7 @@ impl Area {
                         area += (limit - last[0])
                             * (2.0 * last[1] + (y - last[1]) * ((limit - last[0]) / (x - last[0])));
                     }
-                    last = [x, y];
+                    (area, [x, y])
                 })?;
                 let area = area / (2.0 * last[0] * last[1]);
                 // McClish's correction puts chance at 1/2 for any limit.
@@ -51,9 +51,8 @@ impl Area {
                 }))
             }
             Self::PrecisionRecall if positives != 0.0 => {
-                ranked.walk::<true>(|_, passed| {
-                    area += (passed[1] - last[1]) * super::points::precision(passed);
-                    last = passed;
+                let (area, last) = ranked.walk::<true, _>(start, |(area, last), _, passed| {
+                    (area + (passed[1] - last[1]) * super::points::precision(passed), passed)
                 })?;
                 Ok(Some((area / last[1]).max(0.0)))
             }
@@ -186,12 +185,6 @@ pub struct RocAucScore {
     pub labels: Option<Vec<Label>>,
 }
 
-impl Default for RocAucScore {
-    fn default() -> Self {
-        Self { average: Average::Macro, max_fpr: None, multi_class: MultiClass::Raise, labels: None }
-    }
-}
-
 impl RocAucScore {
     fn score(&self, data: &ClassScores<'_>) -> Result<Score> {
         let max_fpr = self.max_fpr.unwrap_or(1.0);
@@ -310,12 +303,6 @@ pub struct AveragePrecisionScore {
     pub average: Average,
     /// The positive one of two classes. It must be 1 for other data.
     pub pos_label: Label,
-}
-
-impl Default for AveragePrecisionScore {
-    fn default() -> Self {
-        Self { average: Average::Macro, pos_label: 1.into() }
-    }
 }
 
 impl AveragePrecisionScore {

@@ -1,13 +1,13 @@
 //! How often a predicted probability comes true.
 
-use super::problem::{Problem, Scratch};
+use super::problem::{Problem, Scratch, check_binary};
 use super::retained::RetainedScores;
+use crate::chunks::{reduce, task_rows};
 use crate::error::{Error, Result};
 use crate::input::{ClassScores, Label};
-use crate::numeric::sort::sort_each;
+use crate::numeric::sort::sort;
 use crate::numeric::zeros;
 use crate::retained::from_retained_rows;
-use crate::summary::{reduce, task_rows};
 
 /// Where the edges of the bins lie.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl CalibrationCurve {
             problem.scores.copy_block(0..rows, 0..1, &mut sorted, 1);
             // Floats without a sign order as their bits do.
             sorted.iter_mut().for_each(|score| *score = score.abs());
-            sort_each(vec![bytemuck::cast_slice_mut(&mut sorted)])?;
+            sort(bytemuck::cast_slice_mut(&mut sorted))?;
             for edge in &mut edges {
                 let place = (rows - 1) as f64 * (*edge * 100.0 / 100.0);
                 let (low, high, part) =
@@ -55,6 +55,12 @@ impl CalibrationCurve {
             }
         }
         Ok(edges)
+    }
+
+    fn check_batch(&self, data: &ClassScores<'_>) -> Result<()> {
+        data.weights.check_absent("a calibration curve")?;
+        check_binary(data, &self.pos_label)?;
+        data.scores.check_probabilities(data.name)
     }
 
     fn score(&self, data: &ClassScores<'_>) -> Result<[Vec<f64>; 2]> {
@@ -89,4 +95,4 @@ impl CalibrationCurve {
     }
 }
 
-from_retained_rows!(ClassScores, RetainedScores: CalibrationCurve => [Vec<f64>; 2]);
+from_retained_rows!(ClassScores, RetainedScores: CalibrationCurve => [Vec<f64>; 2] where Self::check_batch);

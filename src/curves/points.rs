@@ -1,6 +1,6 @@
 //! Curves with a point for each distinct score.
 
-use super::problem::{Problem, Scratch};
+use super::problem::{Problem, Scratch, check_binary};
 use super::ranked::Passed;
 use super::retained::RetainedScores;
 use crate::error::{Error, Result, Warning};
@@ -22,11 +22,11 @@ impl Points {
         let mut scratch = Scratch::default();
         let ranked = problem.rank(0..1, &mut scratch)?;
         let column = || zeros::<f64>(ranked.len + 1, 1);
-        let (mut negatives, mut positives, mut thresholds, mut len) = (column()?, column()?, column()?, 1);
+        let (mut negatives, mut positives, mut thresholds) = (column()?, column()?, column()?);
         thresholds[0] = f64::INFINITY;
-        ranked.walk::<false>(|threshold, passed| {
+        let len = ranked.walk::<false, _>(1, |len, threshold, passed| {
             ([negatives[len], positives[len]], thresholds[len]) = (passed, threshold);
-            len += 1;
+            len + 1
         })?;
         Ok(Self([negatives, positives, thresholds]).first(len))
     }
@@ -69,7 +69,7 @@ fn trimmed<const N: usize>(mut columns: [Vec<f64>; N]) -> [Vec<f64>; N] {
 macro_rules! curve {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, Default)]
+        #[derive(Debug, Clone)]
         pub struct $name {
             /// The positive class. By default 1, if the labels are among {0, 1} or {-1, 1}.
             pub pos_label: Option<Label>,
@@ -110,6 +110,7 @@ curve!(
     /// Precisions, recalls and rising thresholds. The first two end with 1 and 0, which have no threshold.
     ///
     /// Without positives the recall is 1, with a warning.
+    #[derive(Default)]
     PrecisionRecallCurve
 );
 
@@ -136,6 +137,7 @@ impl PrecisionRecallCurve {
 
 curve!(
     /// False positive rates, false negative rates and rising thresholds. It needs exactly two classes.
+    #[derive(Default)]
     DetCurve
 );
 
@@ -188,7 +190,10 @@ impl ConfusionMatrixAtThresholds {
 
 from_retained_rows!(
     ClassScores, RetainedScores:
-    RocCurve => [Vec<f64>; 3], PrecisionRecallCurve => [Vec<f64>; 3], DetCurve => [Vec<f64>; 3], ConfusionMatrixAtThresholds => [Vec<f64>; 5]
+    RocCurve => [Vec<f64>; 3] where |curve: &Self, data| check_binary(data, &curve.pos_label),
+    PrecisionRecallCurve => [Vec<f64>; 3] where |curve: &Self, data| check_binary(data, &curve.pos_label),
+    DetCurve => [Vec<f64>; 3] where |curve: &Self, data| check_binary(data, &curve.pos_label),
+    ConfusionMatrixAtThresholds => [Vec<f64>; 5] where |curve: &Self, data| check_binary(data, &curve.pos_label),
 );
 
 /// `metric` of the predictions `score >= threshold` for each distinct score from the top, and those thresholds.

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::ranked::Ranked;
+use crate::chunks::pieces;
 use crate::error::{Error, Result, same_size};
 use crate::input::{BLOCK_VALUES, ClassScores, Label, Matrix, Partition, Values, Weights, positive_label};
+use crate::numeric::grown;
 use crate::numeric::simd::vectorised;
-use crate::numeric::{grown, pieces};
 use crate::runtime::checkpoint;
 
 /// Which scores belong to positives.
@@ -138,4 +139,10 @@ impl<'a> Problem<'a> {
         scratch.ranked.sort()?;
         Ok(&scratch.ranked)
     }
+}
+
+/// Refuses a batch for which [`Problem::for_label`] would fail whatever the other batches hold.
+pub fn check_binary(data: &ClassScores<'_>, pos_label: &Option<Label>) -> Result<()> {
+    data.scores.check_one_column(data.name)?;
+    positive_label(pos_label.as_ref(), &data.classes()?.labels()).map(drop)
 }

@@ -1,8 +1,10 @@
 //! Samples of two classes in order of falling score, and the one walk over their thresholds.
 
+use crate::chunks::pieces;
 use crate::error::{Error, Result};
+use crate::numeric::real::INTEGER_IN_LOW_BITS;
 use crate::numeric::simd::vectorised;
-use crate::numeric::sort::{order, sort_each};
+use crate::numeric::sort::{order_by, sort};
 use crate::numeric::{two_sum, zeros};
 use crate::runtime::checkpoint;
 
@@ -16,18 +18,18 @@ pub struct Ranked {
     /// Scores of at least zero fill the front, inverted, and the others the back.
     keys: Vec<u64>,
     front: usize,
-    weighted: Weighted,
+    /// With weights instead: the samples of any weight but zero, and their order.
+    samples: Vec<Sample>,
+    order: Vec<u32>,
     pub len: usize,
     pub totals: Passed,
 }
 
-/// Samples of any weight but zero.
-#[derive(Default)]
-struct Weighted {
-    negated_scores: Vec<f64>,
-    weights: Vec<f64>,
-    positive: Vec<bool>,
-    order: Vec<u32>,
+/// One cache line serves a sample, since they are read out of order.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+struct Sample {
+    score: f64,
+    weights: Passed,
 }
 
 impl Ranked {
@@ -38,10 +40,9 @@ impl Ranked {
             if u32::try_from(samples).is_err() {
                 return Err(Error::input("sample_weight", "is limited to 2^32 - 1 scores"));
             }
-            let (negated_scores, weights, positive) =
-                (zeros(samples, 1)?, zeros(samples, 1)?, zeros(samples, 1)?);
-            (self.keys, self.weighted) =
-                (vec![], Weighted { negated_scores, weights, positive, order: vec![] });
+            if self.samples.len() != samples {
+                self.samples = zeros(samples, 1)?;
+            }
         } else if self.keys.len() != samples {
             self.keys = zeros(samples, 1)?;
         }
@@ -52,13 +53,14 @@ impl Ranked {
     pub fn push(&mut self, scores: &[f64], positive: &[bool], weights: Option<&[f64]>) {
         let samples = scores.iter().zip(positive);
         if let Some(weights) = weights {
-            let (out, mut totals) = (&mut self.weighted, [0.0; 2]);
+            let (out, mut len, mut totals) = (self.samples.as_mut_slice(), self.len, [0.0; 2]);
             for ((&score, &positive), &weight) in samples.zip(weights) {
-                (out.negated_scores[self.len], out.weights[self.len], out.positive[self.len]) =
-                    (-score, weight, positive);
-                self.len += usize::from(weight != 0.0);
-                totals = [0, 1].map(|class| totals[class] + split(weight, positive)[class]);
+                let weights = split(weight, positive);
+                out[len] = Sample { score, weights };
+                len += usize::from(weight != 0.0);
+                totals = [totals[0] + weights[0], totals[1] + weights[1]];
             }
+            self.len = len;
             self.totals = [0, 1].map(|class| self.totals[class] + totals[class]);
             return;
         }
@@ -85,47 +87,61 @@ impl Ranked {
 
     pub fn sort(&mut self) -> Result<()> {
         if self.keys.is_empty() {
-            self.weighted.order = order(&self.weighted.negated_scores[..self.len])?;
+            self.order = order_by(&self.samples[..self.len], |sample| -sample.score)?;
             return Ok(());
         }
         let (front, back) = self.keys.split_at_mut(self.front);
-        sort_each(vec![front, back])
+        sort(front)?;
+        sort(back)
     }
 
     /// Visits each distinct score from the top. Unless `PRECISE`, weights are summed plainly in
     /// the order of the rows, so that a curve bends exactly where scikit-learn's does.
     #[inline(always)]
-    pub fn walk<const PRECISE: bool>(&self, mut visit: impl FnMut(f64, Passed)) -> Result<()> {
-        let (mut seen, mut positives) = (0i64, 0i64);
+    pub fn walk<const PRECISE: bool, T>(
+        &self,
+        mut state: T,
+        mut visit: impl FnMut(T, f64, Passed) -> T,
+    ) -> Result<T> {
+        // Whole numbers in a float's low bits convert without an instruction that would wait for the last step.
+        let mut counts = [INTEGER_IN_LOW_BITS.to_bits(); 2];
         for (keys, inversion, sign) in
             [(&self.keys[..self.front], u64::MAX, 0), (&self.keys[self.front..], 0, 1 << 63)]
         {
             for (index, &key) in keys.iter().enumerate() {
-                seen += 1;
-                positives += ((key ^ inversion) & 1) as i64;
+                let positive = (key ^ inversion) & 1;
+                counts = [counts[0] + 1 - positive, counts[1] + positive];
                 if keys.get(index + 1).is_none_or(|next| next ^ key > 1) {
-                    visit(
-                        f64::from_bits((key ^ inversion) >> 1 | sign),
-                        [(seen - positives) as f64, positives as f64],
-                    );
+                    let passed = counts.map(|count| f64::from_bits(count) - INTEGER_IN_LOW_BITS);
+                    state = visit(state, f64::from_bits((key ^ inversion) >> 1 | sign), passed);
                 }
             }
         }
-        let Weighted { negated_scores, weights, positive, order } = &self.weighted;
+
         let (mut sums, mut lost) = ([0.0; 2], [0.0; 2]);
-        for (index, row) in order.iter().map(|&row| row as usize).enumerate() {
-            if index % (1 << 20) == (1 << 20) - 1 {
+        let mut block = Vec::with_capacity(self.order.len().min(513));
+        for places in pieces(0..self.order.len(), 512) {
+            if places.end % (1 << 20) == 0 {
                 checkpoint()?;
             }
-            for (class, weight) in split(weights[row], positive[row]).into_iter().enumerate() {
-                let (sum, error) = two_sum(sums[class], weight);
-                (sums[class], lost[class]) = (sum, if PRECISE { lost[class] + error } else { 0.0 });
-            }
-            if order.get(index + 1).is_none_or(|&next| negated_scores[next as usize] != negated_scores[row]) {
-                visit(-negated_scores[row], [sums[0] + lost[0], sums[1] + lost[1]]);
+            // A loop that only gathers keeps many cache misses in flight.
+            block.clear();
+            block.extend(
+                self.order[places.start..self.order.len().min(places.end + 1)]
+                    .iter()
+                    .map(|&row| self.samples[row as usize]),
+            );
+            for (index, sample) in block[..places.len()].iter().enumerate() {
+                for class in 0..2 {
+                    let (sum, error) = two_sum(sums[class], sample.weights[class]);
+                    (sums[class], lost[class]) = (sum, if PRECISE { lost[class] + error } else { 0.0 });
+                }
+                if block.get(index + 1).is_none_or(|next| next.score != sample.score) {
+                    state = visit(state, sample.score, [sums[0] + lost[0], sums[1] + lost[1]]);
+                }
             }
         }
-        Ok(())
+        Ok(state)
     }
 }
 

@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
 
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Error, Result, same_size};
 use crate::input::{BLOCK_VALUES, Values};
-use crate::numeric::pieces;
 use crate::numeric::simd::{LANES, load, vectorised};
 use crate::numeric::wide::Wide;
-use crate::summary::{reduce, task_rows};
 
 /// The area under the straight lines between points, whose `x` either never falls or never rises.
 ///

@@ -4,12 +4,13 @@ use ndarray::Array2;
 
 use super::sparse::{Index, Rows, check_supported, safe_transform};
 use super::{Distance, Points, Precision, Transform};
+use crate::chunks::pieces;
 use crate::error::{Error, Result, same_size};
 use crate::input::{Matrix, SparseRows, Values};
 use crate::numeric::panels::{Float, PANEL, Panels, covering};
 use crate::numeric::simd::vectorised;
 use crate::numeric::tiles::{Norm, Tiler, block_points};
-use crate::numeric::{pieces, zeros};
+use crate::numeric::zeros;
 use crate::runtime;
 
 /// Distances in the precision of the input.

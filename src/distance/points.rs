@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use crate::chunks::TASK_VALUES;
 use crate::error::{Error, Result};
 use crate::input::Values;
 use crate::numeric::grown;
@@ -10,7 +11,6 @@ use crate::numeric::simd::{largest_magnitude, sum_by, vectorised};
 use crate::numeric::tiles::Norm;
 use crate::numeric::wide::{UNDERFLOW_RISK, scale_towards};
 use crate::runtime;
-use crate::summary::TASK_VALUES;
 use std::ops::Range;
 
 /// What is done to each row as it is read.

@@ -1,5 +1,8 @@
 //! Two labelings of the same samples.
 
+use std::ops::Range;
+
+use super::labels::Source;
 use super::{Codes, Labels, Values, Weights};
 use crate::error::{Result, same_size};
 
@@ -29,6 +32,19 @@ impl<'a> LabelPairs<'a> {
         same_size("rows", (self.names[1], self.labels[1].len()), rows)?;
         self.weights.check_rows(rows)?;
         Ok(rows.1)
+    }
+
+    /// Some of the rows, if both labelings are plain numbers.
+    pub(crate) fn of_rows(&self, rows: Range<usize>) -> Option<Self> {
+        let [Source::Numbers(first), Source::Numbers(second)] = [&self.labels[0].0, &self.labels[1].0] else {
+            return None;
+        };
+        let part = |values: Values<'a>| values.of_rows(rows.clone());
+        Some(Self {
+            labels: [part(*first).into(), part(*second).into()],
+            weights: Weights(self.weights.0.map(part)),
+            ..*self
+        })
     }
 
     pub(crate) fn codes(&self) -> Result<[Codes<'_>; 2]> {

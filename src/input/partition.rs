@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::values::BLOCK_VALUES;
 use super::{Codes, Label, Labels};
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::Result;
+use crate::numeric::grown;
 use crate::numeric::sums::count_slots;
-use crate::numeric::{grown, pieces};
-use crate::summary::{reduce, task_rows};
 
 pub struct Partition<'a> {
     codes: Codes<'a>,

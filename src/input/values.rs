@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, ViewRepr, s};
 
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Error, Position, Result};
+use crate::numeric::grown;
 use crate::numeric::simd::{largest_magnitude, smallest_magnitude, vectorised};
 use crate::numeric::transpose::copy_rows;
-use crate::numeric::{grown, pieces};
-use crate::summary::{reduce, task_rows};
 
 /// Values converted at a time, so that a few blocks share the first-level cache.
 pub(crate) const BLOCK_VALUES: usize = 1024;
@@ -196,6 +196,13 @@ impl<'a> Values<'a> {
     #[inline]
     pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
         with_view!(&self.buffer, view => view[(row, column)].real())
+    }
+
+    pub(crate) fn of_rows(self, rows: Range<usize>) -> Self {
+        Self {
+            buffer: with_view!(self.buffer, view => Element::wrap(block(view, rows, 0..view.ncols()))),
+            ..self
+        }
     }
 
     pub(crate) fn transposed(self) -> Self {

@@ -11,19 +11,7 @@ pub mod tiles;
 pub mod transpose;
 pub mod wide;
 
-use std::ops::Range;
-
 use crate::error::{Error, Result};
-
-/// Cuts `range` into consecutive ranges of `size`; the last may be shorter.
-pub fn pieces(
-    range: Range<usize>,
-    size: usize,
-) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
-    let Range { start, end } = range;
-    (0..range.len().div_ceil(size))
-        .map(move |piece| start + piece * size..end.min(start + (piece + 1) * size))
-}
 
 /// `rows * columns` zeros, or an error where `vec!` would abort the process.
 pub fn zeros<T: bytemuck::Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {

@@ -8,7 +8,8 @@ use ndarray::{ArrayView2, Axis};
 
 use super::simd::vectorised;
 use super::transpose::copy_rows;
-use super::{grown, pieces, zeros};
+use super::{grown, zeros};
+use crate::chunks::pieces;
 use crate::error::Result;
 
 /// Points in a panel.

@@ -1,6 +1,8 @@
 //! Sorting floats through integer keys, which compare far faster than floats or pairs do.
 
-use super::zeros;
+use super::simd::vectorised;
+use super::{grown, zeros};
+use crate::chunks::reduce;
 use crate::error::Result;
 use crate::runtime;
 
@@ -11,62 +13,198 @@ pub fn key(value: f64) -> u64 {
     bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
 }
 
-/// Sorts each slice, on all threads. Slices are halved about their medians until there are enough.
-pub fn sort_each(mut slices: Vec<&mut [u64]>) -> Result<()> {
-    let total: usize = slices.iter().map(|slice| slice.len()).sum();
-    if total < 1 << 12 {
-        slices.into_iter().for_each(<[u64]>::sort_unstable);
+/// Below this many keys, comparing beats counting.
+const FEW: usize = 256;
+/// This many keys, a copy and their counters stay in the second-level cache.
+const IN_CACHE: usize = 1 << 14;
+/// Keys that one task deals into buckets. Fewer than two such lots are not worth sharing.
+const LOT: usize = 1 << 15;
+
+/// Equal steps from the least key to the greatest.
+#[derive(Clone, Copy)]
+struct Buckets {
+    least: u64,
+    shift: u32,
+    count: usize,
+}
+
+impl Buckets {
+    /// About `wanted` of them; `None` if all keys are equal.
+    fn new([least, most]: [u64; 2], wanted: usize) -> Option<Self> {
+        let shift = ((most - least).checked_ilog2()? + 1).saturating_sub(wanted.ilog2());
+        Some(Self { least, shift, count: ((most - least) >> shift) as usize + 1 })
+    }
+
+    /// Copies `keys` to `out` bucket by bucket, and leaves the end of each bucket in `ends`.
+    fn deal(self, keys: &[u64], out: &mut [u64], ends: &mut Vec<u32>) {
+        let bucket = |key: u64| ((key - self.least) >> self.shift) as usize;
+        ends.clear();
+        ends.resize(self.count, 0);
+        let ends = ends.as_mut_slice();
+        keys.iter().for_each(|&key| ends[bucket(key)] += 1);
+        ends.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+        for &key in keys {
+            let next = &mut ends[bucket(key)];
+            out[*next as usize] = key;
+            *next += 1;
+        }
+    }
+}
+
+fn span(keys: &[u64]) -> [u64; 2] {
+    vectorised!(_ => {
+        let (mut least, mut most) = (u64::MAX, 0);
+        for &key in keys {
+            (least, most) = (least.min(key), most.max(key));
+        }
+        [least, most]
+    })
+}
+
+/// A radix sort from the top bits, on one thread. `spare` is as long as `keys`.
+fn sort_alone(keys: &mut [u64], spare: &mut [u64], ends: &mut Vec<u32>) {
+    if keys.len() < FEW {
+        return keys.sort_unstable();
+    }
+    let is_last = keys.len() <= IN_CACHE;
+    let Some(buckets) = Buckets::new(span(keys), if is_last { 4 * keys.len() } else { 256 }) else { return };
+    buckets.deal(keys, spare, ends);
+    let (crowded, mut start) = (if is_last { 12 } else { 1 }, 0);
+    let mut large = vec![];
+    for &end in ends.iter() {
+        if end - start > crowded {
+            large.push(start as usize..end as usize);
+        }
+        start = end;
+    }
+    for bucket in large {
+        sort_alone(&mut spare[bucket.clone()], &mut keys[bucket], ends);
+    }
+    // Few keys are now out of place, and most by one step, which is taken without a branch.
+    let mut greatest = spare[0];
+    for (at, &key) in spare[1..].iter().enumerate() {
+        let (lesser, mut at) = (key.min(greatest), at);
+        greatest = key.max(greatest);
+        while at > 0 && keys[at - 1] > lesser {
+            keys[at] = keys[at - 1];
+            at -= 1;
+        }
+        keys[at] = lesser;
+    }
+    keys[keys.len() - 1] = greatest;
+}
+
+/// Sorts on all threads: each deals lots of keys into buckets, and then gathers and sorts buckets.
+pub fn sort(keys: &mut [u64]) -> Result<()> {
+    if keys.len() < FEW || keys.is_sorted() || keys.is_sorted_by(|a, b| a > b) {
+        keys.sort_unstable();
         return Ok(());
     }
-    // The upper limit keeps a task short enough to interrupt.
-    let longest = (total / runtime::threads() * 9 / 8).clamp(1 << 12, 1 << 22);
-    while slices.iter().any(|slice| slice.len() > longest) {
-        let halves = runtime::map(
-            slices.into_iter(),
-            || (),
-            |(), slice| {
-                let middle = if slice.len() > longest { slice.len() / 2 } else { 0 };
-                if middle > 0 && !slice.is_sorted() {
-                    slice.select_nth_unstable(middle);
-                }
-                Ok(slice.split_at_mut(middle))
-            },
-        )?;
-        slices =
-            halves.into_iter().flat_map(|(low, high)| [low, high]).filter(|half| !half.is_empty()).collect();
+    sort_with(keys, &mut zeros(keys.len(), 1)?)
+}
+
+fn sort_with(keys: &mut [u64], spare: &mut [u64]) -> Result<()> {
+    let len = keys.len();
+    if len < 2 * LOT {
+        sort_alone(keys, spare, &mut vec![]);
+        return Ok(());
     }
-    slices.sort_by_key(|slice| std::cmp::Reverse(slice.len()));
-    runtime::for_each(
-        slices.into_iter(),
+    let lot = LOT.max(len / 256);
+    let whole = reduce(len, lot, |lot| Ok(span(&keys[lot])), |a, b| *a = [a[0].min(b[0]), a[1].max(b[1])])?;
+    let Some(buckets) = Buckets::new(whole, (len / 512).clamp(256, 4096)) else { return Ok(()) };
+    let ends = runtime::map(
+        keys.chunks(lot).zip(spare.chunks_mut(lot)),
         || (),
-        |(), slice| {
-            slice.sort_unstable();
-            Ok(())
+        |(), (keys, out)| {
+            let mut ends = vec![];
+            buckets.deal(keys, out, &mut ends);
+            Ok(ends)
         },
-    )
+    )?;
+    let pieces = |bucket: usize| {
+        let start = move |ends: &[u32]| bucket.checked_sub(1).map_or(0, |before| ends[before] as usize);
+        spare.chunks(lot).zip(&ends).map(move |(dealt, ends)| &dealt[start(ends)..ends[bucket] as usize])
+    };
+    let mut rest = keys;
+    let places = (0..buckets.count).map(|bucket| {
+        (bucket, rest.split_off_mut(..pieces(bucket).map(<[u64]>::len).sum()).unwrap_or_default())
+    });
+    let too_large = (len / 8).clamp(2 * LOT, 1 << 21);
+    let left = runtime::map(
+        places,
+        || (vec![], vec![]),
+        |(spare, ends), (bucket, place)| {
+            pieces(bucket).fold(0, |at, piece| {
+                place[at..at + piece.len()].copy_from_slice(piece);
+                at + piece.len()
+            });
+            if place.len() >= too_large {
+                return Ok(Some(place));
+            }
+            sort_alone(place, grown(spare, place.len()), ends);
+            Ok(None)
+        },
+    )?;
+    left.into_iter().flatten().try_for_each(|place| sort_with(place, &mut spare[..place.len()]))
 }
 
 /// The positions of `values` in increasing order of value, and of position among equals.
 pub fn order(values: &[f64]) -> Result<Vec<u32>> {
+    order_by(values, |&value| value)
+}
+
+/// [`order`] by a value of each item.
+pub fn order_by<T: Sync>(items: &[T], value: impl Fn(&T) -> f64 + Sync) -> Result<Vec<u32>> {
     // The position stands in for the key's lowest bits; the few runs that this confuses are sorted again.
-    let low_bits = values.len().next_power_of_two() as u64 - 1;
-    let mut keys = zeros::<u64>(values.len(), 1)?;
-    for (position, (out, &value)) in keys.iter_mut().zip(values).enumerate() {
-        *out = key(value) & !low_bits | position as u64;
-    }
-    sort_each(vec![&mut keys])?;
+    let low_bits = items.len().next_power_of_two() as u64 - 1;
+    let (mut keys, mut positions) = (zeros::<u64>(items.len(), 1)?, zeros::<u32>(items.len(), 1)?);
+    runtime::for_each(
+        keys.chunks_mut(LOT).enumerate(),
+        || (),
+        |(), (lot, keys)| {
+            for (position, (out, item)) in
+                (lot as u64 * LOT as u64..).zip(keys.iter_mut().zip(&items[lot * LOT..]))
+            {
+                *out = key(value(item)) & !low_bits | position;
+            }
+            Ok(())
+        },
+    )?;
+    sort(&mut keys)?;
     for run in keys.chunk_by_mut(|a, b| (a ^ b) <= low_bits).filter(|run| run.len() > 1) {
         for entry in run.iter_mut() {
             let position = *entry & low_bits;
-            *entry = (key(values[position as usize]) & low_bits) << 32 | position;
+            *entry = (key(value(&items[position as usize])) & low_bits) << 32 | position;
         }
-        run.sort_unstable();
+        sort(run)?;
     }
-    Ok(keys.iter().map(|entry| (entry & low_bits) as u32).collect())
+    positions.iter_mut().zip(keys).for_each(|(position, entry)| *position = (entry & low_bits) as u32);
+    Ok(positions)
 }
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn keys_of_any_spread_are_sorted() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let spreads: [fn(u64) -> u64; 5] = [
+            |key| key,
+            |key| key % 7,
+            |key| key >> (key % 64),
+            |key| (key % 5) << 60 | key >> 50,
+            |key| u64::MAX - key % 2,
+        ];
+        for len in [0, 255, 256, 5000, 20_000, 65_536, 300_001] {
+            for spread in spreads {
+                let mut keys: Vec<u64> = (0..len).map(|_| spread(random.u64(..))).collect();
+                let mut expected = keys.clone();
+                expected.sort_unstable();
+                super::sort(&mut keys).unwrap();
+                assert!(keys == expected);
+            }
+        }
+    }
+
     #[test]
     fn order_is_that_of_a_stable_sort() {
         let mut random = fastrand::Rng::with_seed(3);

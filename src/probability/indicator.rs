@@ -4,12 +4,12 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 use ndarray::ArrayView2;
 
 use super::sums::{Class, ClassLosses};
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Result, same_size};
 use crate::input::{ClassScores, Label, Matrix, Values};
 use crate::numeric::simd::{LANES, all_within, all_zero_or_one, load, vectorised};
 use crate::numeric::sums::WeightedSum;
-use crate::numeric::{grown, pieces, zeros};
-use crate::summary::{reduce, task_rows};
+use crate::numeric::{grown, zeros};
 
 /// A loss that is a sum over a row's columns.
 pub trait CellLoss: Sync {

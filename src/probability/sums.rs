@@ -7,15 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
 use super::indicator::{self, CellLoss};
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Error, Result, Warning, same_size};
 use crate::input::{ClassScores, Label, Partition, Values, Weights, is_label_set, united};
 use crate::numeric::simd::{LANES, all_within, first_lanes, load, vectorised};
 use crate::numeric::sums::{WeightedSum, sums_of_others};
 use crate::numeric::wide::Wide;
-use crate::numeric::{grown, pieces, zeros};
+use crate::numeric::{grown, zeros};
 use crate::runtime::{checkpoint, warn};
 use crate::score::too_few;
-use crate::summary::{Summary, reduce, task_rows};
+use crate::summary::Summary;
 
 /// Eight rows of scores, one a lane.
 #[derive(Clone, Copy)]

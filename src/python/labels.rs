@@ -7,10 +7,10 @@ use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use super::arrays::{Numbers, converters};
 use super::host::run;
+use crate::chunks::TASK_VALUES;
 use crate::error::{Error, Position, Result};
 use crate::input::{Dictionary, Label, Labels};
 use crate::runtime::checkpoint;
-use crate::summary::TASK_VALUES;
 
 pub struct LabelColumn<'py> {
     pub numbers: Numbers<'py>,

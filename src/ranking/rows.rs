@@ -4,14 +4,15 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::ranks::Ranks;
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Error, Result, same_size};
 use crate::input::{BLOCK_VALUES, Matrix, Values, Weights};
 use crate::numeric::simd::{LANES, all_within, all_zero_or_one, first_lanes, load, vectorised};
 use crate::numeric::sums::WeightedSum;
-use crate::numeric::{check_room, grown, pieces};
+use crate::numeric::{check_room, grown};
 use crate::runtime::checkpoint;
 use crate::score::warn_if_nan;
-use crate::summary::{Summary, reduce, task_rows};
+use crate::summary::Summary;
 
 /// The relevance and the score of each item: one row a query or sample, one column an item or label.
 #[derive(Debug, Clone, Copy)]

@@ -7,14 +7,14 @@ use fearless_simd::{f64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::Targets;
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Error, Result};
 use crate::input::BLOCK_VALUES;
+use crate::numeric::grown;
 use crate::numeric::real::Real;
 use crate::numeric::simd::{LANES, first_lanes, largest_magnitude, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
-use crate::numeric::{grown, pieces};
 use crate::runtime;
-use crate::summary::{reduce, task_rows};
 
 /// `N` terms of a true and a predicted value, and how their sums merge.
 pub trait Formula<const N: usize>: Sync {

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::Targets;
+use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Error, Result};
 use crate::input::BLOCK_VALUES;
-use crate::numeric::pieces;
 use crate::numeric::simd::vectorised;
-use crate::summary::{Metric, Summary, reduce, task_rows};
+use crate::summary::{Metric, Summary};
 
 /// The largest error so far, if there was any row.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]

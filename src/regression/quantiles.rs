@@ -9,16 +9,17 @@ use serde::{Deserialize, Serialize};
 use super::losses::{LossSums, Pinball};
 use super::variance::explained;
 use super::{Multioutput, Score, Targets};
+use crate::chunks::{pieces, task_rows};
 use crate::error::{Error, Result};
 use crate::input::{Values, Weights};
+use crate::numeric::grown;
 use crate::numeric::select::{Column, quantile};
 use crate::numeric::simd::vectorised;
 use crate::numeric::wide::Wide;
-use crate::numeric::{grown, pieces};
 use crate::retained::{RetainedRows, RetainedWeights, from_retained_rows};
 use crate::runtime;
 use crate::score::too_few;
-use crate::summary::{Summary, task_rows};
+use crate::summary::Summary;
 
 /// One output's truth, or its absolute errors.
 struct Output<'a> {

@@ -45,12 +45,6 @@ pub struct R2Score {
     pub force_finite: bool,
 }
 
-impl Default for R2Score {
-    fn default() -> Self {
-        Self { multioutput: Multioutput::UniformAverage, force_finite: true }
-    }
-}
-
 impl Metric for R2Score {
     type Data<'a> = Targets<'a>;
     type Summary = Moments;
@@ -76,12 +70,6 @@ pub struct ExplainedVarianceScore {
     pub multioutput: Multioutput,
     /// Whether a constant target scores 1 for a constant residual and else 0, rather than NaN and -inf.
     pub force_finite: bool,
-}
-
-impl Default for ExplainedVarianceScore {
-    fn default() -> Self {
-        Self { multioutput: Multioutput::UniformAverage, force_finite: true }
-    }
 }
 
 impl Metric for ExplainedVarianceScore {

@@ -6,13 +6,13 @@ use fearless_simd::{f64x8, prelude::*};
 use super::Clusters;
 use super::method::Job;
 use super::tally::Tally;
+use crate::chunks::{TASK_VALUES, pieces};
 use crate::error::{Error, Position, Result};
 use crate::input::{Matrix, SparseRows, Values};
+use crate::numeric::grown;
 use crate::numeric::panels::{Line, PANEL};
 use crate::numeric::simd::{LANES, vectorised};
-use crate::numeric::{grown, pieces};
 use crate::runtime::{self, Meter};
-use crate::summary::TASK_VALUES;
 
 /// Distances near the largest float are summed at this scale.
 const SHRINK: f64 = 1.0 / (1u64 << 40) as f64;

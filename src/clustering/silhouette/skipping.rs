@@ -9,12 +9,13 @@ use super::all_pairs::{blocks, within_groups};
 use super::bounds::Shape;
 use super::method::{Job, pair_cycles};
 use super::tally::Tally;
+use crate::chunks::pieces;
 use crate::distance::Points;
 use crate::error::Result;
+use crate::numeric::grown;
 use crate::numeric::panels::{Float, Line, PANEL, Panels, Span, covering};
 use crate::numeric::simd::vectorised;
 use crate::numeric::tiles::{Norm, Tiler, block_points};
-use crate::numeric::{grown, pieces};
 use crate::runtime::{self, Meter};
 
 /// Skipping must promise to beat all pairs by this factor, since its cost is only estimated.

@@ -8,11 +8,12 @@ use fearless_simd::{f64x8, prelude::*};
 use super::Clusters;
 use super::method::Job;
 use super::tally::Tally;
+use crate::chunks::pieces;
 use crate::distance::Points;
 use crate::error::Result;
 use crate::numeric::panels::Float;
 use crate::numeric::simd::{LANES, load, vectorised};
-use crate::numeric::{grown, pieces, sort, zeros};
+use crate::numeric::{grown, sort, zeros};
 use crate::runtime::{self, Meter, lock};
 
 /// Cycles to sort one value, and to sweep it both ways for eight clusters.
