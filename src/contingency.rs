@@ -128,13 +128,15 @@ fn for_each_block(
     mut visit: impl FnMut(&[u32], Option<&[f64]>),
 ) {
     let ([mut first, mut second, mut cells], mut scratch) = ([vec![], vec![], vec![]], vec![]);
-    let width = codes[1].slots as u32;
     for rows in pieces(rows, BLOCK_VALUES) {
         let pairs =
             codes[0].lend(rows.clone(), &mut first).iter().zip(codes[1].lend(rows.clone(), &mut second));
         let cells = grown(&mut cells, rows.len());
-        vectorised!(_ => for (cell, (row, column)) in cells.iter_mut().zip(pairs) {
-            *cell = row * width + column;
+        vectorised!(_ => {
+            let width = codes[1].slots as u32;
+            for (cell, (row, column)) in cells.iter_mut().zip(pairs) {
+                *cell = row * width + column;
+            }
         });
         visit(cells, weights.lend(rows, &mut scratch));
     }

@@ -3,6 +3,7 @@
 import datetime
 import numbers as abstract
 import sys
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,31 @@ from ._errors import invalid_parameter
 
 Array = NDArray[Any]
 
+NUMPY_INTEGERS = np.integer, np.bool_
+_POLARS_NUMBERS = {"Float32", "Float64", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))}
 _EPSILON = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
 
 
-def _library(value: object) -> str:
+@lru_cache(64)
+def _package(kind: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((package for package in packages if package in ("pandas", "polars", "pyarrow")), "")
+
+
+def _library(value: Any) -> str:
     """The package that defines the value's type or, for a subclass of a frame, its base."""
-    for kind in type(value).__mro__:
-        if (package := kind.__module__.partition(".")[0]) in ("pandas", "polars", "pyarrow"):
-            return package
-    return ""
+    return _package(value.__class__)
+
+
+def unwrapped(value: Any) -> Any:
+    """The array behind a column of plain numbers, or else the value."""
+    if type(value).__name__ == "Series":
+        library = _library(value)
+        if library == "pandas" and type(array := value.values) is np.ndarray and array.dtype.kind in "fiub":
+            return array
+        if library == "polars" and type(value.dtype).__name__ in _POLARS_NUMBERS and not value.null_count():
+            return value.to_numpy()
+    return value
 
 
 def is_sparse(value: object) -> bool:

@@ -22,7 +22,7 @@ impl Biclusters<'_> {
         let [rows, columns] = [self.rows, self.columns].map(|values| {
             values.check_matrix(argument)?;
             values.check_not_empty(argument)?;
-            values.largest_magnitude(argument)?;
+            values.is_float().then(|| values.largest_magnitude(argument)).transpose()?;
             let mut copy = zeros(values.rows(), values.columns())?;
             values.copy_block(0..values.rows(), 0..values.columns(), &mut copy, values.columns());
             Ok::<_, Error>(Array2::from_shape_vec(values.shape(), copy).expect("allocated for this shape"))

@@ -107,9 +107,7 @@ impl<'a> Problem<'a> {
                         .position(|&own| own as usize == columns.start)
                         .map_or(u32::MAX, |class| class as u32);
                     let classes = classes.lend(rows.clone(), &mut scratch.classes);
-                    vectorised!(_ => for (positive, &class) in positive.iter_mut().zip(classes) {
-                        *positive = class == wanted;
-                    });
+                    vectorised!(_ => mark(classes, wanted, positive));
                 }
                 Truth::Classes(classes, own) => {
                     positive.fill(false);
@@ -145,4 +143,11 @@ impl<'a> Problem<'a> {
 pub fn check_binary(data: &ClassScores<'_>, pos_label: &Option<Label>) -> Result<()> {
     data.scores.check_one_column(data.name)?;
     positive_label(pos_label.as_ref(), &data.classes()?.labels()).map(drop)
+}
+
+#[inline(always)]
+fn mark(classes: &[u32], wanted: u32, positive: &mut [bool]) {
+    for (positive, &class) in positive.iter_mut().zip(classes) {
+        *positive = class == wanted;
+    }
 }

@@ -66,11 +66,14 @@ impl Ranked {
         }
         let key = |score: f64, positive: bool| score.to_bits() << 1 | u64::from(positive);
         let (mut front, mut back) = (self.front, self.keys.len() - (self.len - self.front));
-        let (mut below_zero, mut positives) = (0, 0);
-        vectorised!(_ => for (out, (&score, &positive)) in self.keys[front..back].iter_mut().zip(samples.clone()) {
-            *out = !key(score, positive);
-            below_zero += usize::from(score < 0.0);
-            positives += usize::from(positive);
+        let (below_zero, positives) = vectorised!(_ => {
+            let (mut below_zero, mut positives) = (0, 0);
+            for (out, (&score, &positive)) in self.keys[front..back].iter_mut().zip(samples.clone()) {
+                *out = !key(score, positive);
+                below_zero += usize::from(score < 0.0);
+                positives += usize::from(positive);
+            }
+            (below_zero, positives)
         });
         if below_zero > 0 {
             for (&score, &positive) in samples {
@@ -97,12 +100,21 @@ impl Ranked {
 
     /// Visits each distinct score from the top. Unless `PRECISE`, weights are summed plainly in
     /// the order of the rows, so that a curve bends exactly where scikit-learn's does.
-    #[inline(always)]
     pub fn walk<const PRECISE: bool, T>(
         &self,
-        mut state: T,
-        mut visit: impl FnMut(T, f64, Passed) -> T,
+        state: T,
+        visit: impl FnMut(T, f64, Passed) -> T,
     ) -> Result<T> {
+        if self.keys.is_empty() {
+            self.walk_samples::<PRECISE, T>(state, visit)
+        } else {
+            Ok(self.walk_keys(state, visit))
+        }
+    }
+
+    // Apart from the other walk, whose calls would push the state out of its registers.
+    #[inline(never)]
+    fn walk_keys<T>(&self, mut state: T, mut visit: impl FnMut(T, f64, Passed) -> T) -> T {
         // Whole numbers in a float's low bits convert without an instruction that would wait for the last step.
         let mut counts = [INTEGER_IN_LOW_BITS.to_bits(); 2];
         for (keys, inversion, sign) in
@@ -118,6 +130,14 @@ impl Ranked {
             }
         }
 
+        state
+    }
+
+    fn walk_samples<const PRECISE: bool, T>(
+        &self,
+        mut state: T,
+        mut visit: impl FnMut(T, f64, Passed) -> T,
+    ) -> Result<T> {
         let (mut sums, mut lost) = ([0.0; 2], [0.0; 2]);
         let mut block = Vec::with_capacity(self.order.len().min(513));
         for places in pieces(0..self.order.len(), 512) {

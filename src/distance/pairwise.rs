@@ -155,16 +155,15 @@ impl Job {
                     tiler.sweep(xs.span(rows.clone()), ys.span(columns.clone()), &mut |strip| {
                         vectorised!(_ => for row in strip.rows() {
                             let out = &mut out[(row - rows.start) * width..][columns.clone()];
-                            for (out, panel) in out.chunks_mut(PANEL).zip(covering(&columns)) {
-                                let mut line = [O::default(); PANEL];
-                                for (lane, &norm) in strip.line(row, panel).widened().iter().enumerate() {
-                                    line[lane] = O::rounded(norm * first * second);
-                                }
-                                match out.first_chunk_mut() {
-                                    Some(whole) => *whole = line,
-                                    None => out.copy_from_slice(&line[..out.len()]),
-                                }
+                            let (whole, rest) = out.as_chunks_mut::<PANEL>();
+                            for (out, panel) in whole.iter_mut().zip(covering(&columns)) {
+                                *out = unscaled(&strip.line(row, panel).widened(), [first, second]);
                             }
+                            if !rest.is_empty() {
+                                let last = strip.line(row, covering(&columns).end - 1).widened();
+                                rest.copy_from_slice(&unscaled(&last, [first, second])[..rest.len()]);
+                            }
+
                         });
                     })?;
                 }
@@ -195,4 +194,13 @@ impl Job {
         self.mark_blanks(out, |row| rows.is_blank(row), |row| rows.is_blank(first_y + row));
         Ok(())
     }
+}
+
+#[inline(always)]
+fn unscaled<O: Float>(norms: &[f64; PANEL], [first, second]: [f64; 2]) -> [O; PANEL] {
+    let mut distances = [O::default(); PANEL];
+    for lane in 0..PANEL {
+        distances[lane] = O::rounded(norms[lane] * first * second);
+    }
+    distances
 }

@@ -129,14 +129,17 @@ fn key_range<T: Key>(view: ArrayView2<'_, T>) -> Result<Option<(i64, i64)>> {
 }
 
 fn offsets<T: Key>(part: ArrayView2<'_, T>, first: i64, out: &mut [u32]) {
-    let offset = |value: &T| value.key().wrapping_sub(first) as u32;
+    #[inline(always)]
+    fn fill<T: Key>(values: impl Iterator<Item = T>, first: i64, out: &mut [u32]) {
+        for (out, value) in out.iter_mut().zip(values) {
+            *out = value.key().wrapping_sub(first) as u32;
+        }
+    }
     match part.to_slice() {
-        Some(slice) => vectorised!(_ => for (out, value) in out.iter_mut().zip(slice) {
-            *out = offset(value);
-        }),
+        Some(slice) => vectorised!(_ => fill(slice.iter().copied(), first, out)),
         None => {
             let column = part.remove_axis(Axis(1));
-            (0..out.len()).for_each(|row| out[row] = offset(&column[row]));
+            fill((0..column.len()).map(|row| column[row]), first, out);
         }
     }
 }

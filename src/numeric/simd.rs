@@ -26,7 +26,8 @@ pub static ACTIVE: LazyLock<(&str, Level)> = LazyLock::new(|| {
 });
 
 /// Compiles an expression once for each level and runs the active one.
-/// Whatever it calls must be `#[inline(always)]` to be compiled along with it.
+/// Whatever it calls must be `#[inline(always)]` to be compiled along with it. It captures by reference, so
+/// a loop that stores must first copy the numbers that it reads, or they are reloaded and it stays scalar.
 macro_rules! vectorised {
     ($simd:pat => $body:expr) => {
         fearless_simd::dispatch!($crate::numeric::simd::ACTIVE.1, $simd => $body)

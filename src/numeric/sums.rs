@@ -25,9 +25,11 @@ pub fn count_slots(slots: &[u32], counts: &mut [u32]) {
         return slots.iter().for_each(|&slot| counts[slot as usize] += 1);
     }
     vectorised!(_ => for (wanted, count) in (0..).zip(counts) {
+        let mut found = 0;
         for &slot in slots {
-            *count += u32::from(slot == wanted);
+            found += u32::from(slot == wanted);
         }
+        *count += found;
     });
 }
 

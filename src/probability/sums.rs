@@ -181,11 +181,9 @@ impl<L: RowLoss> Pass<'_, L> {
             let weight = |row: usize| Wide::from(weights.map_or(1.0, |weights| weights[row]));
             for shift in 0..=missing {
                 sums.unnormalised |= vectorised!(simd => {
-                    for (truth, &class) in losses.iter_mut().zip(classes) {
-                        *truth = f64::from(if in_order { class + shift as u32 } else { columns[class as usize] });
-                    }
-                    self.replace_truth_by_loss(simd, scores, width, losses) > tolerance
-                });
+                                    true_columns(classes, (!in_order).then_some(columns), shift as u32, losses);
+                self.replace_truth_by_loss(simd, scores, width, losses) > tolerance
+                                });
                 if missing > 0 {
                     checkpoint()?;
                     for (row, &class) in classes.iter().enumerate().filter(|(row, _)| !weight(*row).is_zero())
@@ -234,6 +232,13 @@ impl<L: RowLoss> Pass<'_, L> {
             }
         }
         worst.reduce_max()
+    }
+}
+
+#[inline(always)]
+fn true_columns(classes: &[u32], columns: Option<&[u32]>, shift: u32, out: &mut [f64]) {
+    for (out, &class) in out.iter_mut().zip(classes) {
+        *out = f64::from(columns.map_or(class + shift, |columns| columns[class as usize]));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 
-use super::arrays::{Numbers, Table, converters};
+use super::arrays::{Numbers, Table, converters, is_plain, unwrapped};
 use super::labels::LabelColumn;
 use crate::clustering::{Clustering, DATA_FIRST};
 use crate::input::{ClassScores, LabelPairs, Labels, Matrix, Weights};
@@ -18,6 +18,12 @@ pub trait Batch: 'static {
     type Data<'a>: Sync;
 
     fn hold<'py>(arguments: Arguments<'_, 'py>) -> PyResult<Self::Held<'py>>;
+
+    /// [`hold`](Self::hold), by the quickest way for columns of frames.
+    fn read<'py>([first, second, weights]: Arguments<'_, 'py>) -> PyResult<Self::Held<'py>> {
+        Self::hold([&unwrapped(first)?, &unwrapped(second)?, &unwrapped(weights)?])
+    }
+
     /// The batch, and about how many values it has.
     fn lend<'a>(held: &'a Self::Held<'_>) -> (Self::Data<'a>, usize);
 }
@@ -28,9 +34,7 @@ pub fn check_columns(
     second: &Bound<'_, PyAny>,
     names: (&str, &str),
 ) -> PyResult<()> {
-    if !first.is_exact_instance_of::<numpy::PyUntypedArray>()
-        && !first.is_exact_instance_of::<pyo3::types::PyList>()
-    {
+    if !is_plain(first) {
         converters(first.py())?
             .call_method1(pyo3::intern!(first.py(), "check_columns"), (first, second, names))?;
     }

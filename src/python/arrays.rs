@@ -1,17 +1,34 @@
 //! Borrows numpy arrays. Anything else is first turned into one by `lodestar_metrics._input`.
 
-use ndarray::{ArrayView, Dimension, Ix1, Ix2, ShapeBuilder};
-use numpy::{PyArray1, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use ndarray::{Array2, ArrayView, Dimension, Ix1, Ix2, ShapeBuilder};
+use numpy::{PyArray1, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyFloat, PyList, PyTuple};
+use pyo3::types::{PyList, PyTuple};
 
+use super::lists::{self, Listed};
 use crate::error::{Error, Result};
 use crate::input::{Element, Flag, Matrix, SparseRows, Values};
+use crate::numeric::zeros;
 
 pub fn converters(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
     Ok(MODULE.get_or_try_init(py, || py.import("lodestar_metrics._input").map(Bound::unbind))?.bind(py))
+}
+
+/// The array inside a pandas or polars column, so that it skips every later conversion; else the object.
+pub fn unwrapped<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    if is_plain(object) {
+        return Ok(object.clone());
+    }
+    converters(object.py())?.call_method1(pyo3::intern!(object.py(), "unwrapped"), (object,))
+}
+
+/// Whether the object is None, a list or an array: no frame, sparse matrix or lazy collection.
+pub fn is_plain(object: &Bound<'_, PyAny>) -> bool {
+    object.is_exact_instance_of::<PyUntypedArray>()
+        || object.is_none()
+        || object.is_exact_instance_of::<PyList>()
 }
 
 /// A numpy array, kept alive for as long as its values are borrowed.
@@ -93,15 +110,48 @@ impl<'py> Numbers<'py> {
         Self::borrow(&PyArray1::from_vec(py, values)).expect("a fresh array of numbers")
     }
 
-    pub fn new(object: &Bound<'py, PyAny>, name: &'static str) -> PyResult<Self> {
-        if let Some(numbers) = Self::borrow(object) {
-            return Ok(numbers);
+    /// [`borrow`](Self::borrow), or a copy of a list of plain numbers.
+    pub fn direct(object: &Bound<'py, PyAny>) -> Option<Self> {
+        fn shaped<'py, T: numpy::Element>(
+            py: Python<'py>,
+            values: Vec<T>,
+            width: Option<usize>,
+        ) -> Option<Numbers<'py>> {
+            let Some(width) = width else { return Some(Numbers::owned(py, values)) };
+            Numbers::borrow(&PyArray2::from_owned_array(
+                py,
+                Array2::from_shape_vec((values.len() / width, width), values).ok()?,
+            ))
         }
-        if let Ok(list) = object.cast_exact::<PyList>()
-            && let Some(floats) =
-                list.iter().map(|item| Some(item.cast_exact::<PyFloat>().ok()?.value())).collect()
-        {
-            return Ok(Self::owned::<f64>(object.py(), floats));
+        Self::borrow(object)
+            .or_else(|| match lists::numbers(object)? {
+                (Listed::Integers(values), width) => shaped(object.py(), values, width),
+                (Listed::Floats(values), width) => shaped(object.py(), values, width),
+                (Listed::Flags(values), width) => shaped(object.py(), values, width),
+            })
+            .or_else(|| Self::stacked(object.cast_exact().ok()?))
+    }
+
+    /// A copy of a list of float vectors that are all alike.
+    fn stacked(rows: &Bound<'py, PyList>) -> Option<Self> {
+        fn stack<'py, T: numpy::Element + bytemuck::Pod>(rows: &Bound<'py, PyList>) -> Option<Numbers<'py>> {
+            let width = rows.get_item(0).ok()?.cast::<PyArray1<T>>().ok()?.len();
+            let mut values =
+                Array2::from_shape_vec((rows.len(), width), zeros::<T>(rows.len(), width).ok()?).ok()?;
+            for (mut out, row) in values.rows_mut().into_iter().zip(rows) {
+                row.cast_exact::<PyUntypedArray>().ok()?;
+                let row = row.cast::<PyArray1<T>>().ok().filter(|row| row.len() == width)?;
+                // SAFETY: the cast checked the dtype and the axes, and the view ends before `row` does.
+                out.assign(&unsafe { view::<T, Ix1>(row.as_untyped()) }?);
+            }
+            Numbers::borrow(&PyArray2::from_owned_array(rows.py(), values))
+        }
+        stack::<f64>(rows).or_else(|| stack::<f32>(rows))
+    }
+
+    pub fn new(object: &Bound<'py, PyAny>, name: &'static str) -> PyResult<Self> {
+        if let Some(numbers) = Self::direct(object) {
+            return Ok(numbers);
         }
         let converted =
             converters(object.py())?.call_method1(pyo3::intern!(object.py(), "numbers"), (object, name))?;
@@ -157,7 +207,7 @@ impl<'py> Table<'py> {
                 .and_then(|view| view.to_slice())
                 .ok_or_else(|| Error::input("a sparse matrix", "is misaligned"))?)
         }
-        if object.is_exact_instance_of::<PyUntypedArray>() || object.is_exact_instance_of::<PyList>() {
+        if is_plain(object) {
             return Ok(None);
         }
         let parts = converters(object.py())?

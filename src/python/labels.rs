@@ -38,14 +38,14 @@ impl<'py> LabelColumn<'py> {
     /// `None` if the object must be converted first.
     fn direct(object: &Bound<'py, PyAny>, name: &'static str) -> PyResult<Option<Self>> {
         let py = object.py();
-        if let Some(numbers) = Numbers::borrow(object) {
+        if let Some(numbers) = Numbers::direct(object) {
             return Ok(Some(Self { numbers, categories: None }));
         }
         if let Ok(list) = object.cast_exact::<PyList>() {
-            if let Some(integers) =
-                list.iter().map(|item| item.cast_exact::<PyInt>().ok()?.extract().ok()).collect()
-            {
-                return Ok(Some(Self { numbers: Numbers::owned::<i64>(py, integers), categories: None }));
+            // numpy reads its own scalars faster than they can be asked one by one.
+            let generic = converters(py)?.getattr(pyo3::intern!(py, "NUMPY_INTEGERS"))?;
+            if list.get_item(0).is_ok_and(|first| first.is_instance(&generic).unwrap_or(false)) {
+                return Ok(None);
             }
             return Self::from_objects(py, list.iter(), name);
         }

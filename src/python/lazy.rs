@@ -1,17 +1,14 @@
 //! Tells Dask collections from data that is here.
 
-use numpy::PyUntypedArray;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+
+use super::arrays::is_plain;
 
 /// Whether the object is a Dask collection.
 #[pyfunction]
 #[pyo3(signature = (data, /))]
 pub fn is_lazy(data: &Bound<'_, PyAny>) -> PyResult<bool> {
-    let is_plain = data.is_exact_instance_of::<PyUntypedArray>()
-        || data.is_none()
-        || data.is_exact_instance_of::<PyList>();
-    Ok(!is_plain && data.get_type().hasattr(pyo3::intern!(data.py(), "__dask_graph__"))?)
+    Ok(!is_plain(data) && data.get_type().hasattr(pyo3::intern!(data.py(), "__dask_graph__"))?)
 }
 
 /// The module that spreads a call over Dask's workers, if any argument calls for it.

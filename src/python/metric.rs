@@ -84,13 +84,13 @@ impl<B: Batch, M: Reads<B>, P: Fn(M::Output, Python<'_>) -> Object<'_> + Send + 
     }
 
     fn evaluate<'py>(&self, arguments: Arguments<'_, 'py>) -> Object<'py> {
-        let (py, held) = (arguments[0].py(), B::hold(arguments)?);
+        let (py, held) = (arguments[0].py(), B::read(arguments)?);
         let (data, size) = B::lend(&held);
         (self.present)(run(py, size, || self.metric.evaluate(&data))?, py)
     }
 
     fn summarise(&self, arguments: Arguments<'_, '_>) -> PyResult<(Box<dyn AnySummary>, usize)> {
-        let held = B::hold(arguments)?;
+        let held = B::read(arguments)?;
         let (data, size) = B::lend(&held);
         Ok((Box::new(run(arguments[0].py(), size, || self.metric.summarise(&data))?), size))
     }

@@ -10,6 +10,7 @@ mod errors;
 mod host;
 mod labels;
 mod lazy;
+mod lists;
 mod metric;
 mod options;
 mod output;

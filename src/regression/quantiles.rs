@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayView1;
+use ndarray::{Array2, ArrayView1};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +12,10 @@ use super::{Multioutput, Score, Targets};
 use crate::chunks::{pieces, task_rows};
 use crate::error::{Error, Result};
 use crate::input::{Values, Weights};
-use crate::numeric::grown;
 use crate::numeric::select::{Column, quantile};
-use crate::numeric::simd::vectorised;
+use crate::numeric::simd::{LANES, vectorised};
 use crate::numeric::wide::Wide;
+use crate::numeric::{grown, zeros};
 use crate::retained::{RetainedRows, RetainedWeights, from_retained_rows};
 use crate::runtime;
 use crate::score::too_few;
@@ -23,6 +23,8 @@ use crate::summary::Summary;
 
 /// One output's truth, or its absolute errors.
 struct Output<'a> {
+    /// What an error names its place in; `data` may be a copy of some of its columns.
+    whole: &'a Targets<'a>,
     data: &'a Targets<'a>,
     column: usize,
     errors: bool,
@@ -59,24 +61,60 @@ impl Column for Output<'_> {
     }
 
     fn check(&self, total: f64) -> Result<()> {
-        self.data.check_finite()?;
+        self.whole.check_finite()?;
         self.data.weights.check_sum(total)
     }
+}
+
+fn quantile_of(
+    whole: &Targets<'_>,
+    data: &Targets<'_>,
+    column: usize,
+    level: f64,
+    errors: bool,
+) -> Result<f64> {
+    quantile(&Output { whole, data, column, errors }, level)?
+        .ok_or(Error::ZeroWeight { argument: Weights::NAME })
+}
+
+/// A copy in which each column is contiguous.
+fn by_column(values: &Values<'_>, columns: Range<usize>) -> Result<Array2<f64>> {
+    let (rows, width) = (values.rows(), columns.len());
+    let mut copy = zeros(width, rows)?;
+    values.transposed().copy_block(columns, 0..rows, &mut copy, rows);
+    Ok(Array2::from_shape_vec((width, rows), copy).expect("allocated for this shape").reversed_axes())
 }
 
 fn quantiles(data: &Targets<'_>, level: f64, errors: bool) -> Result<Vec<f64>> {
     let (rows, outputs) = data.shape()?;
     data.truth.check_not_empty("y_true")?;
-    let of = |column| {
-        quantile(&Output { data, column, errors }, level)?
-            .ok_or(Error::ZeroWeight { argument: Weights::NAME })
+    let side_by_side = outputs >= 2 * LANES && !data.truth.is_column_major();
+    let of = |columns: Range<usize>| {
+        if !side_by_side {
+            return columns.map(|column| quantile_of(data, data, column, level, errors)).collect();
+        }
+        // Reading one output at a time would fetch each cache line eight times.
+        let mut found = vec![];
+        for columns in pieces(columns, LANES) {
+            let truth = by_column(&data.truth, columns.clone())?;
+            let predicted = errors.then(|| by_column(&data.predicted, columns.clone())).transpose()?;
+            let part = Targets {
+                truth: (&truth).into(),
+                predicted: predicted.as_ref().unwrap_or(&truth).into(),
+                ..*data
+            };
+            for column in 0..columns.len() {
+                found.push(quantile_of(data, &part, column, level, errors)?);
+            }
+        }
+        Ok(found)
     };
-    let group = if rows >> 16 > outputs { outputs } else { task_rows(outputs, 4 * rows, 0) };
-    let groups = runtime::map(
-        pieces(0..outputs, group),
-        || (),
-        |(), columns| columns.map(of).collect::<Result<Vec<_>>>(),
-    )?;
+    let group = match task_rows(outputs, 4 * rows, 0) {
+        _ if rows >> 16 > outputs => outputs,
+        group if side_by_side => group.next_multiple_of(LANES),
+        group => group,
+    };
+    let groups = runtime::map(pieces(0..outputs, group), || (), |(), columns| of(columns))?;
     Ok(groups.concat())
 }
 
