@@ -9,7 +9,7 @@ SIMD_LEVELS := avx2 sse4.2 baseline
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: demo test lint bench bench-rust check-install build
+.PHONY: demo test lint bench bench-cluster bench-rust check-install build
 .NOTPARALLEL:
 
 demo: build $(VENV)/demo.installed
@@ -34,6 +34,10 @@ bench: bench-targets
 
 bench-%: build $(VENV)/bench.installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/$*.py $(ONLY)
+
+bench-cluster: build $(VENV)/bench.installed
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/oldest-dask --group oldest-dask
+	PYTHONPATH=$(VENV)/oldest-dask:tests $(BIN)/python benchmarks/cluster.py
 
 bench-rust:
 	cargo bench --locked --bench crate

@@ -32,9 +32,8 @@ def larger_than_memory(client):
     seconds = time.perf_counter() - start
     peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
     size = (truth.nbytes + predicted.nbytes) / 1e9
-    print(
-        f"R2 {score:.4f} over {size:.0f} GB in {seconds:.0f} s; a worker peaks at {max(peaks.values()):.2f} GB (target 1.5)\n"
-    )
+    print(f"R2 {score:.4f} over {size:.0f} GB in {seconds:.0f} s")
+    print(f"a worker peaks at {max(peaks.values()):.2f} GB (target 1.5)\n")
 
 
 def in_memory(client):

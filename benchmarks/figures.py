@@ -5,11 +5,10 @@ from collections import defaultdict
 from statistics import geometric_mean
 
 import catalogue
+import lodestar_metrics as lm
 import matplotlib.pyplot as plt
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits
-
-import lodestar_metrics as lm
 
 FAMILIES = {
     "_silhouette": "silhouette",
@@ -25,7 +24,9 @@ FAMILIES = {
 
 
 def chart():
-    family = {record.name: FAMILIES[record.function.__module__.split(".")[1]] for record in catalogue.CATALOGUE}
+    family = {
+        record.name: FAMILIES[record.function.__module__.split(".")[1]] for record in catalogue.CATALOGUE
+    }
     ratios = defaultdict(list)
     with open("target/matrix.csv") as file:
         for cell in csv.DictReader(file):

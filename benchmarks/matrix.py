@@ -212,7 +212,14 @@ def main(words):
     print("| function | data | rows | form | ours | scikit-learn | ratio |\n|---|---|--:|---|--:|--:|--:|")
     for ratio, name, data, rows, form, ours, theirs in cells[:10]:
         print(
-            f"| `{name}` | {data} | {rows:,} | {form} | {duration(ours)} | {duration(theirs)} | {ratio:.1f}x |"
+            f"| `{name}`",
+            data,
+            f"{rows:,}",
+            form,
+            duration(ours),
+            duration(theirs),
+            f"{ratio:.1f}x |",
+            sep=" | ",
         )
 
 

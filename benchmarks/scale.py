@@ -3,6 +3,7 @@
 Memory is read from Linux's /proc. Words on the command line select parts.
 """
 
+import compileall
 import ctypes
 import re
 import subprocess
@@ -82,7 +83,7 @@ def memory():
             partial(function, *wide, sample_weight=t[::4]),
         )
     calls["macro F1 10M, k=100,000"] = (
-        80,
+        "O(k)",
         partial(lm.f1_score, *catalogue.classes(random, 10 * MILLION, 100_000), average="macro"),
     )
     for name, (target, call) in calls.items():
@@ -90,11 +91,11 @@ def memory():
 
 
 def growth():
-    """From 1M to 10M rows, for each function whose time should be linear or n log n."""
+    """From 2M rows, which no longer fit in cache, to 20M, where time should be linear or n log n."""
     results, cosine = [], catalogue.Record("silhouette_score", [(catalogue.points, {"metric": "cosine"})])
     records = [cosine, *(record for record in catalogue.CATALOGUE if "silhouette" not in record.name)]
     for make in dict.fromkeys(record.cases[0][0] for record in records):
-        data = [make(random, rows) for rows in (MILLION, 10 * MILLION)]
+        data = [make(random, rows) for rows in (2 * MILLION, 20 * MILLION)]
         for record in (record for record in records if record.cases[0][0] is make):
             calls = [partial(record.function, *each, **record.cases[0][1]) for each in data]
             small, large = (best_time(call, 0.1, 0)[1] for call in calls)
@@ -106,6 +107,7 @@ def growth():
 
 
 def importing():
+    compileall.compile_dir(Path(lm.__file__).parent, quiet=1)  # As pip does.
     code = (
         "import numpy, time; t = time.perf_counter(); import lodestar_metrics; print(time.perf_counter() - t)"
     )

@@ -3,9 +3,9 @@
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, same_size};
+use crate::error::{Result, same_size};
 use crate::input::{Values, Weights};
-use crate::numeric::zeros;
+use crate::numeric::{reserve, zeros};
 
 fn are_finite(values: &[f64]) -> bool {
     values.iter().all(|value| value.is_finite())
@@ -56,8 +56,7 @@ impl RetainedRows {
         if self.rows() > 0 && other.rows() > 0 {
             same_size("columns", (argument, other.width), ("the earlier data", self.width))?;
         }
-        let bytes = size_of_val(self.values.as_slice()) + size_of_val(other.values.as_slice());
-        self.values.try_reserve(other.values.len()).map_err(|_| Error::OutOfMemory { bytes: bytes as u128 })
+        reserve(&mut self.values, if self.width == 0 { 0 } else { other.values.len() })
     }
 
     pub fn append(&mut self, other: Self) {

@@ -14,7 +14,11 @@ from ._errors import invalid_parameter
 Array = NDArray[Any]
 
 NUMPY_INTEGERS = np.integer, np.bool_
-_POLARS_NUMBERS = {"Float32", "Float64", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))}
+_POLARS_NUMBERS = {
+    "Float32",
+    "Float64",
+    *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)),
+}
 _EPSILON = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
 
 

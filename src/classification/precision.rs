@@ -5,7 +5,7 @@ use ndarray::Ix1;
 use super::confusion::Counts;
 use super::tallies::{ClassTallies, Detail, Tally};
 use crate::error::{Error, Result, Warning};
-use crate::input::{Label, WeightKind, listed, weighted_mean};
+use crate::input::{Label, WeightKind, Weights, listed, weighted_mean};
 use crate::numeric::wide::Wide;
 use crate::runtime::warn;
 use crate::score::{Score, warn_if_nan};
@@ -133,7 +133,10 @@ impl Averaging {
             Average::Micro => (vec![(classes()?.fold(Tally::default(), Tally::plus), 1.0)], None),
             Average::Macro | Average::None => (classes()?.map(|tally| (tally, 1.0)).collect(), labels),
             Average::Weighted => (classes()?.map(|tally| (tally, tally.support())).collect(), labels),
-            Average::Samples => (tallies.samples()?.to_vec(), None),
+            Average::Samples => {
+                Weights::check_total(tallies.total())?;
+                (tallies.samples()?.to_vec(), None)
+            }
         };
         Ok(Groups { each, labels, options: self })
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, same_size};
 use crate::input::{ClassScores, Label, Labels, Matrix, check_comparable};
+use crate::numeric::reserve;
 use crate::retained::{RetainedRows, RetainedWeights};
 use crate::summary::Summary;
 
@@ -72,6 +73,7 @@ impl Summary for RetainedScores {
         check_comparable("y_true", &names, self.labels.keys().next().map_or(&[], std::slice::from_ref))?;
         self.indicator.admit("y_true", &other.indicator)?;
         self.scores.admit("y_score", &other.scores)?;
+        reserve(&mut self.codes, other.codes.len())?;
         let mut code = |label| {
             let next = self.labels.len() as u32;
             *self.labels.entry(label).or_insert(next)

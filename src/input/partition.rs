@@ -69,7 +69,10 @@ impl<'a> Partition<'a> {
     }
 
     pub fn to_vec(&self) -> Vec<u32> {
-        self.lend(0..self.rows(), &mut Default::default()).to_vec()
+        let (mut groups, mut scratch) = (Vec::with_capacity(self.rows()), Default::default());
+        pieces(0..self.rows(), 4 * BLOCK_VALUES)
+            .for_each(|rows| groups.extend_from_slice(self.lend(rows, &mut scratch)));
+        groups
     }
 
     pub fn labels(&self) -> Vec<Label> {

@@ -21,24 +21,35 @@ pub fn zeros<T: bytemuck::Zeroable>(rows: usize, columns: usize) -> Result<Vec<T
         .ok_or_else(|| Error::OutOfMemory {
             bytes: (rows as u128 * columns as u128).saturating_mul(size_of::<T>() as u128),
         })?;
-    // Faulting in small pages takes longer than most passes over them; numpy asks for huge ones too.
-    #[cfg(target_os = "linux")]
-    if size_of_val(values.as_slice()) >= 1 << 22 {
-        let first_page = values.as_ptr().cast::<u8>().map_addr(|address| address.next_multiple_of(1 << 16));
-        // SAFETY: the range lies inside the allocation, and this advice changes no contents.
-        unsafe {
-            libc::madvise(first_page as _, size_of_val(values.as_slice()) - (1 << 16), libc::MADV_HUGEPAGE)
-        };
-    }
+    prefer_huge_pages(&values);
     Ok(values)
+}
+
+/// Faulting in small pages takes longer than most passes over them; numpy asks for huge ones too.
+#[inline]
+fn prefer_huge_pages<T>(_values: &Vec<T>) {
+    #[cfg(target_os = "linux")]
+    if let bytes @ 0x40_0000.. = _values.capacity() * size_of::<T>() {
+        // SAFETY: the pages hold the allocation, and this advice changes no contents. They are advised
+        // whole, since a mapping that is split in parts cannot grow in place.
+        unsafe {
+            let (start, page) = (_values.as_ptr().cast::<u8>(), libc::sysconf(libc::_SC_PAGESIZE) as usize);
+            let before = start.addr() % page;
+            libc::madvise(start.wrapping_sub(before) as _, before + bytes, libc::MADV_HUGEPAGE);
+        }
+    }
 }
 
 /// Room for `more` values, or an error where `reserve` would abort the process.
 #[inline]
 pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
-    values.try_reserve(more).map_err(|_| Error::OutOfMemory {
-        bytes: (values.len() as u128 + more as u128) * size_of::<T>() as u128,
-    })
+    if values.capacity() - values.len() < more {
+        values.try_reserve(more).map_err(|_| Error::OutOfMemory {
+            bytes: (values.len() as u128 + more as u128) * size_of::<T>() as u128,
+        })?;
+        prefer_huge_pages(values);
+    }
+    Ok(())
 }
 
 /// Fails unless `bytes` could be allocated for each of `count` things.

@@ -166,28 +166,30 @@ struct StripJob<'a, T> {
 impl<T: Float> StripJob<'_, T> {
     #[inline(always)]
     fn fill<S: Simd, const STEP: u8>(&mut self, simd: S) {
-        // 512-bit CPUs have 32 registers; the others get a tile that fits 16.
+        // 512-bit and Arm CPUs have 32 registers. With 16, a third column of sums would spill and halve the speed.
         if const { S::f32s::LEN == 16 } {
-            self.fill_with::<S, STEP, 8>(simd);
+            self.fill_with::<S, STEP, 8, 3>(simd);
+        } else if cfg!(target_arch = "aarch64") {
+            self.fill_with::<S, STEP, 4, 3>(simd);
         } else {
-            self.fill_with::<S, STEP, 4>(simd);
+            self.fill_with::<S, STEP, 4, 2>(simd);
         }
     }
 
     #[inline(always)]
-    fn fill_with<S: Simd, const STEP: u8, const R: usize>(&mut self, simd: S) {
+    fn fill_with<S: Simd, const STEP: u8, const R: usize, const C: usize>(&mut self, simd: S) {
         let (width, end) = (Vector::<T, S>::LEN, self.out.len() * PANEL);
         let mut column = 0;
         while column < end {
-            let full = column + 3 * width <= end;
+            let full = column + C * width <= end;
             for row in self.lanes.start / R..self.lanes.end.div_ceil(R) {
                 if full {
-                    self.tile::<S, STEP, R, 3>(simd, row * R, column);
+                    self.tile::<S, STEP, R, C>(simd, row * R, column);
                 } else {
                     self.tile::<S, STEP, R, 1>(simd, row * R, column);
                 }
             }
-            column += if full { 3 * width } else { width };
+            column += if full { C * width } else { width };
         }
     }
 
