@@ -204,3 +204,20 @@ def test_only_curves_and_quantiles_grow_with_the_rows(record, random):
             assert 10 * few < many < 21 * few
         else:
             assert many <= few + 16
+
+
+@pytest.mark.parametrize(
+    ("metric", "batch"),
+    [
+        (lm.calibration_curve, ([0, 1], [0.5, 1.5])),
+        (lm.roc_curve, ([0, 1], np.eye(2))),
+        (lm.precision_recall_curve, ([2, 3], [0.1, 0.2])),
+        (lm.confusion_matrix, ([0, 1], ["a", "b"])),
+    ],
+)
+def test_a_batch_that_could_never_be_scored_is_refused_at_once(metric, batch):
+    accumulator = lm.Accumulator(metric)
+    with pytest.raises(ValueError):
+        accumulator.update(*batch)
+    accumulator.update([0, 1], [0, 1])
+    np.testing.assert_equal(accumulator.compute(), metric([0, 1], [0, 1]))

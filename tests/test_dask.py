@@ -24,7 +24,7 @@ def client():
 
 @pytest.fixture
 def cluster(client):
-    with client.as_current(), dask.config.set(scheduler=client):
+    with client.as_current(), dask.config.set(scheduler="dask.distributed"):
         yield client
 
 
@@ -190,5 +190,4 @@ def test_a_worker_that_stops_midway_changes_nothing(cluster, random, tmp_path):
     fragile = lazy(truth, 100).map_blocks(stop_once, meta=truth[:0])
     assert_same(lm.r2_score(fragile, lazy(predicted, 100)), lm.r2_score(truth, predicted))
     assert marker.exists()
-    # Closing a cluster while it restarts a worker can hang.
-    cluster.wait_for_workers(2, timeout=60)
+    cluster.wait_for_workers(2, timeout=60)  # So that the cluster is not closed during a restart.
