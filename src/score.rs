@@ -4,6 +4,24 @@ use crate::error::Warning;
 use crate::numeric::wide::Wide;
 use crate::runtime::warn;
 
+/// How the scores of several classes become the result.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Average {
+    /// The positive class alone; refused for more than two classes.
+    #[default]
+    Binary,
+    /// The score of all classes pooled.
+    Micro,
+    /// The mean over classes.
+    Macro,
+    /// The mean weighted by each class's share of the truth.
+    Weighted,
+    /// The mean over multilabel samples, each scored on its own labels.
+    Samples,
+    /// One score for each class.
+    None,
+}
+
 /// A result that is averaged or not, as an option says.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Score {

@@ -71,6 +71,16 @@ def assert_close(found, expected, note="", tolerance=1e-10):
         np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance, err_msg=str(note))
 
 
+def assert_same(found, expected, note=""):
+    """The same form and, but for rounding, the same numbers."""
+    assert form(found) == form(expected), note
+    for ours, theirs in zip(leaves(found), leaves(expected), strict=True):
+        if isinstance(theirs, float | np.ndarray):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-10, atol=1e-11, err_msg=str(note))
+        else:
+            assert ours == theirs, note
+
+
 def bits(result):
     return [np.asarray(leaf).tobytes() for leaf in leaves(result)]
 

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from batches import assert_same, each_metric, fed, outcome, saved
+from batches import each_metric, fed, outcome, saved
 from catalogue import CATALOGUE, LABEL_ARGUMENTS, UNCATALOGUED, graded, outputs, scores, targets
 from lodestar_metrics import Accumulator
+from outcomes import assert_same
 
 NO_SUMMARY = sorted(UNCATALOGUED | {record.name for record in CATALOGUE if not record.accumulable})
 

@@ -7,8 +7,9 @@ from inspect import signature
 from itertools import product
 
 import numpy as np
-from batches import assert_same, each_metric, fed, outcome
+from batches import each_metric, fed, outcome
 from catalogue import LABEL_ARGUMENTS, outputs, points, scores, targets, two_classes
+from outcomes import assert_same
 
 ROWS = 24
 SEEDS = int(os.environ.get("LODESTAR_SPLIT_SEEDS", 1))

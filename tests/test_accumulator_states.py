@@ -15,8 +15,9 @@ from random import Random
 
 import numpy as np
 import pytest
-from batches import assert_same, each_metric, fed, saved
+from batches import each_metric, fed, saved
 from lodestar_metrics import Accumulator
+from outcomes import assert_same
 
 TESTS = Path(__file__).parent
 #: Forged states for each metric.

@@ -1,6 +1,7 @@
 """The ordinary functions on Dask collections, on a real cluster of two processes."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import dask
@@ -13,6 +14,7 @@ import pytest
 import scipy.sparse
 from catalogue import CATALOGUE, points, targets
 from distributed import Client, LocalCluster
+from outcomes import assert_same
 
 
 @pytest.fixture(scope="module")
@@ -40,18 +42,6 @@ def lazy(array, rows):
     return da.from_array(array, chunks=(rows, *[2] * (array.ndim - 1)))
 
 
-def assert_same(found, expected):
-    assert type(found) is type(expected)
-    if isinstance(expected, dict):
-        assert list(found) == list(expected)
-        found, expected = tuple(found.values()), tuple(expected.values())
-    if isinstance(expected, tuple):
-        for ours, theirs in zip(found, expected, strict=True):
-            assert_same(ours, theirs)
-    elif expected is not None:
-        np.testing.assert_allclose(found, expected, rtol=1e-11, atol=1e-13)
-
-
 @pytest.mark.filterwarnings("ignore::lodestar_metrics.UndefinedMetricWarning")
 @pytest.mark.parametrize("record", CATALOGUE, ids=lambda record: record.name)
 def test_every_metric_takes_mismatched_chunks(record, cluster, random):
@@ -74,6 +64,39 @@ def test_frame_columns_of_strings_and_categories(cluster, random):
     kept, local = spread[spread.t != "ash"], frame[frame.t != "ash"]
     assert_same(lm.accuracy_score(kept.t, kept.c), lm.accuracy_score(local.t, local.c))
     assert_same(lm.silhouette_score(kept[["w"]], kept.t), lm.silhouette_score(local[["w"]], local.t))
+
+
+@pytest.mark.parametrize(
+    "mix",
+    [lambda frame: frame.map_partitions(lambda part: part.sample(frac=1)), lambda frame: frame.shuffle("k")],
+)
+def test_columns_of_a_shuffled_frame_stay_in_line(mix, shares, random):
+    X, labels = points(random, 400)
+    frame = pd.DataFrame({"t": X[:, 0], "p": X[:, 0] + X[:, 1] / 9, "k": labels})
+    mixed = mix(dd.from_pandas(frame, npartitions=8))
+    assert_same(lm.r2_score(mixed.t, mixed.p), lm.r2_score(frame.t, frame.p))
+    for score in (
+        lm.davies_bouldin_score,
+        lm.silhouette_score,
+        partial(lm.silhouette_score, sample_size=400),
+    ):
+        assert_same(score(mixed[["t", "p"]], mixed.k), score(frame[["t", "p"]], frame.k))
+
+
+def test_only_true_dask_collections_are_lazy():
+    class Wrapper:
+        def __dask_graph__(self):
+            return None
+
+        def __array__(self, dtype=None, copy=None):
+            return np.arange(3.0)
+
+    assert lm.r2_score(Wrapper(), [0, 1, 2]) == 1
+
+
+def test_local_labels_beside_a_lazy_sample_are_checked():
+    with pytest.raises(ValueError, match="mixes numbers and strings"):
+        lm.silhouette_score(lazy(np.eye(4), 2), [1, "1", 2, 2], sample_size=4)
 
 
 def test_unknown_chunks_that_differ_are_aligned(cluster, random):

@@ -36,6 +36,8 @@ REQUESTS = [
     "lm.r2_score(broad, broad)",
     "lm.median_absolute_error(broad, broad)",
     "lm.median_absolute_error(long, long)",
+    "lm.silhouette_score(long[:, None], repeated(0, long.shape))",
+    "lm.silhouette_score(long[:, None], repeated(0, long.shape), sample_size=10)",
     "lm.rand_score(long, long)",
     "lm.coverage_error(repeated(1, broad.shape), broad)",
     "lm.ndcg_score(broad, broad)",

@@ -8,15 +8,17 @@ from itertools import accumulate, count
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import numpy as np
 from dask.delayed import delayed
 from dask.system import CPU_COUNT
 
 import lodestar_metrics
 
 from . import _core
-from ._dask_rows import Batch, by_block, by_row, held, length, lengths, whole
-from ._distances import native, streamed
+from ._dask_rows import Batch, by_block, by_row, held, length, lengths, subset, whole
+from ._distances import indexable, native, streamed
 from ._errors import warn
+from ._input import Array
 from ._types import Data, Metric
 
 _FAN_IN = 8
@@ -131,6 +133,20 @@ def _thread_count() -> int:
 
         return max(sum(get_client().nthreads().values()), 1)
     return int(CPU_COUNT)
+
+
+def row_count(X: Data, labels: Data) -> int:
+    rows, labelled = sum(lengths(X)), sum(lengths(labels))
+    if rows != labelled:
+        raise ValueError(f"labels has {labelled} rows, but X has {rows}")
+    return rows
+
+
+def sample(X: Data, labels: Data, rows: Array, square: bool) -> tuple[Any, Any]:
+    """Some rows of both, as `silhouette` takes them."""
+    X = X if _core.is_lazy(X) else indexable(X)
+    labels = labels if _core.is_lazy(labels) else _core.cluster_codes(None, labels)
+    return subset(X, np.sort(rows), square=square), subset(labels, np.sort(rows))
 
 
 def silhouette(

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import dask
 import numpy as np
-from dask.delayed import delayed
+from dask.delayed import Delayed, delayed
 
 from ._core import is_lazy
-from ._input import is_sparse
+from ._input import Array, is_sparse
 from ._types import Data
 
 
@@ -27,14 +27,17 @@ def _is_frame(data: Data) -> bool:
 
 
 def _blocks(data: Data) -> list[Any]:
-    """Delayed blocks of whole rows."""
+    """Delayed blocks of whole rows.
+
+    Optimising one argument alone would repeat the steps that it shares with another. If one of
+    those is a shuffle, their rows would no longer line up.
+    """
     if _is_frame(data):
-        return list(data.to_delayed())
+        return list(data.to_delayed(optimize_graph=False))
     if not hasattr(data, "numblocks") or data.ndim not in (1, 2):
         raise ValueError("a Dask argument must be a frame, a column, or an array with one or two axes")
     if data.ndim == 2 and data.numblocks[1] > 1:
         data = data.rechunk({1: -1})
-    # Fusing each argument's graph on its own would compute what they share twice.
     return list(data.to_delayed(optimize_graph=False).ravel())
 
 
@@ -55,9 +58,9 @@ def lengths(data: Data) -> list[int]:
     return list(dask.compute(*map(delayed(length), _blocks(data)))) if known is None else known
 
 
-def _rows(block: Data, start: int, stop: int) -> Data:
+def _rows(block: Data, rows: slice | Array) -> Data:
     indexer: Data = block.tocsr() if is_sparse(block) else getattr(block, "iloc", block)
-    return indexer[start:stop]
+    return indexer[rows]
 
 
 def by_block(arguments: list[Data]) -> list[Batch] | None:
@@ -82,11 +85,11 @@ def by_row(arguments: list[Data], names: list[str]) -> list[Batch]:
 
     def piece(at: int, start: int, stop: int) -> Any:
         if at not in blocks:
-            return held(_rows(arguments[at], start, stop)) if at in starts else None
+            return held(_rows(arguments[at], slice(start, stop))) if at in starts else None
         index = min(bisect_right(starts[at], start), len(blocks[at])) - 1
         first, end = starts[at][index : index + 2]
-        block = blocks[at][index]
-        return block if (first, end) == (start, stop) else delayed(_rows)(block, start - first, stop - first)
+        block, rows = blocks[at][index], slice(start - first, stop - first)
+        return block if (first, end) == (start, stop) else delayed(_rows)(block, rows)
 
     spans = list(pairwise(sorted(set().union(*starts.values())))) or [(0, 0)]
     return [
@@ -110,13 +113,20 @@ def _joined(*blocks: Data) -> Data:
 
 def whole(data: Data) -> Any:
     """All rows as one delayed value, joined on a worker."""
+    if isinstance(data, Delayed):
+        return data
     return delayed(_joined)(*_blocks(data)) if is_lazy(data) else held(data)
 
 
-def indexable(data: Data) -> Data:
-    """An array, lazy or not, whose rows can be picked by number."""
-    if not is_lazy(data):
-        return data.tocsr() if is_sparse(data) else np.asanyarray(data)
-    if _is_frame(data):
-        return data.to_dask_array(lengths=True)
-    return data if _known_lengths(data) else data.copy().compute_chunk_sizes()
+def _cells(block: Data, rows: Array, columns: Array | None) -> Data:
+    return _rows(block, rows) if columns is None else _rows(_rows(block, rows).T, columns).T
+
+
+def subset(data: Data, rows: Array, *, square: bool = False) -> Any:
+    """`whole` for some sorted rows of lazy data or an array and, if `square`, the same columns."""
+    blocks, starts = _blocks(data) if is_lazy(data) else [held(data)], [0, *accumulate(lengths(data))]
+    chosen = (rows[slice(*np.searchsorted(rows, span))] - span[0] for span in pairwise(starts))
+    columns = held(rows if square else None)
+    return delayed(_joined)(
+        *(delayed(_cells)(block, own, columns) for block, own in zip(blocks, chosen, strict=True))
+    )

@@ -74,10 +74,8 @@ def _array(value: Any, name: str) -> Array:
             if array.size
             else ValueError(f"{name} is empty")
         )
-    if array.dtype.kind in "mM":
-        if (missing := np.isnat(array)).any():
-            raise _refuse(name, "a missing time", missing)
-        return array.astype(np.int64)
+    if array.dtype.kind in "mM" and (missing := np.isnat(array)).any():
+        raise _refuse(name, "a missing time", missing)
     return array
 
 
@@ -157,6 +155,17 @@ def _column_names(value: Any) -> list[Any] | None:
     return None if names is None or not _library(value) else list(names)
 
 
+def _nanoseconds(times: Array, name: str) -> list[int]:
+    """Integers that are equal for equal times in any unit, and cannot overflow."""
+    if times.dtype.kind == "M" and np.datetime_data(times.dtype)[0] in ("Y", "M"):
+        times = times.astype("M8[D]")
+    unit, steps = np.datetime_data(times.dtype)
+    if unit not in ("W", "D", "h", "m", "s", "ms", "us", "ns"):
+        raise ValueError(f"{name} has the dtype {times.dtype}, which is no whole number of nanoseconds")
+    tick = steps * int(np.ones((), f"m8[{unit}]").astype("m8[ns]").astype(np.int64))
+    return [ticks * tick for ticks in times.astype(np.int64).tolist()]
+
+
 def labels(value: Any, name: str) -> tuple[Array, list[Any] | None]:
     """An array of labels, or of positions in the list of categories that comes with it."""
     names = _column_names(value) if hasattr(value, "shape") and len(value.shape) == 2 else None
@@ -172,6 +181,9 @@ def labels(value: Any, name: str) -> tuple[Array, list[Any] | None]:
         return _native(array), None
     if array.ndim == 2 and array.shape[1] != 1:
         return numbers(array, name)[0], None
+    if array.dtype.kind in "mM":
+        times, codes = np.unique(array.reshape(-1), return_inverse=True)
+        return codes, _nanoseconds(times, name)
     is_text = array.dtype.kind == "U" and array.dtype.itemsize > 0
     return np.array(array.reshape(-1), dtype=array.dtype.newbyteorder("=") if is_text else object), None
 

@@ -1,6 +1,7 @@
 """The silhouette: exact, reported by cluster, or estimated."""
 
 from collections.abc import Callable
+from importlib import import_module
 from numbers import Integral
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -18,21 +19,15 @@ T = TypeVar("T")
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 
 
-def _is_lazy(X: Data, labels: Data) -> bool:
-    return _core.is_lazy(X) or _core.is_lazy(labels)
+def _scheduler(X: Data, labels: Data) -> Any:
+    """The module that spreads a call over Dask's workers, if the data calls for it."""
+    return import_module("._dask", __package__) if _core.is_lazy(X) or _core.is_lazy(labels) else None
 
 
-def _indexable(X: Data, labels: Data) -> tuple[Any, Any]:
-    """The two in forms whose rows can be picked. Local data is checked whole."""
-    if not _is_lazy(X, labels):
-        codes = _core.cluster_codes(X, labels)
-        return indexable(X), codes
-    from . import _dask_rows
-
-    X, labels = _dask_rows.indexable(X), _dask_rows.indexable(labels)
-    if X.shape[0] != len(labels):
-        raise ValueError(f"labels has {len(labels)} rows, but X has {X.shape[0]}")
-    return X, labels
+def _check_square(X: Data, rows: int, metric: Metric) -> bool:
+    if metric == "precomputed" and np.shape(X)[1:] != (rows,):
+        raise ValueError(f"X must be a square matrix of distances, not of shape {np.shape(X)}")
+    return metric == "precomputed"
 
 
 def _measure(
@@ -45,10 +40,8 @@ def _measure(
     noise: Any = None,
     rows: list[int] | None = None,
 ) -> T:
-    if _is_lazy(X, labels):
-        from ._dask import silhouette
-
-        return cast(T, silhouette(conclude, X, labels, metric, options, noise, rows))
+    if dask := _scheduler(X, labels):
+        return cast(T, dask.silhouette(conclude, X, labels, metric, options, noise, rows))
     name = native(metric, options)
     source = streamed(X, metric, options) if name is None else name
     if not progress:
@@ -99,17 +92,16 @@ def silhouette_score(
     those of `silhouette_samples`.
     """
     progress = kwds.pop("progress", False)
+    if sample_size is not None and (dask := _scheduler(X, labels)):
+        count = dask.row_count(X, labels)
+        drawn = dask.sample(
+            X, labels, _draw(count, sample_size, random_state), _check_square(X, count, metric)
+        )
+        return cast(float, dask.silhouette(_core.silhouette_score, *drawn, metric, kwds, None, None))
     if sample_size is not None:
-        X, codes = _indexable(X, labels)
-        rows = _draw(len(codes), sample_size, random_state)
-        is_square = metric == "precomputed" and X.shape == (len(codes), len(codes))
-        if metric == "precomputed" and not is_square:
-            raise ValueError(f"X must be a square matrix of distances, not of shape {X.shape}")
-        if is_square and _core.is_lazy(X):
-            X = X[rows][:, rows]  # Dask indexes one axis at a time.
-        else:
-            X = X[np.ix_(rows, rows) if is_square else rows]
-        labels = codes[rows]
+        codes = _core.cluster_codes(X, labels)
+        rows, X = _draw(len(codes), sample_size, random_state), indexable(X)
+        X, labels = X[np.ix_(rows, rows) if _check_square(X, len(codes), metric) else rows], codes[rows]
     return _measure(_core.silhouette_score, X, labels, metric, kwds, progress)
 
 
@@ -172,7 +164,9 @@ def silhouette_estimate(
     neighbour. A sample of all rows gives the score, with a standard error of 0.
     Other arguments are those of `silhouette_samples`.
     """
-    rows = _draw(len(_indexable(X, labels)[1]), sample_size, random_state).tolist()
+    dask = _scheduler(X, labels)
+    count = dask.row_count(X, labels) if dask else len(_core.cluster_codes(X, labels))
+    rows = _draw(count, sample_size, random_state).tolist()
     return SilhouetteEstimate(
         *_measure(_core.silhouette_estimate, X, labels, metric, kwds, progress, rows=rows)
     )

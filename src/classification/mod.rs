@@ -36,12 +36,13 @@ mod precision;
 mod report;
 mod tallies;
 
+pub use crate::score::Average;
 pub use accuracy::{AccuracyScore, BalancedAccuracyScore, HammingLoss, MatthewsCorrcoef, ZeroOneLoss};
 pub use confusion::{ClassLikelihoodRatios, ConfusionMatrix, Counts, MultilabelConfusionMatrix, Normalize};
 pub use kappa::{CohenKappaScore, KappaWeights};
 pub use precision::{
-    Average, Averaging, F1Score, FbetaScore, JaccardScore, PrecisionRecallFscoreSupport, PrecisionScore,
-    RecallScore, ZeroDivision,
+    Averaging, F1Score, FbetaScore, JaccardScore, PrecisionRecallFscoreSupport, PrecisionScore, RecallScore,
+    ZeroDivision,
 };
 pub use report::{ClassificationReport, Report, ReportRow};
 pub use tallies::ClassTallies;

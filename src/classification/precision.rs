@@ -8,25 +8,8 @@ use crate::error::{Error, Result, Warning};
 use crate::input::{Label, WeightKind, Weights, listed, weighted_mean};
 use crate::numeric::wide::Wide;
 use crate::runtime::warn;
+use crate::score::Average;
 use crate::score::{Score, warn_if_nan};
-
-/// How the scores of several classes become the result.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Average {
-    /// The positive class alone; refused for more than two classes.
-    #[default]
-    Binary,
-    /// The score of all classes pooled.
-    Micro,
-    /// The mean over classes.
-    Macro,
-    /// The mean weighted by each class's share of the truth.
-    Weighted,
-    /// The mean over multilabel samples, each scored on its own labels.
-    Samples,
-    /// One score for each class.
-    None,
-}
 
 /// What 0 / 0 gives.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::precision::{Average, Averaging, Ratio, ZeroDivision};
+use super::precision::{Averaging, Ratio, ZeroDivision};
 use super::tallies::{ClassTallies, Detail};
 use crate::error::{Error, Result, Warning, same_size};
 use crate::input::{Label, WeightKind};
 use crate::runtime::warn;
+use crate::score::Average;
 
 /// Each class's precision, recall, F1 and support, and their averages.
 #[derive(Debug, Clone)]

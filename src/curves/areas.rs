@@ -4,7 +4,6 @@ use super::problem::{Problem, Scratch, Truth};
 use super::ranked::Ranked;
 use super::retained::RetainedScores;
 use crate::chunks::{pieces, reduce, task_rows};
-use crate::classification::Average;
 use crate::error::{Error, Result, Warning};
 use crate::input::{
     ClassScores, Label, Partition, Weights, check_sorted, class_columns, listed, weighted_mean,
@@ -14,7 +13,7 @@ use crate::numeric::sums::WeightedSum;
 use crate::numeric::wide::{Wide, scale_towards};
 use crate::retained::from_retained_rows;
 use crate::runtime::{self, warn};
-use crate::score::Score;
+use crate::score::{Average, Score};
 
 #[derive(Clone, Copy)]
 enum Area {

@@ -11,6 +11,7 @@ mod ranked;
 mod retained;
 mod trapezoid;
 
+pub use crate::score::Average;
 pub use areas::{AveragePrecisionScore, MultiClass, RocAucScore};
 pub use calibration::{BinStrategy, CalibrationCurve};
 pub use points::{

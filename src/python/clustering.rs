@@ -11,6 +11,7 @@ use super::output::Object;
 use crate::clustering::{Clustering, DATA_FIRST};
 use crate::distance::{self, Distance, DistanceMatrix};
 use crate::input::{Matrix, Partition};
+use crate::numeric::check_room;
 
 #[pyfunction]
 #[pyo3(signature = (x, labels, /))]
@@ -42,16 +43,19 @@ pub fn check_finite(x: &Matrix<'_>) -> crate::Result<()> {
     if let Matrix::Dense(values) = x { values.largest_magnitude("X").map(drop) } else { Ok(()) }
 }
 
-/// Checks all of `x` and `labels`, and numbers the clusters.
+/// Checks all of `labels` and, unless it is None, of `x`, and numbers the clusters.
 #[pyfunction]
 #[pyo3(signature = (x, labels, /))]
 pub fn cluster_codes<'py>(x: &Bound<'py, PyAny>, labels: &Bound<'py, PyAny>) -> Object<'py> {
     let (py, labels) = (x.py(), cluster_labels(labels, DATA_FIRST)?);
-    let table = Table::new(x, "X")?;
-    let (x, labels) = (table.matrix(), labels.labels());
-    let codes = run(py, x.shape().0.saturating_mul(x.shape().1), || {
-        crate::error::same_size("rows", ("labels", labels.len()), ("X", x.shape().0))?;
-        check_finite(&x)?;
+    let table = (!x.is_none()).then(|| Table::new(x, "X")).transpose()?;
+    let (x, labels) = (table.as_ref().map(Table::matrix), labels.labels());
+    let codes = run(py, x.map_or(labels.len(), |x| x.size()), || {
+        check_room(labels.len(), size_of::<u32>())?;
+        if let Some(x) = &x {
+            crate::error::same_size("rows", ("labels", labels.len()), ("X", x.shape().0))?;
+            check_finite(x)?;
+        }
         Ok(Partition::new(&labels, "labels")?.to_vec())
     })?;
     Ok(PyArray1::from_vec(py, codes).into_any())

@@ -28,8 +28,15 @@ impl<'py> LabelColumn<'py> {
         let (array, categories): (Bound<'py, PyAny>, Option<Vec<Bound<'py, PyAny>>>) = converted.extract()?;
         let mut column = Self::direct(&array, name)?.ok_or_else(|| unreadable(&array, name))?;
         if let Some(categories) = categories {
-            // Categories such as intervals and dates have only their order and their name to offer.
-            let named = |category| Ok(label(category)?.unwrap_or_else(|| Label::Text(category.to_string())));
+            // The names of categories such as intervals do not sort as the categories do.
+            let named = |category: &Bound<'_, PyAny>| {
+                let reason = || {
+                    format!(
+                        "has the category {category}, which is no number or string; pass the categories' codes"
+                    )
+                };
+                Ok(label(category)?.ok_or_else(|| Error::input(name, reason()))?)
+            };
             column.categories = Some(categories.iter().map(named).collect::<PyResult<_>>()?);
         }
         Ok(column)

@@ -4,11 +4,11 @@ use pyo3::prelude::*;
 
 use super::arrays::is_plain;
 
-/// Whether the object is a Dask collection.
+/// Whether the object is a Dask collection. Wrappers such as xarray's have `__dask_graph__` even when they are not.
 #[pyfunction]
 #[pyo3(signature = (data, /))]
 pub fn is_lazy(data: &Bound<'_, PyAny>) -> PyResult<bool> {
-    Ok(!is_plain(data) && data.get_type().hasattr(pyo3::intern!(data.py(), "__dask_graph__"))?)
+    Ok(!is_plain(data) && data.get_type().hasattr(pyo3::intern!(data.py(), "to_delayed"))?)
 }
 
 /// The module that spreads a call over Dask's workers, if any argument calls for it.

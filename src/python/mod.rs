@@ -20,7 +20,7 @@ mod state;
 mod tasks;
 
 /// The compiled half of lodestar_metrics.
-#[pyo3::pymodule(name = "_core")]
+#[pyo3::pymodule(name = "_core", gil_used = true)]
 mod core {
     #[pymodule_export]
     use super::clustering::{cluster_codes, davies_bouldin, pairwise_distances};

@@ -40,6 +40,8 @@ impl<'a> Clusters<'a> {
     }
 
     pub fn of_labels(name: &'static str, labels: &'a Labels<'_>, noise: Option<&Label>) -> Result<Self> {
+        // Orders, tallies and results each have an entry a row.
+        crate::numeric::check_room(labels.len(), 64)?;
         let partition = Partition::new(labels, "labels")?;
         let (mut sizes, mut of_row) = (partition.sizes.clone(), partition.to_vec());
         let noise = match noise {
