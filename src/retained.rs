@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, same_size};
 use crate::input::{Values, Weights};
-use crate::numeric::{reserve, zeros};
+use crate::numeric::reserve;
 
 fn are_finite(values: &[f64]) -> bool {
     values.iter().all(|value| value.is_finite())
@@ -26,9 +26,7 @@ impl RetainedRows {
         if rows == 0 {
             return Ok(Self::default());
         }
-        let mut copy = zeros(rows, width)?;
-        values.copy_block(0..rows, 0..width, &mut copy, width);
-        Ok(Self { values: copy, width, is_vector: values.is_vector, epsilon: values.epsilon })
+        Ok(Self { values: values.to_vec()?, width, is_vector: values.is_vector, epsilon: values.epsilon })
     }
 
     pub fn rows(&self) -> usize {

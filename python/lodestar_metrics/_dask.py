@@ -1,6 +1,5 @@
 """Spreads a call over Dask's workers: they summarise chunks, and the summaries merge in a tree."""
 
-import copy
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
@@ -49,9 +48,9 @@ def _task(function: Callable[..., Any], *arguments: Any, place: str | None = Non
     return delayed(_run)(function, place, *arguments, dask_key_name=key)
 
 
-def _tree(merge: Callable[..., Any], tasks: list[Any]) -> Any:
+def _tree(merge: Callable[..., Any], tasks: list[Any], *shared: Any) -> Any:
     while len(tasks) > 1:
-        tasks = [_task(merge, *tasks[at : at + _FAN_IN]) for at in range(0, len(tasks), _FAN_IN)]
+        tasks = [_task(merge, *shared, *tasks[at : at + _FAN_IN]) for at in range(0, len(tasks), _FAN_IN)]
     return tasks[0]
 
 
@@ -71,13 +70,13 @@ def _summarise(metric: tuple[str, tuple[Any, ...]], *pieces: Data) -> _core.Stat
     return state
 
 
-def _merge_states(*states: _core.State | None) -> _core.State | None:
-    """Into a copy, since a retried task reads its inputs again."""
-    if any(state is None for state in states):
-        return None
-    merged = copy.copy(states[0])
-    for state in states[1:]:
-        merged.merge(state)  # type: ignore[union-attr, arg-type]
+def _merge_states(metric: tuple[str, tuple[Any, ...]], *states: _core.State | None) -> _core.State | None:
+    """Into a new state, since a retried task reads its inputs again."""
+    merged = _core.State(*metric)
+    for state in states:
+        if state is None:
+            return None
+        merged.merge(state)
     return merged
 
 
@@ -96,7 +95,7 @@ def _reduce(
     def attempt(batches: list[Batch]) -> list[Any]:
         metric = held((name, options))
         parts = [_task(_summarise, metric, *batch.pieces, place=batch.place) for batch in batches]
-        return list(_result(_task(finish, _tree(_merge_states, parts))))
+        return list(_result(_task(finish, _tree(_merge_states, parts, metric))))
 
     if (batches := by_block(arguments)) and (found := attempt(batches)):
         return found[0], batches

@@ -5,7 +5,7 @@ use pathfinding::prelude::{Matrix, kuhn_munkres};
 
 use crate::error::{Error, Result, same_size};
 use crate::input::Values;
-use crate::numeric::{check_room, zeros};
+use crate::numeric::check_room;
 
 /// Biclusters, one a row of each matrix: which rows of the data it holds, and which columns.
 #[derive(Debug, Clone, Copy)]
@@ -23,9 +23,9 @@ impl Biclusters<'_> {
             values.check_matrix(argument)?;
             values.check_not_empty(argument)?;
             values.is_float().then(|| values.largest_magnitude(argument)).transpose()?;
-            let mut copy = zeros(values.rows(), values.columns())?;
-            values.copy_block(0..values.rows(), 0..values.columns(), &mut copy, values.columns());
-            Ok::<_, Error>(Array2::from_shape_vec(values.shape(), copy).expect("allocated for this shape"))
+            Ok::<_, Error>(
+                Array2::from_shape_vec(values.shape(), values.to_vec()?).expect("allocated for this shape"),
+            )
         });
         Ok([rows?, columns?])
     }

@@ -41,8 +41,7 @@ impl CalibrationCurve {
             .enumerate()
             .for_each(|(index, edge)| *edge = (index + 1) as f64 * (1.0 / self.n_bins as f64));
         if self.strategy == BinStrategy::Quantile {
-            let mut sorted = zeros::<f64>(rows, 1)?;
-            problem.scores.copy_block(0..rows, 0..1, &mut sorted, 1);
+            let mut sorted = problem.scores.to_vec()?;
             // Floats without a sign order as their bits do.
             sorted.iter_mut().for_each(|score| *score = score.abs());
             sort(bytemuck::cast_slice_mut(&mut sorted))?;

@@ -6,9 +6,9 @@ use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, ViewRepr,
 
 use crate::chunks::{pieces, reduce, task_rows};
 use crate::error::{Error, Position, Result};
-use crate::numeric::grown;
 use crate::numeric::simd::{largest_magnitude, smallest_magnitude, vectorised};
 use crate::numeric::transpose::copy_rows;
+use crate::numeric::{grown, zeros};
 
 /// Values converted at a time, so that a few blocks share the first-level cache.
 pub(crate) const BLOCK_VALUES: usize = 1024;
@@ -242,6 +242,14 @@ impl<'a> Values<'a> {
         stride: usize,
     ) {
         with_view!(self.buffer, view => copy_rows(block(view, rows, columns), Element::real, out, stride));
+    }
+
+    /// All values in row-major order, or an error if they do not fit in memory.
+    pub(crate) fn to_vec(self) -> Result<Vec<f64>> {
+        let (rows, columns) = self.shape();
+        let mut copy = zeros(rows, columns)?;
+        self.copy_block(0..rows, 0..columns, &mut copy, columns);
+        Ok(copy)
     }
 
     /// Writes the chosen rows one after another.

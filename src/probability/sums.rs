@@ -316,9 +316,8 @@ impl ClassLosses {
             return Ok(f64::from((total.sum / total.weight).value() <= certain));
         }
         // Predicting the frequencies scores 0, although the two sums round differently.
-        Ok(Some(1.0 - (total.sum / null).value())
-            .filter(|score| score.abs() > 4.0 * f64::EPSILON || score.is_nan())
-            .unwrap_or(0.0))
+        let score = 1.0 - (total.sum / null).value();
+        Ok(if score.abs() <= 4.0 * f64::EPSILON { 0.0 } else { score })
     }
 }
 

@@ -12,10 +12,10 @@ use super::{Multioutput, Score, Targets};
 use crate::chunks::{pieces, task_rows};
 use crate::error::{Error, Result};
 use crate::input::{Values, Weights};
+use crate::numeric::grown;
 use crate::numeric::select::{Column, quantile};
 use crate::numeric::simd::{LANES, vectorised};
 use crate::numeric::wide::Wide;
-use crate::numeric::{grown, zeros};
 use crate::retained::{RetainedRows, RetainedWeights, from_retained_rows};
 use crate::runtime;
 use crate::score::too_few;
@@ -79,10 +79,10 @@ fn quantile_of(
 
 /// A copy in which each column is contiguous.
 fn by_column(values: &Values<'_>, columns: Range<usize>) -> Result<Array2<f64>> {
-    let (rows, width) = (values.rows(), columns.len());
-    let mut copy = zeros(width, rows)?;
-    values.transposed().copy_block(columns, 0..rows, &mut copy, rows);
-    Ok(Array2::from_shape_vec((width, rows), copy).expect("allocated for this shape").reversed_axes())
+    let transposed = values.transposed().of_rows(columns);
+    Ok(Array2::from_shape_vec(transposed.shape(), transposed.to_vec()?)
+        .expect("allocated for this shape")
+        .reversed_axes())
 }
 
 fn quantiles(data: &Targets<'_>, level: f64, errors: bool) -> Result<Vec<f64>> {
