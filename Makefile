@@ -33,11 +33,11 @@ lint: $(VENV)/test.installed
 bench: bench-targets
 
 bench-%: build $(VENV)/bench.installed
-	PYTHONPATH=tests $(BIN)/python benchmarks/$*.py $(ONLY)
+	PYTHONPATH=tests/support $(BIN)/python benchmarks/$*.py $(ONLY)
 
 bench-cluster: build $(VENV)/bench.installed
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/oldest-dask --group oldest-dask
-	PYTHONPATH=$(VENV)/oldest-dask:tests $(BIN)/python benchmarks/cluster.py
+	PYTHONPATH=$(VENV)/oldest-dask:tests/support $(BIN)/python benchmarks/cluster.py
 
 bench-rust:
 	cargo bench --locked --bench crate

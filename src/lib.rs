@@ -17,41 +17,25 @@
 //! # Ok::<(), lodestar_metrics::Error>(())
 //! ```
 
-mod accumulator;
-pub mod agreement;
-mod chunks;
-pub mod classification;
-mod clustering;
-mod contingency;
-pub mod curves;
-mod defaults;
 mod distance;
-mod documented;
-mod error;
+mod evaluation;
 mod input;
+mod metrics;
 mod numeric;
-pub mod probability;
 #[cfg(feature = "python")]
 mod python;
-pub mod ranking;
-pub mod regression;
-mod retained;
 mod runtime;
-mod score;
-mod summary;
+mod statistics;
 
-pub use accumulator::Accumulator;
-pub use clustering::{
-    CalinskiHarabaszScore, ClusterMoments, Clustering, SilhouetteEstimate, SilhouetteReport,
-    calinski_harabasz_score, davies_bouldin_score, silhouette_estimate, silhouette_report,
-    silhouette_samples, silhouette_score,
-};
-pub use contingency::Contingency;
 pub use distance::{Distance, DistanceMatrix, pairwise_distances};
-pub use documented::{CalinskiHarabasz, DaviesBouldin, ExplainedVariance, R2, Silhouette};
-pub use error::{Error, Position, Result, Warning};
+pub use evaluation::accumulator::Accumulator;
 pub use input::{ClassScores, Element, Label, LabelPairs, Labels, Matrix, SparseRows, Values};
+pub use metrics::clustering::*;
+pub use metrics::lodestar::{CalinskiHarabasz, DaviesBouldin, ExplainedVariance, R2, Silhouette};
+pub use metrics::score::Score;
+pub use metrics::{agreement, classification, curves, probability, ranking, regression};
 pub use ndarray;
+pub use runtime::error::{Error, Position, Result, Warning};
 pub use runtime::{Host, with_host};
-pub use score::Score;
-pub use summary::{Metric, Summary};
+pub use statistics::contingency::Contingency;
+pub use statistics::summary::{Metric, Summary};

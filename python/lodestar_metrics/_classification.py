@@ -8,8 +8,7 @@ from math import nan
 from typing import Any
 
 from ._core import score
-from ._input import Array
-from ._types import Data
+from ._types import Array, Data
 
 
 def accuracy_score(

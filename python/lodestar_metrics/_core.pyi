@@ -1,44 +1,11 @@
 from collections.abc import Callable
-from typing import Any, Self, TypeAlias, TypeVar, final
+from typing import Any, Self, TypeVar, final
 
-from ._input import Array
-from ._types import Floats
-
-__all__ = [
-    "VERSION",
-    "State",
-    "as_task",
-    "auc",
-    "centroid_sums",
-    "cluster_codes",
-    "consensus",
-    "consensus_of_similarities",
-    "davies_bouldin",
-    "davies_bouldin_of_sums",
-    "documented_cluster_score",
-    "documented_variance_score",
-    "get_num_threads",
-    "is_lazy",
-    "is_precise",
-    "merge_parts",
-    "metric_at_thresholds",
-    "mutual_info_of_table",
-    "pairwise_distances",
-    "score",
-    "set_num_threads",
-    "silhouette_estimate",
-    "silhouette_of_rows",
-    "silhouette_report",
-    "silhouette_samples",
-    "silhouette_score",
-    "silhouette_share",
-    "simd_level",
-    "simd_levels",
-]
+from ._core_clusters import *
+from ._types import Array, Floats
 
 # Where a name picks the function, the caller's annotation gives the result's type.
 _Named = TypeVar("_Named")
-_Request: TypeAlias = tuple[Any, Any, Any, Callable[[float], None] | None, Any, list[int] | None]
 
 VERSION: str
 
@@ -72,18 +39,9 @@ def documented_variance_score(  # type: ignore[type-var]
     /,
 ) -> _Named: ...
 def davies_bouldin(x: Any, labels: Any, /) -> float: ...
-def cluster_codes(x: Any, labels: Any, /) -> Array: ...
 def pairwise_distances(x: Any, y: Any, metric: str | float, /) -> Array: ...
-def silhouette_score(request: _Request, /) -> float: ...
-def silhouette_samples(request: _Request, /) -> Floats: ...
-def silhouette_estimate(request: _Request, /) -> tuple[float, float]: ...
-def silhouette_report(request: _Request, /) -> dict[str, Any]: ...
-def silhouette_share(request: _Request, index: int, count: int, attempt: int, /) -> bytes: ...
-def silhouette_of_rows(request: _Request, first_row: int, /) -> bytes: ...
-def is_precise(part: bytes, /) -> bool: ...
 def centroid_sums(state: State, x: Any, labels: Any, refine: bool, /) -> bytes: ...
-def davies_bouldin_of_sums(state: State, part: bytes, /) -> float | None: ...
-def merge_parts(parts: tuple[bytes, ...], /) -> bytes: ...
+def davies_bouldin_of_sums(state: State, parts: tuple[bytes, ...], /) -> float | None: ...
 def as_task(
     function: Callable[..., Any], arguments: tuple[Any, ...], /
 ) -> tuple[Any, list[tuple[str, bool]]]: ...

@@ -9,8 +9,8 @@ import numpy as np
 from . import _core
 from ._core import score
 from ._errors import invalid_parameter, warn
-from ._input import Array, numbers
-from ._types import Data, Floats, Label, Score
+from ._input import numbers
+from ._types import Array, Data, Floats, Label, Score
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from . import _core
 from ._errors import invalid_parameter
-from ._input import Array, is_sparse, numbers
-from ._types import Data, Metric
+from ._input import is_sparse, numbers
+from ._types import Array, Data, Metric
 
 _ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
 _NATIVE = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "cosine", "correlation"}

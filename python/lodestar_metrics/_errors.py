@@ -45,7 +45,7 @@ def invalid_parameter(message: str) -> InvalidParameterError:
 def warn(message: str, undefined: bool = False, category: type[Warning] = UserWarning) -> None:
     """Warn at the first frame outside this package."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
         frame, level = frame.f_back, level + 1
     warning = _instance(UndefinedMetricWarning, message) if undefined else category(message)
     warnings.warn(warning, stacklevel=level)

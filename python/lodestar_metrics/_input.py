@@ -7,11 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._errors import invalid_parameter
-
-Array = NDArray[Any]
+from ._types import Array
 
 NUMPY_INTEGERS = np.integer, np.bool_
 _POLARS_NUMBERS = {

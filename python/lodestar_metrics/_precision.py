@@ -3,8 +3,7 @@
 from collections.abc import Collection
 
 from ._core import score
-from ._input import Array
-from ._types import Data, Label, Score
+from ._types import Array, Data, Label, Score
 
 
 def precision_recall_fscore_support(

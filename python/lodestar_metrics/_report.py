@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._input import Array
-from ._types import Floats, Integers
+from ._types import Array, Floats, Integers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

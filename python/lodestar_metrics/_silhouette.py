@@ -10,9 +10,8 @@ import numpy as np
 from . import _core
 from ._distances import indexable, native, streamed
 from ._errors import invalid_parameter
-from ._input import Array
 from ._report import SilhouetteReport
-from ._types import Data, Floats, Metric, RandomState
+from ._types import Array, Data, Floats, Metric, RandomState
 
 T = TypeVar("T")
 
@@ -21,7 +20,9 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 
 def _scheduler(X: Data, labels: Data) -> Any:
     """The module that spreads a call over Dask's workers, if the data calls for it."""
-    return import_module("._dask", __package__) if _core.is_lazy(X) or _core.is_lazy(labels) else None
+    return (
+        import_module("._dask.silhouette", __package__) if _core.is_lazy(X) or _core.is_lazy(labels) else None
+    )
 
 
 def _check_square(X: Data, rows: int, metric: Metric) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 #: An array, a sequence, or a pandas, polars or pyarrow column or frame.
 Data: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 #: An average, or one value for each output or class.

@@ -7,8 +7,8 @@ pub(crate) mod sparse;
 pub use pairwise::{DistanceMatrix, pairwise_distances};
 pub(crate) use points::{Packer, Points, Precision, Transform};
 
-use crate::error::{Error, Result};
 use crate::numeric::tiles::Norm;
+use crate::runtime::error::{Error, Result};
 
 /// A Minkowski distance is up to `dims^(1/p)` times the largest difference. This bounds that factor's logarithm.
 const LARGEST_GROWTH: f64 = 600.0;

@@ -4,14 +4,14 @@ use ndarray::Array2;
 
 use super::sparse::{Index, Rows, check_supported, safe_transform};
 use super::{Distance, Points, Precision, Transform};
-use crate::chunks::pieces;
-use crate::error::{Error, Result, same_size};
 use crate::input::{Matrix, SparseRows, Values};
 use crate::numeric::panels::{Float, PANEL, Panels, covering};
 use crate::numeric::simd::vectorised;
 use crate::numeric::tiles::{Norm, Tiler, block_points};
 use crate::numeric::zeros;
 use crate::runtime;
+use crate::runtime::chunks::pieces;
+use crate::runtime::error::{Error, Result, same_size};
 
 /// Distances in the precision of the input.
 #[derive(Debug, Clone, PartialEq)]

@@ -2,8 +2,6 @@
 
 use fearless_simd::prelude::*;
 
-use crate::chunks::TASK_VALUES;
-use crate::error::{Error, Result};
 use crate::input::Values;
 use crate::numeric::grown;
 use crate::numeric::panels::{Float, Line, PANEL, Panels, pack_panel};
@@ -11,6 +9,8 @@ use crate::numeric::simd::{largest_magnitude, sum_by, vectorised};
 use crate::numeric::tiles::Norm;
 use crate::numeric::wide::{UNDERFLOW_RISK, scale_towards};
 use crate::runtime;
+use crate::runtime::chunks::TASK_VALUES;
+use crate::runtime::error::{Error, Result};
 use std::ops::Range;
 
 /// What is done to each row as it is read.

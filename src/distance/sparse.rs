@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::Transform;
-use crate::error::{Error, Result};
 use crate::input::SparseRows;
 use crate::numeric::panels::Float;
 use crate::numeric::simd::{largest_magnitude, vectorised};
@@ -11,6 +10,7 @@ use crate::numeric::tiles::Norm;
 use crate::numeric::wide::scale_towards;
 use crate::numeric::zeros;
 use crate::runtime;
+use crate::runtime::error::{Error, Result};
 
 /// Refuses the distances that have no sparse form.
 pub fn check_supported(norm: Norm, transform: Transform) -> Result<()> {

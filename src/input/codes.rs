@@ -8,12 +8,12 @@ use ndarray::{ArrayView2, Axis};
 use super::labels::Source;
 use super::values::{Flag, block, with_view};
 use super::{Dictionary, Element, Label, Labels, Values};
-use crate::chunks::{TASK_VALUES, pieces, reduce, task_rows};
-use crate::error::{Error, Position, Result};
 use crate::numeric::real::INTEGER_IN_LOW_BITS;
 use crate::numeric::simd::vectorised;
 use crate::numeric::{check_room, grown};
 use crate::runtime::checkpoint;
+use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows};
+use crate::runtime::error::{Error, Position, Result};
 
 /// How an element type reads as a label.
 trait Key: Element {

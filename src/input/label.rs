@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::runtime::error::{Error, Result};
 
 /// A class or cluster. Numbers compare by value whatever their type, and come before text.
 #[derive(Debug, Clone, Serialize, Deserialize)]

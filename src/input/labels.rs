@@ -5,7 +5,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::{Label, Matrix, SparseRows, Values};
-use crate::error::{Error, Result};
+use crate::runtime::error::{Error, Result};
 
 /// One label a sample.
 ///

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::labels::Source;
 use super::{Codes, Labels, Values, Weights};
-use crate::error::{Result, same_size};
+use crate::runtime::error::{Result, same_size};
 
 /// True and predicted labels. A matrix of zeros and ones, dense or sparse, is multilabel data.
 #[derive(Debug, Clone)]

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::values::BLOCK_VALUES;
 use super::{Codes, Label, Labels};
-use crate::chunks::{pieces, reduce, task_rows};
-use crate::error::Result;
 use crate::numeric::grown;
 use crate::numeric::sums::count_slots;
+use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::runtime::error::Result;
 
 pub struct Partition<'a> {
     codes: Codes<'a>,

@@ -1,8 +1,8 @@
 //! True classes beside a model's scores for them.
 
 use super::{Codes, Label, Labels, Partition, Values, Weights};
-use crate::error::{Error, Result, same_size};
 use crate::numeric::check_room;
+use crate::runtime::error::{Error, Result, same_size};
 
 /// True labels, and scores or probabilities: a column for each class in sorted order, or one for the positive class.
 #[derive(Debug, Clone)]

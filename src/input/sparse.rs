@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Values;
-use crate::error::{Error, Position, Result};
 use crate::numeric::grown;
+use crate::runtime::error::{Error, Position, Result};
 
 /// A matrix in compressed sparse row form, whose structure and values have been checked.
 #[derive(Debug, Clone, Copy)]

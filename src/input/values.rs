@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, ViewRepr, s};
 
-use crate::chunks::{pieces, reduce, task_rows};
-use crate::error::{Error, Position, Result};
 use crate::numeric::simd::{largest_magnitude, smallest_magnitude, vectorised};
 use crate::numeric::transpose::copy_rows;
 use crate::numeric::{grown, zeros};
+use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::runtime::error::{Error, Position, Result};
 
 /// Values converted at a time, so that a few blocks share the first-level cache.
 pub(crate) const BLOCK_VALUES: usize = 1024;
@@ -223,7 +223,7 @@ impl<'a> Values<'a> {
             return Err(Error::Empty { argument });
         }
         if !self.is_vector {
-            crate::error::same_size("columns", (argument, columns), (count, width))?;
+            crate::runtime::error::same_size("columns", (argument, columns), (count, width))?;
             return Ok(self);
         }
         let buffer = (width <= rows)

@@ -5,9 +5,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Values;
-use crate::error::{Error, Result, same_size};
 use crate::numeric::sums::WeightedSum;
 use crate::numeric::wide::Wide;
+use crate::runtime::error::{Error, Result, same_size};
 
 /// One weight a row, or none. Kernels find non-finite weights as they read them.
 #[derive(Debug, Clone, Copy, Default)]

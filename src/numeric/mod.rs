@@ -11,7 +11,7 @@ pub mod tiles;
 pub mod transpose;
 pub mod wide;
 
-use crate::error::{Error, Result};
+use crate::runtime::error::{Error, Result};
 
 /// `rows * columns` zeros, or an error where `vec!` would abort the process.
 pub fn zeros<T: bytemuck::Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {

@@ -9,8 +9,8 @@ use ndarray::{ArrayView2, Axis};
 use super::simd::vectorised;
 use super::transpose::copy_rows;
 use super::{grown, zeros};
-use crate::chunks::pieces;
-use crate::error::Result;
+use crate::runtime::chunks::pieces;
+use crate::runtime::error::Result;
 
 /// Points in a panel.
 pub const PANEL: usize = 16;

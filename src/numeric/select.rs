@@ -6,8 +6,8 @@ use fearless_simd::{f64x8, prelude::*};
 
 use super::simd::{LANES, first_lanes, load, vectorised};
 use super::{check_room, grown, reserve, two_sum};
-use crate::chunks::{pieces, reduce, task_rows};
-use crate::error::Result;
+use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::runtime::error::Result;
 
 /// Values, with or without weights, that can be read a block at a time.
 pub trait Column: Sync {

@@ -2,9 +2,9 @@
 
 use super::simd::vectorised;
 use super::{grown, zeros};
-use crate::chunks::reduce;
-use crate::error::Result;
 use crate::runtime;
+use crate::runtime::chunks::reduce;
+use crate::runtime::error::Result;
 
 /// An integer that orders as the float does, with -0.0 equal to 0.0.
 #[inline(always)]

@@ -10,8 +10,8 @@ use super::panels::{Float, Line, PANEL, Span, covering};
 use super::real::Real;
 use super::simd::{LANES, vectorised};
 use super::strip::{Square, Strip};
-use crate::error::Result;
 use crate::runtime::checkpoint;
+use crate::runtime::error::Result;
 
 /// What a tile computes.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -3,15 +3,15 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use super::arrays::Numbers;
-use super::options::{Options, flag, invalid, real, text};
-use crate::agreement::AverageMethod;
-use crate::classification::{
+use crate::metrics::agreement::AverageMethod;
+use crate::metrics::classification::{
     Average, Averaging, KappaWeights, Normalize, PrecisionRecallFscoreSupport, ZeroDivision,
 };
-use crate::curves::{BinStrategy, MultiClass};
-use crate::error::Error;
-use crate::regression::Multioutput;
+use crate::metrics::curves::{BinStrategy, MultiClass};
+use crate::metrics::regression::Multioutput;
+use crate::python::input::arrays::Numbers;
+use crate::python::options::{Options, flag, invalid, real, text};
+use crate::runtime::error::Error;
 
 /// A method that reads one of some strings, or `None`, as a value.
 macro_rules! choice {

@@ -3,7 +3,7 @@
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyNotImplementedError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::error::Error;
+use crate::runtime::error::Error;
 
 const MODULE: &str = "lodestar_metrics._errors";
 

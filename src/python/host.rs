@@ -10,10 +10,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::errors::{Remark, emit};
-use super::options::count;
-use crate::error::{Error, Result, Warning};
 use crate::numeric::simd;
+use crate::python::errors::{Remark, emit};
+use crate::python::options::count;
+use crate::runtime::error::{Error, Result, Warning};
 use crate::runtime::{Host, lock, with_host};
 
 /// Work on fewer values than this ends sooner than the GIL could be won back.

@@ -3,9 +3,9 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
-use super::labels::{LabelColumn, label};
-use crate::error::Error;
 use crate::input::{Codes, Label};
+use crate::python::input::labels::{LabelColumn, label};
+use crate::runtime::error::Error;
 
 pub fn invalid(name: &'static str, expected: &'static str, found: &Bound<'_, PyAny>) -> PyErr {
     found.repr().map_or_else(|failure| failure, |found| Error::parameter(name, expected, found).into())

@@ -6,12 +6,12 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use super::arrays::converters;
-use super::host::run;
-use crate::agreement::SparseCounts;
-use crate::classification::{Counts, Report, ReportRow};
 use crate::input::Label;
-use crate::score::Score;
+use crate::metrics::agreement::SparseCounts;
+use crate::metrics::classification::{Counts, Report, ReportRow};
+use crate::metrics::score::Score;
+use crate::python::host::run;
+use crate::python::input::arrays::converters;
 
 pub type Object<'py> = PyResult<Bound<'py, PyAny>>;
 

@@ -4,18 +4,20 @@
 
 use pyo3::prelude::*;
 
-use super::arguments::{Clusterings, Margins, Predictions, Probabilities, Proportions, Ratings, Scores};
-use super::metric::{AnyMetric, presenting, reading};
-use super::options::Options;
-use super::output::{Output, contingency_matrix, report_as_dict};
-use crate::agreement::*;
-use crate::classification::*;
-use crate::clustering::{CalinskiHarabaszScore, Clustering};
-use crate::curves::*;
-use crate::error::Error;
-use crate::probability::*;
-use crate::ranking::*;
-use crate::regression::*;
+use crate::metrics::agreement::*;
+use crate::metrics::classification::*;
+use crate::metrics::clustering::{CalinskiHarabaszScore, Clustering};
+use crate::metrics::curves::*;
+use crate::metrics::probability::*;
+use crate::metrics::ranking::*;
+use crate::metrics::regression::*;
+use crate::python::api::metric::{AnyMetric, presenting, reading};
+use crate::python::input::arguments::{
+    Clusterings, Margins, Predictions, Probabilities, Proportions, Ratings, Scores,
+};
+use crate::python::options::Options;
+use crate::python::output::{Output, contingency_matrix, report_as_dict};
+use crate::runtime::error::Error;
 
 /// One arm for each name, grouped by the kind of batch that the metrics read.
 macro_rules! by_name {

@@ -1,0 +1,1 @@
+"""Spreads a call over Dask's workers."""

@@ -1,0 +1,3 @@
+//! Several metrics over batches, slices and resamples.
+
+pub mod accumulator;

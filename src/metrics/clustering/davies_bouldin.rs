@@ -1,0 +1,236 @@
+//! The Davies-Bouldin index.
+
+use std::ops::Range;
+
+use fearless_simd::{f64x8, prelude::*};
+
+use super::{Clustering, check_cluster_count};
+use crate::distance::Points;
+use crate::input::{Labels, Partition, Values};
+use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
+use crate::numeric::wide::{UNDERFLOW_RISK, Wide};
+use crate::numeric::{two_sum, zeros};
+use crate::runtime::chunks::{reduce, task_rows};
+use crate::runtime::error::{Result, Warning};
+use crate::runtime::{checkpoint, warn};
+use crate::statistics::centroids::{Centroids, Place, for_each_block};
+
+/// Above this ratio of spread to separation, the rounding of a centroid would show in the score.
+const NEARLY_COINCIDENT: f64 = 1e5;
+/// Above this ratio, a separation is within the rounding of even a refined centroid.
+const COINCIDENT: f64 = 1e27;
+
+/// The mean over clusters of `max_j (s_i + s_j) / |c_i - c_j|`, where `s` is the mean distance to the centroid `c`.
+///
+/// At least 0, and lower is better. Pairs whose centroids coincide are skipped, with a warning.
+///
+/// # Errors
+/// Empty or non-finite input, sizes that disagree, or a number of labels outside `2..n`.
+pub fn davies_bouldin_score<'a>(x: impl Into<Values<'a>>, labels: impl Into<Labels<'a>>) -> Result<f64> {
+    Clustering::new(x, labels).davies_bouldin()
+}
+
+impl Clustering<'_> {
+    pub(crate) fn davies_bouldin(&self) -> Result<f64> {
+        let (partition, points) = (self.partition()?, Points::plain(self.name, self.features));
+        let centroids = Centroids::of(&points, &partition)?;
+        check_cluster_count(&centroids.sizes)?;
+        let distances = distance_sums(&points, &partition, &centroids)?;
+        let index = index(centroids, &distances, |centroids| {
+            residual_sums(&points, &partition, centroids).map(Some)
+        })?;
+        Ok(index.expect("residuals were given"))
+    }
+}
+
+/// The second pass over data in batches: sums about the centroids that the first pass found.
+#[cfg(feature = "python")]
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct CentroidSums {
+    distances: Vec<Wide>,
+    /// Empty unless asked for.
+    residuals: Vec<Residual>,
+}
+
+#[cfg(feature = "python")]
+impl CentroidSums {
+    pub fn add(&mut self, other: Self) {
+        self.distances.iter_mut().zip(other.distances).for_each(|(ours, theirs)| *ours += theirs);
+        self.residuals.iter_mut().zip(other.residuals).for_each(|(ours, theirs)| add_residual(ours, theirs));
+    }
+}
+
+#[cfg(feature = "python")]
+impl super::ClusterMoments {
+    pub(crate) fn sums_about(&self, batch: &Clustering<'_>, refine: bool) -> Result<CentroidSums> {
+        let (partition, points) = (batch.partition()?, Points::plain(batch.name, batch.features));
+        let (dims, count) = (self.centroids.dims, self.labels.len());
+        let place = |label| {
+            self.labels
+                .binary_search(label)
+                .map_err(|_| crate::Error::input("labels", "changed between two passes"))
+        };
+        let places = partition.labels().iter().map(place).collect::<Result<Vec<_>>>()?;
+        let mut present = Centroids::empty(places.len(), dims)?;
+        places
+            .iter()
+            .enumerate()
+            .for_each(|(own, &place)| present.absorb_cluster(own, &self.centroids, place));
+        let mut sums = CentroidSums {
+            distances: zeros(count, 1)?,
+            residuals: zeros(count, if refine { dims } else { 0 })?,
+        };
+        places
+            .iter()
+            .zip(distance_sums(&points, &partition, &present)?)
+            .for_each(|(&place, sum)| sums.distances[place] = sum);
+        if refine {
+            for (place, residuals) in
+                places.iter().zip(residual_sums(&points, &partition, &present)?.chunks(dims))
+            {
+                sums.residuals[place * dims..][..dims].copy_from_slice(residuals);
+            }
+        }
+        Ok(sums)
+    }
+
+    /// `None` if it takes sums with residuals.
+    pub(crate) fn davies_bouldin(&self, sums: CentroidSums) -> Result<Option<f64>> {
+        check_cluster_count(&self.centroids.sizes)?;
+        index(self.centroids.clone(), &sums.distances, |_| {
+            Ok(Some(sums.residuals).filter(|residuals| !residuals.is_empty()))
+        })
+    }
+}
+
+/// Each cluster's sum of distances to its centroid.
+fn distance_sums(points: &Points<'_>, partition: &Partition<'_>, centroids: &Centroids) -> Result<Vec<Wide>> {
+    let (rows, dims, clusters) = (partition.rows(), centroids.dims, centroids.len());
+    let origin = vec![0.0; dims];
+    let summarise = |rows| {
+        let (mut sums, mut wide_sums) = (vec![0.0; clusters], vec![Wide::ZERO; clusters]);
+        for_each_block(points, partition, rows, |block, groups| {
+            vectorised!(simd => for (row, &group) in groups.iter().enumerate() {
+                let group = group as usize;
+                match squared_distance(simd, &block[row * dims..], centroids, group) {
+                    squared @ UNDERFLOW_RISK..f64::INFINITY => sums[group] += squared.sqrt(),
+                    _ => {
+                        let point = Place { high: &block[row * dims..][..dims], low: &origin };
+                        wide_sums[group] += point.wide_squared_distance(centroids.place(group)).sqrt();
+                    }
+                }
+            });
+        })?;
+        Ok(wide_sums.into_iter().zip(sums).map(|(wide, sum)| wide + sum).collect())
+    };
+    reduce(rows, task_rows(rows, dims, clusters), summarise, |whole: &mut Vec<Wide>, part| {
+        whole.iter_mut().zip(part).for_each(|(whole, part)| *whole += part);
+    })
+}
+
+/// From the row that `values` starts with. The last vector reads on past the row, and is masked.
+#[inline(always)]
+fn squared_distance<S: Simd>(simd: S, values: &[f64], centroids: &Centroids, cluster: usize) -> f64 {
+    let (dims, zero) = (centroids.dims, f64x8::splat(simd, 0.0));
+    let (high, low) = (&centroids.high[cluster * dims..], &centroids.low[cluster * dims..]);
+    let (whole, mut sum) = (dims / LANES * LANES, zero);
+    let centroid = high[..whole].chunks_exact(LANES).zip(low[..whole].chunks_exact(LANES));
+    for (values, (high, low)) in values[..whole].chunks_exact(LANES).zip(centroid) {
+        let gap = (load(simd, values) - load(simd, high)) - load(simd, low);
+        sum = gap.mul_add(gap, sum);
+    }
+    if whole < dims {
+        let gap = (load(simd, &values[whole..]) - load(simd, &high[whole..])) - load(simd, &low[whole..]);
+        sum += first_lanes(simd, dims - whole).select(gap * gap, zero);
+    }
+    sum.reduce_sum()
+}
+
+/// A sum in twice float64's precision.
+type Residual = [f64; 2];
+
+fn add_residual(total: &mut Residual, [high, low]: Residual) {
+    let (sum, lost) = two_sum(total[0], high);
+    *total = [sum, total[1] + (lost + low)];
+}
+
+/// The sum of `x - centroid.high` for each cluster and coordinate.
+fn residual_sums(
+    points: &Points<'_>,
+    partition: &Partition<'_>,
+    centroids: &Centroids,
+) -> Result<Vec<Residual>> {
+    let (rows, dims) = (partition.rows(), centroids.dims);
+    let summarise = |rows| {
+        let mut sums = zeros::<Residual>(centroids.len(), dims)?;
+        for_each_block(points, partition, rows, |block, groups| {
+            for (row, &group) in block.chunks_exact(dims).zip(groups) {
+                let first = group as usize * dims;
+                for ((sum, value), high) in sums[first..].iter_mut().zip(row).zip(&centroids.high[first..]) {
+                    add_residual(sum, two_sum(*value, -high).into());
+                }
+            }
+        })?;
+        Ok(sums)
+    };
+    reduce(rows, task_rows(rows, dims, centroids.high.len()), summarise, |whole, part| {
+        whole.iter_mut().zip(part).for_each(|(whole, part)| add_residual(whole, part));
+    })
+}
+
+/// `residuals` is asked for only if two centroids nearly coincide; without them there is then no result.
+fn index(
+    mut centroids: Centroids,
+    distances: &[Wide],
+    residuals: impl FnOnce(&Centroids) -> Result<Option<Vec<Residual>>>,
+) -> Result<Option<f64>> {
+    let spreads: Vec<Wide> =
+        distances.iter().zip(&centroids.sizes).map(|(&sum, &size)| sum / size as f64).collect();
+    let mut ratios = worst_ratios(&centroids, &spreads, NEARLY_COINCIDENT)?;
+    if ratios.skipped {
+        let Some(residuals) = residuals(&centroids)? else { return Ok(None) };
+        for (at, [high, low]) in residuals.into_iter().enumerate() {
+            if (high + low).is_finite() {
+                centroids.low[at] = (high + low) / centroids.sizes[at / centroids.dims] as f64;
+            }
+        }
+        ratios = worst_ratios(&centroids, &spreads, COINCIDENT)?;
+    }
+    if ratios.skipped {
+        warn(Warning::Undefined(
+            "some clusters have the same centroid; Davies-Bouldin skips those pairs".into(),
+        ));
+    }
+    Ok(Some(ratios.sum / centroids.len() as f64))
+}
+
+struct Ratios {
+    /// The sum over clusters of the largest ratio below the limit.
+    sum: f64,
+    skipped: bool,
+}
+
+fn worst_ratios(centroids: &Centroids, spreads: &[Wide], limit: f64) -> Result<Ratios> {
+    let clusters = centroids.len();
+    let summarise = |rows: Range<usize>| {
+        checkpoint()?;
+        let mut ratios = Ratios { sum: 0.0, skipped: false };
+        vectorised!(simd => for cluster in rows {
+            let mut worst: f64 = 0.0;
+            for other in (0..clusters).filter(|&other| other != cluster) {
+                let separation = centroids.place(cluster).squared_distance(simd, centroids.place(other)).sqrt();
+                match ((spreads[cluster] + spreads[other]) / separation).value() {
+                    ratio if ratio < limit => worst = worst.max(ratio),
+                    _ => ratios.skipped = true,
+                }
+            }
+            ratios.sum += worst;
+        });
+        Ok(ratios)
+    };
+    let chunk = (1 << 18) / (clusters * (centroids.dims + 32)) + 1;
+    reduce(clusters, chunk, summarise, |whole, part| {
+        whole.sum += part.sum;
+        whole.skipped |= part.skipped;
+    })
+}

@@ -1,0 +1,87 @@
+//! The exact silhouette. Every method finds each point's mean distance to its own cluster and
+//! to the nearest other one, and none stores the matrix of distances.
+
+mod all_pairs;
+mod bounds;
+mod closed_form;
+mod clusters;
+mod method;
+#[cfg(feature = "python")]
+mod portion;
+mod precomputed;
+mod report;
+mod skipping;
+mod sorted_axes;
+mod sparse;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use clusters::Clusters;
+#[cfg(feature = "python")]
+pub(crate) use precomputed::tally_distance_rows;
+pub use report::{SilhouetteEstimate, SilhouetteReport};
+#[cfg(feature = "python")]
+pub(crate) use {method::Share, portion::Portion, tally::Tally};
+
+use crate::distance::Distance;
+use crate::input::{Label, Labels, Matrix};
+use crate::runtime::error::Result;
+
+/// The mean of [`silhouette_samples`]. In [-1, 1], and higher is better.
+///
+/// # Errors
+/// As for [`silhouette_samples`].
+pub fn silhouette_score<'a>(
+    x: impl Into<Matrix<'a>>,
+    labels: impl Into<Labels<'a>>,
+    distance: Distance,
+) -> Result<f64> {
+    Ok(silhouette_report(x, labels, distance, None)?.score)
+}
+
+/// `(b - a) / max(a, b)` for each row, where `a` is its mean distance to the rest of its cluster
+/// and `b` its least mean distance to another cluster. A cluster of one scores 0.
+///
+/// # Errors
+/// Empty or non-finite input, sizes that disagree, a number of labels outside `2..n`, or
+/// precomputed distances that are not square, are negative or have a diagonal other than zero.
+pub fn silhouette_samples<'a>(
+    x: impl Into<Matrix<'a>>,
+    labels: impl Into<Labels<'a>>,
+    distance: Distance,
+) -> Result<Vec<f64>> {
+    Ok(silhouette_report(x, labels, distance, None)?.values)
+}
+
+/// Every figure that one pass gives. Rows labelled `noise` take no part.
+///
+/// # Errors
+/// As for [`silhouette_samples`], counting only the other rows.
+pub fn silhouette_report<'a>(
+    x: impl Into<Matrix<'a>>,
+    labels: impl Into<Labels<'a>>,
+    distance: Distance,
+    noise: Option<&Label>,
+) -> Result<SilhouetteReport> {
+    let (x, labels) = (x.into(), labels.into());
+    let clusters = Clusters::new("X", &x, &labels, noise)?;
+    Ok(clusters.report(&clusters.tally(&x, distance, None)?))
+}
+
+/// Estimates the score from the exact values of `rows`, each measured against all rows.
+///
+/// The estimate is unbiased if `rows` is a uniform sample drawn without replacement.
+///
+/// # Errors
+/// As for [`silhouette_samples`], or if `rows` are not at least two distinct rows of `x`.
+pub fn silhouette_estimate<'a>(
+    x: impl Into<Matrix<'a>>,
+    labels: impl Into<Labels<'a>>,
+    distance: Distance,
+    rows: &[usize],
+) -> Result<SilhouetteEstimate> {
+    let (x, labels) = (x.into(), labels.into());
+    let clusters = Clusters::new("X", &x, &labels, None)?;
+    Ok(clusters.estimate(&clusters.tally(&x, distance, Some(&clusters.sample(rows)?))?))
+}

@@ -1,0 +1,241 @@
+//! The five types of the .NET library Lodestar.Metrics, with its argument order.
+//!
+//! Matrices are flat and row-major, with a count. A matrix whose width is that count is accepted too.
+
+use crate::distance::Distance;
+use crate::input::{Labels, Matrix, Values, Weights};
+use crate::metrics::clustering::{CalinskiHarabaszScore, Clustering, Clusters, SilhouetteReport};
+use crate::metrics::regression::{ExplainedVarianceScore, Multioutput, R2Score, Targets};
+use crate::runtime::error::{Error, Result};
+use crate::statistics::summary::Metric;
+
+pub(crate) const LABELS_FIRST: &str = "(labels, features)";
+
+/// Flat features are as one-dimensional as labels, so a swap shows only in the values and lengths.
+fn check_order(labels: &Labels<'_>, features: &Values<'_>, count: usize) -> Result<()> {
+    labels.check_order(LABELS_FIRST)?;
+    let lengths_swapped =
+        features.is_vector && count > 1 && Some(labels.len()) == features.rows().checked_mul(count);
+    if labels.len() > 0 && (lengths_swapped || labels.has_fractions()) {
+        Err(Labels::swapped(LABELS_FIRST))
+    } else {
+        Ok(())
+    }
+}
+
+fn clustering<'a>(
+    labels: impl Into<Labels<'a>>,
+    features: impl Into<Values<'a>>,
+    count: usize,
+) -> Result<Clustering<'a>> {
+    let (labels, features) = (labels.into(), features.into());
+    check_order(&labels, &features, count)?;
+    Ok(Clustering {
+        features: features.with_width("features", ("feature_count", count))?,
+        labels,
+        name: "features",
+    })
+}
+
+/// The variance ratio of a clustering; see [`calinski_harabasz_score`](crate::calinski_harabasz_score).
+#[derive(Debug, Clone, Copy)]
+pub struct CalinskiHarabasz;
+
+impl CalinskiHarabasz {
+    /// At least 0, and exactly 1 when no cluster has any spread.
+    ///
+    /// # Errors
+    /// A count of 0, sizes that disagree with it, empty or non-finite input, or a number of labels outside `2..n`.
+    pub fn score<'a>(
+        labels: impl Into<Labels<'a>>,
+        features: impl Into<Values<'a>>,
+        feature_count: usize,
+    ) -> Result<f64> {
+        CalinskiHarabaszScore.evaluate(&clustering(labels, features, feature_count)?)
+    }
+}
+
+/// The overlap of each cluster with its worst neighbour; see [`davies_bouldin_score`](crate::davies_bouldin_score).
+#[derive(Debug, Clone, Copy)]
+pub struct DaviesBouldin;
+
+impl DaviesBouldin {
+    /// At least 0, and lower is better.
+    ///
+    /// # Errors
+    /// As for [`CalinskiHarabasz::score`].
+    pub fn score<'a>(
+        labels: impl Into<Labels<'a>>,
+        features: impl Into<Values<'a>>,
+        feature_count: usize,
+    ) -> Result<f64> {
+        clustering(labels, features, feature_count)?.davies_bouldin()
+    }
+}
+
+/// The exact Euclidean silhouette; see [`silhouette_samples`](crate::silhouette_samples).
+#[derive(Debug, Clone, Copy)]
+pub struct Silhouette;
+
+impl Silhouette {
+    /// The mean of [`per_sample`](Self::per_sample).
+    ///
+    /// # Errors
+    /// As for [`CalinskiHarabasz::score`].
+    pub fn score<'a>(
+        labels: impl Into<Labels<'a>>,
+        features: impl Into<Values<'a>>,
+        feature_count: usize,
+    ) -> Result<f64> {
+        Ok(report(clustering(labels, features, feature_count)?, Distance::Euclidean)?.score)
+    }
+
+    /// Each sample's value in [-1, 1]. A cluster of one scores 0.
+    ///
+    /// # Errors
+    /// As for [`CalinskiHarabasz::score`].
+    pub fn per_sample<'a>(
+        labels: impl Into<Labels<'a>>,
+        features: impl Into<Values<'a>>,
+        feature_count: usize,
+    ) -> Result<Vec<f64>> {
+        Ok(report(clustering(labels, features, feature_count)?, Distance::Euclidean)?.values)
+    }
+
+    /// The mean of [`per_sample_from_distances`](Self::per_sample_from_distances).
+    ///
+    /// # Errors
+    /// As for that function.
+    pub fn score_from_distances<'a>(
+        labels: impl Into<Labels<'a>>,
+        distances: impl Into<Values<'a>>,
+    ) -> Result<f64> {
+        Ok(report(square(labels.into(), distances.into())?, Distance::Precomputed)?.score)
+    }
+
+    /// Each sample's value, from `n * n` distances.
+    ///
+    /// # Errors
+    /// Another number of distances, one that is negative or not finite, a diagonal other than
+    /// zero, or a number of labels outside `2..n`.
+    pub fn per_sample_from_distances<'a>(
+        labels: impl Into<Labels<'a>>,
+        distances: impl Into<Values<'a>>,
+    ) -> Result<Vec<f64>> {
+        Ok(report(square(labels.into(), distances.into())?, Distance::Precomputed)?.values)
+    }
+}
+
+fn square<'a>(labels: Labels<'a>, distances: Values<'a>) -> Result<Clustering<'a>> {
+    if labels.len() == 0 {
+        return Err(Error::Empty { argument: "labels" });
+    }
+    check_order(&labels, &distances, distances.rows())?;
+    let features = distances.with_width("distances", ("the number of labels", labels.len()))?;
+    Ok(Clustering { features, labels, name: "distances" })
+}
+
+fn report(data: Clustering<'_>, distance: Distance) -> Result<SilhouetteReport> {
+    let x = Matrix::Dense(data.features);
+    let clusters = Clusters::new(data.name, &x, &data.labels, None)?;
+    Ok(clusters.report(&clusters.tally(&x, distance, None)?))
+}
+
+/// Flat or two-dimensional targets with `output_count` outputs.
+pub(crate) fn targets<'a>(
+    y_true: Values<'a>,
+    y_pred: Values<'a>,
+    output_count: usize,
+    weights: Option<Values<'a>>,
+) -> Result<Targets<'a>> {
+    let count = ("output_count", output_count);
+    Ok(Targets {
+        truth: y_true.with_width("y_true", count)?,
+        predicted: y_pred.with_width("y_pred", count)?,
+        weights: Weights(weights),
+    })
+}
+
+/// Unlike scikit-learn's `multioutput`, `output_weights` may weight a single output.
+pub(crate) fn averaging(output_weights: Option<&[f64]>, output_count: usize) -> Result<Multioutput> {
+    let Some(weights) = output_weights else { return Ok(Multioutput::UniformAverage) };
+    crate::runtime::error::same_size("outputs", ("output_weights", weights.len()), ("y_true", output_count))?;
+    Values::from(weights).check_finite("output_weights")?;
+    match weights {
+        _ if weights.iter().sum::<f64>() == 0.0 => Err(Error::ZeroWeight { argument: "output_weights" }),
+        [_] => Ok(Multioutput::UniformAverage),
+        _ => Ok(Multioutput::Weights(weights.to_vec())),
+    }
+}
+
+macro_rules! variance_type {
+    ($(#[$doc:meta])* $name:ident, $metric:ident) => {
+        $(#[$doc])*
+        ///
+        /// `force_finite` makes a constant truth score 1 or 0 instead of NaN or -inf.
+        #[derive(Debug, Clone, Copy)]
+        pub struct $name;
+
+        impl $name {
+            /// The mean over outputs, under `output_weights` if there are any.
+            ///
+            /// # Errors
+            /// A count of 0, sizes that disagree with it, empty or non-finite input, or weights that sum to zero.
+            pub fn score<'a>(
+                y_true: impl Into<Values<'a>>,
+                y_pred: impl Into<Values<'a>>,
+                output_count: usize,
+                sample_weight: Option<&'a [f64]>,
+                output_weights: Option<&[f64]>,
+                force_finite: bool,
+            ) -> Result<f64> {
+                let data = targets(y_true.into(), y_pred.into(), output_count, sample_weight.map(Values::from))?;
+                let multioutput = averaging(output_weights, output_count)?;
+                Ok($metric { multioutput, force_finite }.evaluate(&data)?.values()[0])
+            }
+
+            /// The score of each output.
+            ///
+            /// # Errors
+            /// As for [`score`](Self::score).
+            pub fn per_output<'a>(
+                y_true: impl Into<Values<'a>>,
+                y_pred: impl Into<Values<'a>>,
+                output_count: usize,
+                sample_weight: Option<&'a [f64]>,
+                force_finite: bool,
+            ) -> Result<Vec<f64>> {
+                let data = targets(y_true.into(), y_pred.into(), output_count, sample_weight.map(Values::from))?;
+                Ok($metric { multioutput: Multioutput::RawValues, force_finite }.evaluate(&data)?.each(output_count))
+            }
+
+            /// The mean over outputs, each weighted by the variance of its own truth.
+            ///
+            /// It is at most 1, and is not comparable with the uniform average.
+            ///
+            /// # Errors
+            /// As for [`score`](Self::score).
+            pub fn variance_weighted<'a>(
+                y_true: impl Into<Values<'a>>,
+                y_pred: impl Into<Values<'a>>,
+                output_count: usize,
+                sample_weight: Option<&'a [f64]>,
+                force_finite: bool,
+            ) -> Result<f64> {
+                let data = targets(y_true.into(), y_pred.into(), output_count, sample_weight.map(Values::from))?;
+                Ok($metric { multioutput: Multioutput::VarianceWeighted, force_finite }.evaluate(&data)?.values()[0])
+            }
+        }
+    };
+}
+
+variance_type!(
+    /// `1 - Var(y - p) / Var(y)`; see [`ExplainedVarianceScore`].
+    ExplainedVariance,
+    ExplainedVarianceScore
+);
+variance_type!(
+    /// The coefficient of determination; see [`R2Score`].
+    R2,
+    R2Score
+);

@@ -1,0 +1,218 @@
+//! The metrics that rest on a quantile.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView1};
+
+use serde::{Deserialize, Serialize};
+
+use super::losses::{LossSums, Pinball};
+use super::variance::explained;
+use super::{Multioutput, Score, Targets};
+use crate::input::{Values, Weights};
+use crate::metrics::score::too_few;
+use crate::numeric::grown;
+use crate::numeric::select::{Column, quantile};
+use crate::numeric::simd::{LANES, vectorised};
+use crate::numeric::wide::Wide;
+use crate::runtime;
+use crate::runtime::chunks::{pieces, task_rows};
+use crate::runtime::error::{Error, Result};
+use crate::statistics::retained::{RetainedRows, RetainedWeights, from_retained_rows};
+use crate::statistics::summary::Summary;
+
+/// One output's truth, or its absolute errors.
+struct Output<'a> {
+    /// What an error names its place in; `data` may be a copy of some of its columns.
+    whole: &'a Targets<'a>,
+    data: &'a Targets<'a>,
+    column: usize,
+    errors: bool,
+}
+
+impl Column for Output<'_> {
+    fn len(&self) -> usize {
+        self.data.truth.rows()
+    }
+
+    fn get(&self, row: usize) -> (f64, f64) {
+        let truth = self.data.truth.get(row, self.column);
+        let value =
+            if self.errors { (truth - self.data.predicted.get(row, self.column)).abs() } else { truth };
+        (value, self.data.weights.get(row))
+    }
+
+    fn lend<'a>(
+        &'a self,
+        rows: Range<usize>,
+        scratch: &'a mut [Vec<f64>; 4],
+    ) -> (&'a [f64], Option<&'a [f64]>) {
+        let ([truth, predicted, errors, weights], column) = (scratch, self.column..self.column + 1);
+        let mut values = self.data.truth.lend(rows.clone(), column.clone(), truth);
+        if self.errors {
+            let (predicted, errors) =
+                (self.data.predicted.lend(rows.clone(), column, predicted), grown(errors, rows.len()));
+            vectorised!(_ => for ((error, truth), predicted) in errors.iter_mut().zip(values).zip(predicted) {
+                *error = (truth - predicted).abs();
+            });
+            values = errors;
+        }
+        (values, self.data.weights.lend(rows, weights))
+    }
+
+    fn check(&self, total: f64) -> Result<()> {
+        self.whole.check_finite()?;
+        self.data.weights.check_sum(total)
+    }
+}
+
+fn quantile_of(
+    whole: &Targets<'_>,
+    data: &Targets<'_>,
+    column: usize,
+    level: f64,
+    errors: bool,
+) -> Result<f64> {
+    quantile(&Output { whole, data, column, errors }, level)?
+        .ok_or(Error::ZeroWeight { argument: Weights::NAME })
+}
+
+/// A copy in which each column is contiguous.
+fn by_column(values: &Values<'_>, columns: Range<usize>) -> Result<Array2<f64>> {
+    let transposed = values.transposed().of_rows(columns);
+    Ok(Array2::from_shape_vec(transposed.shape(), transposed.to_vec()?)
+        .expect("allocated for this shape")
+        .reversed_axes())
+}
+
+fn quantiles(data: &Targets<'_>, level: f64, errors: bool) -> Result<Vec<f64>> {
+    let (rows, outputs) = data.shape()?;
+    data.truth.check_not_empty("y_true")?;
+    let side_by_side = outputs >= 2 * LANES && !data.truth.is_column_major();
+    let of = |columns: Range<usize>| {
+        if !side_by_side {
+            return columns.map(|column| quantile_of(data, data, column, level, errors)).collect();
+        }
+        // Reading one output at a time would fetch each cache line eight times.
+        let mut found = vec![];
+        for columns in pieces(columns, LANES) {
+            let truth = by_column(&data.truth, columns.clone())?;
+            let predicted = errors.then(|| by_column(&data.predicted, columns.clone())).transpose()?;
+            let part = Targets {
+                truth: (&truth).into(),
+                predicted: predicted.as_ref().unwrap_or(&truth).into(),
+                ..*data
+            };
+            for column in 0..columns.len() {
+                found.push(quantile_of(data, &part, column, level, errors)?);
+            }
+        }
+        Ok(found)
+    };
+    let group = match task_rows(outputs, 4 * rows, 0) {
+        _ if rows >> 16 > outputs => outputs,
+        group if side_by_side => group.next_multiple_of(LANES),
+        group => group,
+    };
+    let groups = runtime::map(pieces(0..outputs, group), || (), |(), columns| of(columns))?;
+    Ok(groups.concat())
+}
+
+/// The median of `|y - p|`. Where the weight splits exactly between two errors, it is their midpoint.
+#[derive(Debug, Clone, Default)]
+pub struct MedianAbsoluteError {
+    /// How outputs are combined.
+    pub multioutput: Multioutput,
+}
+
+impl MedianAbsoluteError {
+    fn score(&self, data: &Targets<'_>) -> Result<Score> {
+        self.multioutput.combine(quantiles(data, 0.5, true)?.into_iter().map(Wide::from))
+    }
+}
+
+/// `1 - L(y, p) / L(y, the alpha-quantile of y)` for the pinball loss `L`. At most 1.
+///
+/// A constant target scores 1 for no loss and else 0. A single sample gives NaN and a warning.
+#[derive(Debug, Clone)]
+pub struct D2PinballScore {
+    /// The quantile that the predictions aim at; refused outside [0, 1].
+    pub alpha: f64,
+    /// How outputs are combined.
+    pub multioutput: Multioutput,
+}
+
+fn d2_pinball(data: &Targets<'_>, alpha: f64, multioutput: &Multioutput) -> Result<Score> {
+    if *multioutput == Multioutput::VarianceWeighted {
+        return multioutput.combine(std::iter::empty());
+    }
+    let loss = Pinball::new(alpha)?;
+    let (model, best) = (LossSums::of(&loss, data)?, quantiles(data, alpha, false)?);
+    let best = ArrayView1::from(&best);
+    let predicted = Values::from(best.broadcast(data.truth.shape()).expect("one quantile an output"));
+    let null = LossSums::of(&loss, &Targets { predicted, ..*data })?;
+    let score = explained(model.means()?.zip(null.means()?), multioutput, true)?;
+    Ok(if too_few(data.truth.rows(), "D2") { Score::One(f64::NAN) } else { score })
+}
+
+impl D2PinballScore {
+    fn score(&self, data: &Targets<'_>) -> Result<Score> {
+        d2_pinball(data, self.alpha, &self.multioutput)
+    }
+}
+
+/// `1 - sum |y - p| / sum |y - median y|`: [`D2PinballScore`] at the median.
+#[derive(Debug, Clone, Default)]
+pub struct D2AbsoluteErrorScore {
+    /// How outputs are combined.
+    pub multioutput: Multioutput,
+}
+
+impl D2AbsoluteErrorScore {
+    fn score(&self, data: &Targets<'_>) -> Result<Score> {
+        d2_pinball(data, 0.5, &self.multioutput)
+    }
+}
+
+from_retained_rows!(Targets, RetainedTargets: MedianAbsoluteError => Score, D2PinballScore => Score, D2AbsoluteErrorScore => Score);
+
+/// Every row seen, since an exact quantile needs them all.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct RetainedTargets {
+    truth: RetainedRows,
+    predicted: RetainedRows,
+    weights: RetainedWeights,
+}
+
+impl RetainedTargets {
+    fn of(data: &Targets<'_>) -> Result<Self> {
+        let (rows, _) = data.shape()?;
+        data.check_finite()?;
+        let (truth, predicted) = (RetainedRows::of(&data.truth)?, RetainedRows::of(&data.predicted)?);
+        Ok(Self { truth, predicted, weights: RetainedWeights::of(&data.weights, rows) })
+    }
+
+    fn view(&self) -> Targets<'_> {
+        Targets { truth: self.truth.view(), predicted: self.predicted.view(), weights: self.weights.view() }
+    }
+}
+
+impl Summary for RetainedTargets {
+    const KIND: &str = "retained targets";
+
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.truth.admit("y_true", &other.truth)?;
+        self.predicted.admit("y_pred", &other.predicted)?;
+        self.truth.append(other.truth);
+        self.predicted.append(other.predicted);
+        self.weights.append(other.weights);
+        Ok(())
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.truth.is_consistent()
+            && self.predicted.is_consistent()
+            && self.truth.view().shape() == self.predicted.view().shape()
+            && self.weights.is_for(self.truth.rows())
+    }
+}

@@ -1,0 +1,75 @@
+//! What scores of several families have in common.
+
+use crate::numeric::wide::Wide;
+use crate::runtime::error::Warning;
+use crate::runtime::warn;
+
+/// How the scores of several classes become the result.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Average {
+    /// The positive class alone; refused for more than two classes.
+    #[default]
+    Binary,
+    /// The score of all classes pooled.
+    Micro,
+    /// The mean over classes.
+    Macro,
+    /// The mean weighted by each class's share of the truth.
+    Weighted,
+    /// The mean over multilabel samples, each scored on its own labels.
+    Samples,
+    /// One score for each class.
+    None,
+}
+
+/// A result that is averaged or not, as an option says.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Score {
+    /// The average.
+    One(f64),
+    /// One value for each output or class.
+    Each(Vec<f64>),
+}
+
+impl Score {
+    /// One value for each of `count` outputs; a single NaN stands for all of them.
+    pub(crate) fn each(self, count: usize) -> Vec<f64> {
+        match self {
+            Self::One(value) => vec![value; count],
+            Self::Each(values) => values,
+        }
+    }
+
+    /// The average, or `None` if there is a value for each output or class.
+    pub fn value(&self) -> Option<f64> {
+        if let Self::One(value) = *self { Some(value) } else { None }
+    }
+
+    /// The value or values.
+    pub fn values(&self) -> &[f64] {
+        match self {
+            Self::One(value) => std::slice::from_ref(value),
+            Self::Each(values) => values,
+        }
+    }
+}
+
+/// `1 - loss / baseline`. A baseline of zero gives 1 for no loss and 0 otherwise.
+pub(crate) fn explained_share(loss: Wide, baseline: Wide) -> Wide {
+    if baseline.is_zero() { f64::from(loss.is_zero()).into() } else { Wide::ONE - loss / baseline }
+}
+
+/// No result is NaN without a word.
+pub(crate) fn warn_if_nan(value: f64, cause: &str) {
+    if value.is_nan() {
+        warn(Warning::Undefined(format!("the result is NaN, since {cause}")));
+    }
+}
+
+/// Whether there are too few rows to compare a model with a constant; warns if so.
+pub(crate) fn too_few(rows: usize, metric: &str) -> bool {
+    if rows < 2 {
+        warn(Warning::Undefined(format!("{metric} needs at least two samples, so it is NaN")));
+    }
+    rows < 2
+}

@@ -1,0 +1,19 @@
+//! The silhouette and the scores built on it.
+
+mod silhouette;
+mod tasks;
+
+use pyo3::prelude::*;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(silhouette::cluster_codes, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette::silhouette_estimate, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette::silhouette_report, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette::silhouette_samples, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette::silhouette_score, module)?)?;
+    module.add_function(wrap_pyfunction!(tasks::is_precise, module)?)?;
+    module.add_function(wrap_pyfunction!(tasks::merge_parts, module)?)?;
+    module.add_function(wrap_pyfunction!(tasks::silhouette_of_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(tasks::silhouette_share, module)?)?;
+    Ok(())
+}

@@ -1,0 +1,275 @@
+//! Each cluster's size, centroid and scatter, in one pass.
+
+use std::ops::Range;
+
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::distance::Points;
+use crate::input::Partition;
+use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
+use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
+use crate::numeric::{two_sum, zeros};
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::runtime::error::Result;
+
+/// A point in two parts, `high + low`, so that a large offset rounds nothing away.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub high: &'a [f64],
+    pub low: &'a [f64],
+}
+
+impl Place<'_> {
+    #[inline(always)]
+    pub fn squared_distance<S: Simd>(self, simd: S, other: Self) -> Wide {
+        let (dims, mut sum) = (self.high.len(), f64x8::splat(simd, 0.0));
+        let parts = [self.high, &other.high[..dims], &self.low[..dims], &other.low[..dims]];
+        let whole = dims / LANES * LANES;
+        for dim in (0..whole).step_by(LANES) {
+            sum = add_squared_gap(simd, parts, dim..dim + LANES, sum);
+        }
+        if whole < dims {
+            sum = add_squared_gap(simd, parts, whole..dims, sum);
+        }
+        match sum.reduce_sum() {
+            sum @ UNDERFLOW_RISK..f64::INFINITY => sum.into(),
+            _ => self.wide_squared_distance(other),
+        }
+    }
+
+    #[cold]
+    pub fn wide_squared_distance(self, other: Self) -> Wide {
+        if self.high == other.high && self.low == other.low {
+            return Wide::ZERO;
+        }
+        let gap =
+            |dim: usize| (Wide::from(self.high[dim]) - other.high[dim]) + (self.low[dim] - other.low[dim]);
+        (0..self.high.len()).map(gap).map(|gap| gap * gap).sum()
+    }
+}
+
+#[inline(always)]
+fn add_squared_gap<S: Simd>(simd: S, parts: [&[f64]; 4], dims: Range<usize>, sum: f64x8<S>) -> f64x8<S> {
+    let gap = (load(simd, &parts[0][dims.clone()]) - load(simd, &parts[1][dims.clone()]))
+        + (load(simd, &parts[2][dims.clone()]) - load(simd, &parts[3][dims]));
+    gap.mul_add(gap, sum)
+}
+
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct Centroids {
+    pub dims: usize,
+    pub sizes: Vec<usize>,
+    pub high: Vec<f64>,
+    pub low: Vec<f64>,
+    /// The sum of squared distances to the centroid.
+    pub scatter: Vec<Wide>,
+}
+
+impl Centroids {
+    pub fn empty(clusters: usize, dims: usize) -> Result<Self> {
+        let (high, low) = (zeros(clusters, dims)?, zeros(clusters, dims)?);
+        Ok(Self { dims, sizes: vec![0; clusters], high, low, scatter: vec![Wide::ZERO; clusters] })
+    }
+
+    pub fn of(points: &Points<'_>, partition: &Partition<'_>) -> Result<Self> {
+        let (rows, dims, clusters) = (partition.rows(), points.dims(), partition.sizes.len());
+        let summarise = |rows: Range<usize>| {
+            let mut sums = PivotSums::new(clusters, dims)?;
+            for_each_block(points, partition, rows.clone(), |block, groups| {
+                vectorised!(simd => sums.add(simd, block, groups));
+            })?;
+            let mut centroids = Self::empty(clusters, dims)?;
+            let in_range = match sums.finish(&mut centroids) {
+                Scatter::Ordinary => true,
+                Scatter::Tiny => points.values.smallest_magnitude(rows.clone(), 0..dims) >= SAFE_FACTOR,
+                Scatter::NotFinite => false,
+            };
+            if in_range { Ok(centroids) } else { Self::row_by_row(points, partition, rows) }
+        };
+        reduce(rows, task_rows(rows, dims, clusters * dims), summarise, |whole, part| {
+            (0..clusters).for_each(|cluster| whole.absorb_cluster(cluster, &part, cluster));
+        })
+    }
+
+    /// The cold path: names a bad value, or gets by without squaring anything in float64.
+    #[cold]
+    fn row_by_row(points: &Points<'_>, partition: &Partition<'_>, rows: Range<usize>) -> Result<Self> {
+        let (dims, mut finite) = (points.dims(), true);
+        let (mut centroids, low) = (Self::empty(partition.sizes.len(), dims)?, vec![0.0; dims]);
+        for_each_block(points, partition, rows, |block, groups| {
+            finite &= block.iter().all(|value| value.is_finite());
+            for (high, &group) in block.chunks_exact(dims).zip(groups) {
+                centroids.absorb(group as usize, 1, Place { high, low: &low }, Wide::ZERO);
+            }
+        })?;
+        if !finite {
+            points.values.check_finite(points.name)?;
+        }
+        Ok(centroids)
+    }
+
+    pub fn len(&self) -> usize {
+        self.sizes.len()
+    }
+
+    #[inline(always)]
+    pub fn place(&self, cluster: usize) -> Place<'_> {
+        let dims = cluster * self.dims..(cluster + 1) * self.dims;
+        Place { high: &self.high[dims.clone()], low: &self.low[dims] }
+    }
+
+    /// The mean squared distance to the centroid.
+    pub fn variance(&self, cluster: usize) -> f64 {
+        (self.scatter[cluster] / self.sizes[cluster] as f64).value()
+    }
+
+    pub fn absorb_cluster(&mut self, cluster: usize, other: &Self, theirs: usize) {
+        self.absorb(cluster, other.sizes[theirs], other.place(theirs), other.scatter[theirs]);
+    }
+
+    /// Adds a group of points to a cluster (Chan, Golub and LeVeque's update).
+    fn absorb(&mut self, cluster: usize, size: usize, place: Place<'_>, scatter: Wide) {
+        let (before, dims) = (self.sizes[cluster], cluster * self.dims..(cluster + 1) * self.dims);
+        self.sizes[cluster] += size;
+        self.scatter[cluster] += scatter;
+        if before == 0 {
+            self.high[dims.clone()].copy_from_slice(place.high);
+            self.low[dims].copy_from_slice(place.low);
+        } else if size > 0 {
+            let share = size as f64 / (before + size) as f64;
+            vectorised!(simd => {
+                let gap = self.place(cluster).squared_distance(simd, place);
+                self.scatter[cluster] += gap * (before as f64 * share);
+                let ours = self.high[dims.clone()].iter_mut().zip(&mut self.low[dims]);
+                for ((high, low), (their_high, their_low)) in ours.zip(place.high.iter().zip(place.low)) {
+                    // In halves, since the gap between two floats need not be one.
+                    let step = ((their_high * 0.5 - *high * 0.5) + (their_low - *low) * 0.5) * share;
+                    let (sum, lost) = two_sum(*high * 0.5, *low * 0.5 + step);
+                    (*high, *low) = (sum * 2.0, lost * 2.0);
+                }
+            });
+        }
+    }
+
+    pub fn remove(&mut self, cluster: usize) {
+        self.sizes.remove(cluster);
+        self.scatter.remove(cluster);
+        for part in [&mut self.high, &mut self.low] {
+            part.drain(cluster * self.dims..(cluster + 1) * self.dims);
+        }
+    }
+
+    /// The scatter between clusters and within them.
+    pub fn between_and_within(&self) -> Result<(Wide, Wide)> {
+        let mut all = Self::empty(1, self.dims)?;
+        (0..self.len())
+            .for_each(|cluster| all.absorb(0, self.sizes[cluster], self.place(cluster), Wide::ZERO));
+        Ok((all.scatter[0], self.scatter.iter().copied().sum()))
+    }
+}
+
+/// Hands `visit` cache-sized blocks of rows with their clusters.
+pub fn for_each_block(
+    points: &Points<'_>,
+    partition: &Partition<'_>,
+    rows: Range<usize>,
+    mut visit: impl FnMut(&[f64], &[u32]),
+) -> Result<()> {
+    let (mut values, mut groups) = (vec![], Default::default());
+    for (index, rows) in pieces(rows, 4 * points.values.block_rows()).enumerate() {
+        if index % 64 == 63 {
+            checkpoint()?;
+        }
+        visit(points.lend(rows.clone(), &mut values), partition.lend(rows, &mut groups));
+    }
+    Ok(())
+}
+
+enum Scatter {
+    Ordinary,
+    Tiny,
+    NotFinite,
+}
+
+/// For each cluster: a vector of summed squares, then a pivot and summed offsets for every eight coordinates.
+struct PivotSums {
+    dims: usize,
+    counts: Vec<usize>,
+    state: Vec<[f64; LANES]>,
+}
+
+impl PivotSums {
+    fn new(clusters: usize, dims: usize) -> Result<Self> {
+        Ok(Self { dims, counts: vec![0; clusters], state: zeros(clusters, 1 + 2 * dims.div_ceil(LANES))? })
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, simd: S, block: &[f64], groups: &[u32]) {
+        let (dims, vectors, zero) = (self.dims, self.dims.div_ceil(LANES), f64x8::splat(simd, 0.0));
+        let last_lanes = first_lanes(simd, dims - (vectors - 1) * LANES);
+        for (row, &group) in groups.iter().enumerate() {
+            // The last vector reads on into the next row, and is masked.
+            let (values, count) = (&block[row * dims..], &mut self.counts[group as usize]);
+            let state = &mut self.state[group as usize * (1 + 2 * vectors)..][..1 + 2 * vectors];
+            if *count & count.wrapping_sub(1) == 0 && !(1..16).contains(count) {
+                move_pivot(state, *count, &values[..dims]);
+            }
+            *count += 1;
+            let (squares, pairs) = state.split_at_mut(1);
+            let (last, pairs) =
+                pairs.as_chunks_mut::<2>().0.split_last_mut().expect("at least one coordinate");
+            let mut squared = zero;
+            for ([pivot, sum], values) in pairs.iter_mut().zip(values.as_chunks::<LANES>().0) {
+                let offset = load(simd, values) - load(simd, pivot);
+                (load(simd, sum) + offset).store_array(sum);
+                squared = offset.mul_add(offset, squared);
+            }
+            let offset =
+                last_lanes.select(load(simd, &values[(vectors - 1) * LANES..]) - load(simd, &last[0]), zero);
+            (load(simd, &last[1]) + offset).store_array(&mut last[1]);
+            (load(simd, &squares[0]) + offset.mul_add(offset, squared)).store_array(&mut squares[0]);
+        }
+    }
+
+    fn finish(self, out: &mut Centroids) -> Scatter {
+        let (dims, mut verdict) = (self.dims, Scatter::Ordinary);
+        for (cluster, state) in self.state.chunks_exact(1 + 2 * dims.div_ceil(LANES)).enumerate() {
+            let count = self.counts[cluster].max(1) as f64;
+            let mut scatter: f64 = state[0].iter().sum();
+            for dim in 0..dims {
+                let [pivot, sum] = [1, 2].map(|field| state[dim / LANES * 2 + field][dim % LANES]);
+                (out.high[cluster * dims + dim], out.low[cluster * dims + dim]) = two_sum(pivot, sum / count);
+                scatter -= sum * (sum / count);
+            }
+            if !scatter.is_finite() {
+                return Scatter::NotFinite;
+            }
+            if scatter < UNDERFLOW_RISK && count > 1.0 {
+                verdict = Scatter::Tiny;
+            }
+            out.scatter[cluster] = scatter.max(0.0).into();
+        }
+        out.sizes = self.counts;
+        verdict
+    }
+}
+
+/// Starts at the first row, then follows the mean, so that an outlier there costs few digits.
+#[cold]
+fn move_pivot(state: &mut [[f64; LANES]], count: usize, row: &[f64]) {
+    let (squares, pairs) = state.split_at_mut(1);
+    for ([pivot, sum], values) in pairs.as_chunks_mut::<2>().0.iter_mut().zip(row.chunks(LANES)) {
+        if count == 0 {
+            pivot[..values.len()].copy_from_slice(values);
+            continue;
+        }
+        for lane in 0..LANES {
+            let moved = pivot[lane] + sum[lane] / count as f64;
+            let step = moved - pivot[lane];
+            let rest = sum[lane] - step * count as f64;
+            squares[0][lane] -= step * (sum[lane] + rest);
+            (pivot[lane], sum[lane]) = (moved, rest);
+        }
+    }
+}
