@@ -1,6 +1,11 @@
 """Fast, numerically careful evaluation metrics with the signatures of `sklearn.metrics`."""
 
+import typing as _typing
+
+from . import _forwarding
 from . import _threads as _threads
+from . import cluster as cluster
+from . import pairwise as pairwise
 from ._accumulator import Accumulator
 from ._agreement import (
     adjusted_mutual_info_score,
@@ -98,6 +103,25 @@ from ._silhouette import (
     silhouette_samples,
     silhouette_score,
 )
+
+# Type checkers see the forwarded names and no `__getattr__`, so that they still catch a misspelt one.
+if _typing.TYPE_CHECKING:
+    from sklearn.metrics import ConfusionMatrixDisplay as ConfusionMatrixDisplay
+    from sklearn.metrics import DetCurveDisplay as DetCurveDisplay
+    from sklearn.metrics import DistanceMetric as DistanceMetric
+    from sklearn.metrics import PrecisionRecallDisplay as PrecisionRecallDisplay
+    from sklearn.metrics import PredictionErrorDisplay as PredictionErrorDisplay
+    from sklearn.metrics import RocCurveDisplay as RocCurveDisplay
+    from sklearn.metrics import check_scoring as check_scoring
+    from sklearn.metrics import euclidean_distances as euclidean_distances
+    from sklearn.metrics import make_scorer as make_scorer
+    from sklearn.metrics import nan_euclidean_distances as nan_euclidean_distances
+    from sklearn.metrics import pairwise_distances_argmin as pairwise_distances_argmin
+    from sklearn.metrics import pairwise_distances_argmin_min as pairwise_distances_argmin_min
+    from sklearn.metrics import pairwise_distances_chunked as pairwise_distances_chunked
+    from sklearn.metrics import pairwise_kernels as pairwise_kernels
+else:
+    __getattr__, __dir__ = _forwarding.forward(globals(), "sklearn.metrics")
 
 __all__ = [
     "R2",

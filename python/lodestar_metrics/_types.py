@@ -11,8 +11,8 @@ Data: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
-#: An average, or one value for each output or class.
-Score: TypeAlias = float | Floats
+#: An average, or one value for each output or class. Options decide which, so callers may use it as either.
+Score: TypeAlias = Any
 Metric: TypeAlias = str | Callable[..., float]
 #: None, a seed, or a numpy RandomState or Generator.
 RandomState: TypeAlias = Any

@@ -4,6 +4,7 @@ from importlib import metadata, resources
 from pathlib import Path
 
 import lodestar_metrics as lm
+from lodestar_metrics._forwarding import _FORWARDED
 from processes import python
 
 
@@ -28,6 +29,27 @@ def test_plain_calls_import_no_optional_library():
     script = """
 import sys, lodestar_metrics as lm
 lm.silhouette_report([[0], [1], [5]], ["a", "a", "b"]), lm.r2_score([1, 2], [1, 3])
+lm.cluster.rand_score([0, 1], [0, 1]), lm.pairwise.pairwise_distances([[0]]), hasattr(lm, "__wrapped__")
 print(sys.modules.keys() & {"dask", "matplotlib", "pandas", "polars", "pyarrow", "scipy", "sklearn", "tqdm"})
 """
     assert python("-c", script) == "set()"
+
+
+def test_code_written_for_scikit_learn_passes_mypy(tmp_path):
+    code = f"""
+import lodestar_metrics as lm
+from lodestar_metrics import {", ".join(_FORWARDED["sklearn.metrics"].split())}
+from lodestar_metrics import r2_score, roc_auc_score
+from lodestar_metrics.cluster import contingency_matrix, entropy
+from lodestar_metrics.pairwise import cosine_similarity
+
+def area(display: RocCurveDisplay) -> float:
+    return roc_auc_score([0, 1], [0.2, 0.7])
+
+rounded: float = round(r2_score([1, 2], [1, 3]), 2)
+first: float = r2_score([[1, 2]], [[1, 3]], multioutput="raw_values")[0]
+lm.make_scorer(lm.f1_score), lm.pairwise.rbf_kernel([[0.0]])
+lm.r3_score  # type: ignore[attr-defined]
+"""
+    options = ["--config-file=", "--warn-unused-ignores", "--follow-imports=silent", "--cache-dir", tmp_path]
+    assert "Success" in python("-m", "mypy", *options, "-c", code)
