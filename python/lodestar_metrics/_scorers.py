@@ -1,10 +1,13 @@
 """Scorers for scikit-learn's model selection, on this package's functions."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from ._classification import class_likelihood_ratios
+from ._cluster_scorers import ClusterScorer
 from ._errors import invalid_parameter
+from ._forwarding import needs_scikit_learn
 from ._types import Data
 
 _PROBABILITY: dict[str, Any] = {"response_method": "predict_proba"}
@@ -57,26 +60,6 @@ def _table() -> dict[str, tuple[Callable[..., Any], dict[str, Any]]]:
     return table
 
 
-class _ClusterScorer:
-    """Scores the clusters that an estimator gives X, in the space in which it clusters."""
-
-    def __init__(self, metric: Callable[..., float], sign: int) -> None:
-        self.metric, self.sign = metric, sign
-
-    def __call__(self, estimator: Any, X: Data, y: Data = None) -> float:
-        from sklearn.base import clone
-        from sklearn.pipeline import Pipeline
-
-        while isinstance(estimator, Pipeline):
-            X, estimator = estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1]
-        # DBSCAN and its kind cannot label new rows, and their fitted labels may be another X's.
-        labels = estimator.predict(X) if hasattr(estimator, "predict") else clone(estimator).fit_predict(X)
-        return self.sign * self.metric(X, labels)
-
-    def __repr__(self) -> str:
-        return f"cluster scorer of {'-' if self.sign < 0 else ''}{self.metric.__name__}"
-
-
 def get_scorer_names() -> list[str]:
     """The names that `get_scorer` knows: scikit-learn's, and three that need no true labels."""
     return sorted(_table())
@@ -86,15 +69,23 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Any:
     """The scorer called `scoring`, for `GridSearchCV` and its kind. Higher is always better.
 
     "silhouette", "calinski_harabasz" and "neg_davies_bouldin" need no `y`, so that a search can
-    choose the number of clusters. A callable or None is returned as it is. Needs scikit-learn.
+    choose the number of clusters. They use the estimator's own metric, and count rows labelled -1
+    against it. A callable or None is returned as it is. Needs scikit-learn 1.4 or later.
     """
     if scoring is None or callable(scoring):
         return scoring
     if not isinstance(scoring, str) or scoring not in (table := _table()):
         raise invalid_parameter(f"scoring must be one of get_scorer_names(), not {scoring!r}")
-    (metric, options), is_loss = table[scoring], scoring.startswith("neg_")
+    try:
+        import sklearn.metrics
+    except ModuleNotFoundError as error:
+        raise ImportError(needs_scikit_learn("get_scorer")) from error
+    # Older versions hand `response_method` to the metric, and a search turns that error into NaN.
+    if tuple(map(int, re.findall(r"\d+", sklearn.__version__)[:2])) < (1, 4):
+        raise ImportError(
+            f"get_scorer needs scikit-learn 1.4 or later, not {sklearn.__version__}: upgrade it"
+        )
     if scoring in ("silhouette", "calinski_harabasz", "neg_davies_bouldin"):
-        return _ClusterScorer(metric, -1 if is_loss else 1)
-    from sklearn.metrics import make_scorer
-
-    return make_scorer(metric, greater_is_better=not is_loss, **options)
+        return ClusterScorer(scoring)
+    metric, options = table[scoring]
+    return sklearn.metrics.make_scorer(metric, greater_is_better=not scoring.startswith("neg_"), **options)
