@@ -1,145 +1,22 @@
-//! Dense rows as kernels want them: scaled into a safe range or normalised, and packed into panels.
+//! Dense rows as kernels want them: transformed, and packed into panels.
 
-use fearless_simd::prelude::*;
-
-use crate::input::Values;
-use crate::numeric::grown;
-use crate::numeric::panels::{Float, Line, PANEL, Panels, pack_panel};
-use crate::numeric::simd::{largest_magnitude, sum_by, vectorised};
-use crate::numeric::tiles::Norm;
-use crate::numeric::wide::{UNDERFLOW_RISK, scale_towards};
-use crate::runtime;
-use crate::runtime::chunks::TASK_VALUES;
-use crate::runtime::error::{Error, Result};
 use std::ops::Range;
 
-/// What is done to each row as it is read.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Transform {
-    /// Multiplies by a power of two.
-    Scale(f64),
-    /// Divides by the length. A row of zeros stays.
-    Unit,
-    /// Subtracts the mean, then divides by the length.
-    CentredUnit,
-}
+use super::Transform;
+use crate::input::Values;
+use crate::numeric::bits::{WORD, pack_bits};
+use crate::numeric::panels::{Float, Line, PANEL, Panels, pack_rows};
+use crate::numeric::tiles::{DEEP, SLAB};
+use crate::numeric::wide::UNDERFLOW_RISK;
+use crate::numeric::{grown, reserve};
+use crate::runtime::chunks::{TASK_VALUES, pieces};
+use crate::runtime::error::{Error, Result};
+use crate::runtime::{self, checkpoint};
 
-impl Transform {
-    pub fn is_angular(self) -> bool {
-        !matches!(self, Self::Scale(_))
-    }
-
-    /// Returns false if a row has no direction although it needs one.
-    pub fn apply(self, rows: &mut [f64], dims: usize) -> bool {
-        match self {
-            Self::Scale(1.0) => true,
-            Self::Scale(scale) => vectorised!(_ => {
-                multiply(rows, scale);
-                true
-            }),
-            Self::Unit | Self::CentredUnit => vectorised!(simd => {
-                let mut defined = true;
-                for row in rows.chunks_exact_mut(dims) {
-                    defined &= normalise(simd, row, self == Self::CentredUnit) || self == Self::Unit;
-                }
-                defined
-            }),
-        }
-    }
-}
-
-#[inline(always)]
-fn multiply(values: &mut [f64], factor: f64) {
-    for value in values {
-        *value *= factor;
-    }
-}
-
-/// Returns whether the row has a length.
-#[inline(always)]
-fn normalise<S: Simd>(simd: S, row: &mut [f64], centre: bool) -> bool {
-    let mut squared_length = sum_by(
-        simd,
-        row,
-        #[inline(always)]
-        |value| value * value,
-    );
-    if !(1e-200..1e200).contains(&squared_length) {
-        multiply(row, scale_towards(largest_magnitude(row), 0));
-        squared_length = sum_by(
-            simd,
-            row,
-            #[inline(always)]
-            |value| value * value,
-        );
-    }
-    if centre {
-        let pivot = row[0];
-        let mean = sum_by(
-            simd,
-            row,
-            #[inline(always)]
-            |value| value - pivot,
-        ) / row.len() as f64;
-        for value in row.iter_mut() {
-            *value = (*value - pivot) - mean;
-        }
-        squared_length = sum_by(
-            simd,
-            row,
-            #[inline(always)]
-            |value| value * value,
-        );
-    }
-    if squared_length != 0.0 {
-        multiply(row, squared_length.sqrt().recip());
-    }
-    squared_length != 0.0
-}
-
-/// One way to compute a norm. Data whose values span too many orders of magnitude needs a later one.
-#[derive(Debug, Clone, Copy)]
-pub struct Precision {
-    pub single: bool,
-    pub norm: Norm,
-    /// The largest value is scaled to just under `2^top`, from where nothing overflows.
-    top: i32,
-    /// Scaled distances below this may have lost digits to underflow.
-    pub floor: f64,
-}
-
-impl Precision {
-    /// The ways to compute `norm`, fastest first.
-    pub fn ladder(norm: Norm, single: bool) -> impl Iterator<Item = Self> {
-        let rung = |single, norm, top, floor| Some(Self { single, norm, top, floor });
-        let (first, rest) = match norm {
-            // Cluster bounds take sixth powers.
-            Norm::Euclidean => {
-                (1e-11, [rung(false, norm, 100, 1e-45), rung(false, Norm::Minkowski(2.0), 900, 0.0)])
-            }
-            Norm::Squared => (1e-22, [rung(false, norm, 470, 0.0), None]),
-            Norm::Manhattan | Norm::Chebyshev => (1e-22, [rung(false, norm, 900, 0.0), None]),
-            Norm::Minkowski(power) => {
-                (0.0, [rung(false, norm, if power < 1.0 { 0 } else { 900 }, 0.0), None])
-            }
-        };
-        rung(true, norm, 40, first)
-            .filter(|_| single && first > 0.0)
-            .into_iter()
-            .chain(rest.into_iter().flatten())
-    }
-
-    /// The factor for data whose largest magnitude is given.
-    pub fn scale(&self, largest: f64) -> f64 {
-        scale_towards(largest, self.top)
-    }
-
-    /// Whether even the closest distinct values of data with this smallest magnitude stay above the floor.
-    pub fn resolves(&self, largest: f64, smallest: f64) -> bool {
-        let gap =
-            smallest * self.scale(largest) * if self.single { f32::EPSILON.into() } else { f64::EPSILON };
-        (if self.norm == Norm::Squared { gap * gap } else { gap }) >= self.floor
-    }
+/// [`grown`], for a buffer whose length depends on the input.
+pub fn room(buffer: &mut Vec<f64>, len: usize) -> Result<&mut [f64]> {
+    reserve(buffer, len.saturating_sub(buffer.len()))?;
+    Ok(grown(buffer, len))
 }
 
 /// A named dense matrix, read through a transform.
@@ -172,7 +49,7 @@ impl<'a> Points<'a> {
 
     /// The chosen rows.
     pub fn gather<'b>(&self, rows: &[u32], scratch: &'b mut Vec<f64>) -> Result<&'b mut [f64]> {
-        let out = grown(scratch, rows.len() * self.dims());
+        let out = room(scratch, rows.len() * self.dims())?;
         self.values.gather_rows(rows, out);
         if !self.transform.apply(out, self.dims()) {
             let blank =
@@ -186,14 +63,27 @@ impl<'a> Points<'a> {
         Ok(out)
     }
 
-    /// The chosen rows in panels.
+    /// The chosen rows in panels. For a [`Formula`](crate::numeric::norm::Formula), this checks all values.
     pub fn pack<T: Float>(&self, rows: &[u32]) -> Result<Panels<T>> {
-        let (mut panels, dims) = (Panels::default(), self.dims());
+        Self { transform: self.transform.fitted(&[*self])?, ..*self }.pack_fitted(rows)
+    }
+
+    pub(super) fn pack_fitted<T: Float>(&self, rows: &[u32]) -> Result<Panels<T>> {
+        let (mut panels, dims) = (Panels::default(), self.packed_dims());
         panels.reshape(rows.len(), dims)?;
-        let count = TASK_VALUES.div_ceil(PANEL * dims);
+        let count = (TASK_VALUES / 4).div_ceil(PANEL * self.dims());
         let tasks = panels.lines_mut().chunks_mut(count * dims).zip(rows.chunks(count * PANEL));
         runtime::for_each(tasks, Packer::default, |packer, (lines, rows)| packer.pack(self, rows, lines))?;
         Ok(panels)
+    }
+
+    /// Lines in a panel.
+    pub(super) fn packed_dims(&self) -> usize {
+        match self.transform {
+            Transform::Bits => self.dims().div_ceil(WORD) + 1,
+            Transform::Sphere => 3,
+            _ => self.dims(),
+        }
     }
 }
 
@@ -201,14 +91,84 @@ impl<'a> Points<'a> {
 #[derive(Default)]
 pub struct Packer {
     rows: Vec<f64>,
-    lines: Vec<Line<f64>>,
 }
 
 impl Packer {
     pub fn pack<T: Float>(&mut self, points: &Points<'_>, rows: &[u32], lines: &mut [Line<T>]) -> Result<()> {
-        for (panel, rows) in lines.chunks_exact_mut(points.dims()).zip(rows.chunks(PANEL)) {
-            pack_panel(points.gather(rows, &mut self.rows)?, panel, &mut self.lines);
+        let dims = points.dims();
+        // Narrow rows are read several panels at a time, which spreads the cost of a call.
+        let count = if matches!(points.transform, Transform::Bits) { 1 } else { (128 / dims).max(1) };
+        for (lines, rows) in lines.chunks_mut(count * points.packed_dims()).zip(rows.chunks(count * PANEL)) {
+            match points.transform {
+                Transform::Bits => self.pack_bits(&points.values, rows, bytemuck::cast_slice_mut(lines))?,
+                Transform::Sphere => pack_sphere(points.gather(rows, &mut self.rows)?, lines),
+                Transform::Scale(scale) if dims > DEEP => {
+                    self.pack_deep(&points.values, rows, scale, lines)?
+                }
+                Transform::Scale(scale) if rows.is_sorted_by(|a, b| a + 1 == *b) => {
+                    let first = rows[0] as usize;
+                    pack_rows(
+                        points.values.lend_rows(first..first + rows.len(), &mut self.rows),
+                        dims,
+                        scale,
+                        lines,
+                    );
+                }
+                _ => pack_rows(points.gather(rows, &mut self.rows)?, dims, 1.0, lines),
+            }
         }
         Ok(())
+    }
+
+    /// One panel, through a slab that stays in the cache.
+    fn pack_deep<T: Float>(
+        &mut self,
+        values: &Values<'_>,
+        rows: &[u32],
+        scale: f64,
+        panel: &mut [Line<T>],
+    ) -> Result<()> {
+        for depth in pieces(0..panel.len(), 4 * SLAB) {
+            checkpoint()?;
+            let slab = grown(&mut self.rows, rows.len() * depth.len());
+            for (out, &row) in slab.chunks_exact_mut(depth.len()).zip(rows) {
+                values.copy_block(row as usize..row as usize + 1, depth.clone(), out, depth.len());
+            }
+            pack_rows(slab, depth.len(), scale, &mut panel[depth]);
+        }
+        Ok(())
+    }
+
+    /// One panel: words of bits, then the number of ones.
+    fn pack_bits(&mut self, values: &Values<'_>, rows: &[u32], panel: &mut [Line<f64>]) -> Result<()> {
+        let mut words = [0; 16];
+        for (lane, row) in rows.iter().map(|&row| row as usize).enumerate() {
+            let mut ones = 0;
+            for depth in pieces(0..values.columns(), words.len() * WORD) {
+                if depth.start % (1 << 20) == 1 << 19 {
+                    checkpoint()?;
+                }
+                let words = &mut words[..depth.len().div_ceil(WORD)];
+                ones += pack_bits(values.lend(row..row + 1, depth.clone(), &mut self.rows), words).ones;
+                for (line, &word) in panel[depth.start / WORD..].iter_mut().zip(&*words) {
+                    line[lane] = f64::from_bits(word);
+                }
+            }
+            panel[panel.len() - 1][lane] = ones as f64;
+        }
+        Ok(())
+    }
+}
+
+/// Half the latitude, half the longitude, and the cosine of the latitude.
+fn pack_sphere<T: Float>(angles: &[f64], lines: &mut [Line<T>]) {
+    // The kernel reduces modest angles only.
+    let half = |angle: f64| 0.5 * if angle.abs() > 1e4 { angle.sin().atan2(angle.cos()) } else { angle };
+    for (panel, angles) in lines.chunks_exact_mut(3).zip(angles.chunks(2 * PANEL)) {
+        for (lane, &[latitude, longitude]) in angles.as_chunks().0.iter().enumerate() {
+            for (line, value) in panel.iter_mut().zip([half(latitude), half(longitude), latitude.cos()]) {
+                line[lane] = T::rounded(value);
+            }
+        }
     }
 }

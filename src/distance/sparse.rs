@@ -3,18 +3,22 @@
 use std::ops::Range;
 
 use super::Transform;
+use super::sample::spread;
 use crate::input::SparseRows;
 use crate::numeric::panels::Float;
 use crate::numeric::simd::{largest_magnitude, vectorised};
 use crate::numeric::tiles::Norm;
 use crate::numeric::wide::scale_towards;
-use crate::numeric::zeros;
+use crate::numeric::{check_room, reserve, zeros};
 use crate::runtime;
+use crate::runtime::chunks::pieces;
 use crate::runtime::error::{Error, Result};
 
 /// Refuses the distances that have no sparse form.
 pub fn check_supported(norm: Norm, transform: Transform) -> Result<()> {
-    if matches!(norm, Norm::Chebyshev | Norm::Minkowski(_)) || transform == Transform::CentredUnit {
+    if !matches!(norm, Norm::Euclidean | Norm::Squared | Norm::Manhattan)
+        || transform == Transform::CentredUnit
+    {
         let expected = "Euclidean, squared Euclidean, cosine or Manhattan for sparse input";
         return Err(Error::parameter("metric", expected, "another distance"));
     }
@@ -46,13 +50,14 @@ impl Rows {
         columns: usize,
         transform: Transform,
     ) -> Result<Self> {
-        let rows: Vec<_> = rows.collect();
-        let mut stored = 0;
-        let ends = rows.iter().map(|row| row.0.len()).map(|len| {
-            stored += len;
-            stored
-        });
-        let ends = ends.collect();
+        let (source, mut rows, mut ends, mut stored) = (rows, vec![], vec![], 0);
+        reserve(&mut rows, source.size_hint().0)?;
+        reserve(&mut ends, source.size_hint().0)?;
+        for row in source {
+            stored += row.0.len();
+            rows.push(row);
+            ends.push(stored);
+        }
         let (mut indices, mut values) = (zeros::<u32>(stored, 1)?, zeros::<f64>(stored, 1)?);
         let mut rest = (indices.as_mut_slice(), values.as_mut_slice());
         let tasks = rows.chunks(1024).map(|rows| {
@@ -80,18 +85,38 @@ impl Rows {
         )?;
         let mut rows = Self { ends, indices, values, remainders: vec![], columns };
         if columns > 4 * stored {
-            rows.drop_unused_columns();
+            rows.drop_unused_columns()?;
         }
         Ok(rows)
     }
 
     /// Hashed features can have billions of columns, of which few are used.
-    fn drop_unused_columns(&mut self) {
-        let mut used = self.indices.clone();
-        used.sort_unstable();
-        used.dedup();
-        self.indices.iter_mut().for_each(|index| *index = used.partition_point(|other| other < index) as u32);
+    fn drop_unused_columns(&mut self) -> Result<()> {
+        let mut used = vec![];
+        reserve(&mut used, self.indices.len())?;
+        // Sorted in runs and then merged, so that no step is long.
+        for indices in self.indices.chunks(1 << 22) {
+            runtime::checkpoint()?;
+            let sorted = used.len();
+            used.extend_from_slice(indices);
+            used[sorted..].sort_unstable();
+            if sorted > 0 {
+                check_room(used.len(), size_of::<u32>())?;
+                used.sort();
+            }
+            used.dedup();
+        }
         self.columns = used.len();
+        runtime::for_each(
+            self.indices.chunks_mut(1 << 16),
+            || (),
+            |(), indices| {
+                indices
+                    .iter_mut()
+                    .for_each(|index| *index = used.partition_point(|other| other < index) as u32);
+                Ok(())
+            },
+        )
     }
 
     #[inline]
@@ -109,6 +134,49 @@ impl Rows {
     }
 }
 
+#[inline(always)]
+fn term(absolute: bool, difference: f64) -> f64 {
+    if absolute { difference.abs() } else { difference * difference }
+}
+
+/// The columns to measure densely: those that many pairs share, and those of large values, such as
+/// a year among words, beside which the rest of a distance would cancel.
+fn dense_columns(sides: [(&Rows, Range<usize>); 2], absolute: bool) -> Result<Vec<u32>> {
+    const SAMPLE: usize = 256;
+    let mut entries = [vec![], vec![]];
+    for ((rows, range), entries) in sides.iter().zip(&mut entries) {
+        for row in spread(range.len(), SAMPLE) {
+            let (columns, values) = rows.row(range.start + row);
+            runtime::checkpoint()?;
+            reserve(entries, columns.len())?;
+            entries
+                .extend(columns.iter().zip(values).map(|(&column, &value)| (column, term(absolute, value))));
+        }
+    }
+    let middle = entries[0].len() / 2;
+    if entries[0].is_empty() {
+        return Ok(vec![]);
+    }
+    let large = 1024.0 * entries[0].select_nth_unstable_by(middle, |a, b| a.1.total_cmp(&b.1)).1.1;
+    // For each side, how many sampled rows hold the column, and how many hold a large value there.
+    let mut counts = zeros::<[[u16; 2]; 2]>(sides[0].0.columns, 1)?;
+    for (side, entries) in entries.iter().enumerate() {
+        for &(column, term) in entries {
+            let counts = &mut counts[column as usize][side];
+            *counts = [counts[0] + 1, counts[1] + u16::from(term > large)];
+        }
+    }
+    let pairs = sides[0].1.len().min(SAMPLE) * sides[1].1.len().min(SAMPLE);
+    let is_dense = |&column: &u32| {
+        let [ours, theirs] = counts[column as usize].map(|counts| counts.map(usize::from));
+        ours[0] * theirs[0] * 8 >= pairs || ours[1] * theirs[1] * 1024 >= pairs.max(4096)
+    };
+    let mut columns: Vec<u32> = entries[0].iter().map(|entry| entry.0).filter(is_dense).collect();
+    columns.sort_unstable();
+    columns.dedup();
+    Ok(columns)
+}
+
 /// Some of the rows of a matrix, indexed by column.
 pub struct Index<'a> {
     rows: &'a Rows,
@@ -117,66 +185,136 @@ pub struct Index<'a> {
     starts: Vec<usize>,
     members: Vec<u32>,
     values: Vec<f64>,
-    /// Each target's distance from the origin.
+    /// Each target's distance from the origin, in the indexed columns.
     lengths: Vec<f64>,
+    /// The columns that are not indexed but stored whole, one after another, with any remainders.
+    dense_columns: Vec<u32>,
+    dense_values: Vec<f64>,
+    dense_remainders: Vec<f64>,
 }
 
 impl<'a> Index<'a> {
     /// Measures in the Manhattan norm, or in the squared Euclidean norm for any other `norm`.
-    pub fn new(rows: &'a Rows, targets: Range<usize>, norm: Norm) -> Result<Self> {
+    /// It is laid out to suit `queries`.
+    pub fn new(
+        rows: &'a Rows,
+        targets: Range<usize>,
+        queries: (&Rows, Range<usize>),
+        norm: Norm,
+    ) -> Result<Self> {
+        let absolute = norm == Norm::Manhattan;
+        let dense_columns = dense_columns([queries, (rows, targets.clone())], absolute)?;
         let mut starts = zeros::<usize>(rows.columns + 2, 1)?;
-        targets.clone().flat_map(|row| rows.row(row).0).for_each(|&column| starts[column as usize + 2] += 1);
+        for stored in pieces(rows.stored(targets.start).start..rows.stored(targets.end - 1).end, 1 << 20) {
+            runtime::checkpoint()?;
+            rows.indices[stored].iter().for_each(|&column| starts[column as usize + 2] += 1);
+        }
+        dense_columns.iter().for_each(|&column| starts[column as usize + 2] = 0);
         (1..starts.len()).for_each(|column| starts[column] += starts[column - 1]);
-        let stored = starts[rows.columns + 1];
-        let (members, values, absolute) = (zeros(stored, 1)?, zeros(stored, 1)?, norm == Norm::Manhattan);
-        let mut index =
-            Self { rows, targets: targets.clone(), absolute, starts, members, values, lengths: vec![] };
+        let (stored, count) = (starts[rows.columns + 1], targets.len());
+        let mut index = Self {
+            members: zeros(stored, 1)?,
+            values: zeros(stored, 1)?,
+            lengths: zeros(count, 1)?,
+            dense_values: zeros(dense_columns.len(), count)?,
+            dense_remainders: zeros(dense_columns.len(), if rows.remainders.is_empty() { 0 } else { count })?,
+            targets: targets.clone(),
+            rows,
+            absolute,
+            starts,
+            dense_columns,
+        };
         for (member, row) in targets.enumerate() {
             runtime::checkpoint()?;
-            let (columns, values) = rows.row(row);
-            for (&column, &value) in columns.iter().zip(values) {
-                let next = &mut index.starts[column as usize + 1];
-                (index.members[*next], index.values[*next]) = (member as u32, value);
-                *next += 1;
+            let mut slot = 0;
+            for at in rows.stored(row) {
+                let (column, value) = (rows.indices[at], rows.values[at]);
+                if index.is_dense(column, &mut slot) {
+                    index.dense_values[slot * count + member] = value;
+                    if let Some(&remainder) = rows.remainders.get(at) {
+                        index.dense_remainders[slot * count + member] = remainder;
+                    }
+                } else {
+                    let next = &mut index.starts[column as usize + 1];
+                    (index.members[*next], index.values[*next]) = (member as u32, value);
+                    *next += 1;
+                    index.lengths[member] += term(absolute, value);
+                }
             }
-            index.lengths.push(values.iter().map(|&value| index.term(value)).sum());
         }
         Ok(index)
     }
 
+    /// For a row's columns in order. `slot` follows them through the dense columns.
     #[inline(always)]
-    fn term(&self, difference: f64) -> f64 {
-        if self.absolute { difference.abs() } else { difference * difference }
+    fn is_dense(&self, column: u32, slot: &mut usize) -> bool {
+        while self.dense_columns.get(*slot).is_some_and(|&dense| dense < column) {
+            *slot += 1;
+        }
+        self.dense_columns.get(*slot) == Some(&column)
     }
 
-    /// The distance from `row` to each target: their lengths, less what their common columns share.
-    pub fn distances(&self, row: (&[u32], &[f64]), out: &mut [f64]) {
+    /// The distance from `row` to each target: their lengths, less what their common columns share,
+    /// plus their differences in the dense columns.
+    pub fn distances(&self, row: (&[u32], &[f64]), out: &mut [f64]) -> Result<()> {
+        const PART: usize = 256;
         out.fill(0.0);
-        let mut length = 0.0;
+        let (mut length, mut slot, absolute) = (0.0, 0, self.absolute);
+        let mut dense = zeros::<f64>(self.dense_columns.len(), 1)?;
         for (&column, &ours) in row.0.iter().zip(row.1) {
-            length += self.term(ours);
+            if self.is_dense(column, &mut slot) {
+                dense[slot] = ours;
+                continue;
+            }
+            length += term(absolute, ours);
             let postings = self.starts[column as usize]..self.starts[column as usize + 1];
             for (&member, &theirs) in self.members[postings.clone()].iter().zip(&self.values[postings]) {
-                out[member as usize] += if self.absolute {
+                out[member as usize] += if absolute {
                     ours.abs() + theirs.abs() - (ours - theirs).abs()
                 } else {
                     2.0 * ours * theirs
                 };
             }
         }
-        vectorised!(_ => for (part, (out, lengths)) in out.chunks_mut(256).zip(self.lengths.chunks(256)).enumerate() {
-            let cancelled = |distance: f64, theirs: f64| distance < (length + theirs) * f64::TRUSTED_SHARE;
-            let mut any_cancelled = false;
+        vectorised!(_ => for (part, (out, lengths)) in out.chunks_mut(PART).zip(self.lengths.chunks(PART)).enumerate() {
+            let length = length;
             for (out, &theirs) in out.iter_mut().zip(lengths) {
                 *out = length + theirs - *out;
-                any_cancelled |= cancelled(*out, theirs);
             }
-            for offset in 0..if any_cancelled { out.len() } else { 0 } {
+            self.add_dense(&dense, part * PART, out);
+            let cancelled = |distance: f64, theirs: f64| distance < (length + theirs) * f64::TRUSTED_SHARE;
+            let mut any_cancelled = 0u64;
+            for (&out, &theirs) in out.iter().zip(lengths) {
+                any_cancelled |= u64::from(cancelled(out, theirs));
+            }
+            for offset in 0..if any_cancelled == 0 { 0 } else { out.len() } {
                 if cancelled(out[offset], lengths[offset]) {
-                    out[offset] = self.by_differences(row, self.targets.start + part * 256 + offset);
+                    out[offset] = self.by_differences(row, self.targets.start + part * PART + offset);
                 }
             }
         });
+        // Callers pace their checkpoints by the number of targets.
+        if (row.0.len() + dense.len()) * out.len() > 1 << 14 { runtime::checkpoint() } else { Ok(()) }
+    }
+
+    /// Adds the dense columns' terms between `ours` and the targets from `first`.
+    #[inline(always)]
+    fn add_dense(&self, ours: &[f64], first: usize, out: &mut [f64]) {
+        let absolute = self.absolute;
+        for (slot, &ours) in ours.iter().enumerate() {
+            let start = slot * self.targets.len() + first;
+            let place = start..start + out.len();
+            let pairs = out.iter_mut().zip(&self.dense_values[place.clone()]);
+            if let Some(remainders) = self.dense_remainders.get(place) {
+                for ((out, theirs), remainder) in pairs.zip(remainders) {
+                    *out += term(absolute, (ours - theirs) - remainder);
+                }
+            } else {
+                for (out, theirs) in pairs {
+                    *out += term(absolute, ours - theirs);
+                }
+            }
+        }
     }
 
     fn by_differences(&self, (columns, values): (&[u32], &[f64]), target: usize) -> f64 {
@@ -184,11 +322,14 @@ impl<'a> Index<'a> {
         for at in self.rows.stored(target) {
             let column = self.rows.indices[at];
             while let Some((_, &value)) = ours.next_if(|entry| *entry.0 < column) {
-                sum += self.term(value);
+                sum += term(self.absolute, value);
             }
             let value = ours.next_if(|entry| *entry.0 == column).map_or(0.0, |entry| *entry.1);
-            sum += self.term((value - self.rows.values[at]) - self.rows.remainders.get(at).unwrap_or(&0.0));
+            sum += term(
+                self.absolute,
+                (value - self.rows.values[at]) - self.rows.remainders.get(at).unwrap_or(&0.0),
+            );
         }
-        sum + ours.map(|(_, &value)| self.term(value)).sum::<f64>()
+        ours.fold(sum, |sum, (_, &value)| sum + term(self.absolute, value))
     }
 }

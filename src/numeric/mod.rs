@@ -1,7 +1,12 @@
 //! Arithmetic that knows no metric.
 
+pub mod along;
+pub mod bits;
+mod formulas;
+pub mod norm;
 pub mod panels;
 pub mod real;
+mod registers;
 pub mod select;
 pub mod simd;
 pub mod sort;

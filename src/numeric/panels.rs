@@ -4,11 +4,9 @@ use std::ops::{Deref, DerefMut, Range};
 
 use fearless_simd::{f64x8, prelude::*};
 
-use ndarray::{ArrayView2, Axis};
-
-use super::simd::vectorised;
-use super::transpose::copy_rows;
-use super::{grown, zeros};
+use super::simd::{LANES, vectorised};
+use super::transpose::transposed;
+use super::zeros;
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 
@@ -50,8 +48,8 @@ impl Float for f64 {
 #[repr(C, align(64))]
 pub struct Line<T>(pub [T; PANEL]);
 
-// SAFETY: sixteen float64s are 128 bytes, a multiple of the alignment, so there is no padding.
-unsafe impl bytemuck::Pod for Line<f64> {}
+// SAFETY: sixteen floats are 64 or 128 bytes, a multiple of the alignment, so there is no padding.
+unsafe impl<T: Float> bytemuck::Pod for Line<T> {}
 
 impl Line<f64> {
     /// Eight lanes from `lane`.
@@ -83,6 +81,25 @@ impl<T: Float> Line<T> {
         }
     }
 
+    /// Adds `other`, or keeps the `larger` of the two.
+    #[inline(always)]
+    pub fn combine<S: Simd>(&mut self, simd: S, other: &Self, larger: bool) {
+        for vector in 0..PANEL / <T::Native<S>>::LEN {
+            let lane = vector * <T::Native<S>>::LEN;
+            let (ours, theirs) = (self.vector(simd, lane), other.vector(simd, lane));
+            self.set_vector::<S>(lane, if larger { ours.max(theirs) } else { ours + theirs });
+        }
+    }
+
+    #[inline(always)]
+    pub fn mean<S: Simd>(&self, simd: S) -> T {
+        let mut sum = self.vector(simd, 0);
+        for vector in 1..PANEL / <T::Native<S>>::LEN {
+            sum += self.vector(simd, vector * <T::Native<S>>::LEN);
+        }
+        sum.reduce_sum() * T::rounded(1.0 / PANEL as f64)
+    }
+
     #[inline(always)]
     pub fn widened(&self) -> Line<f64> {
         let mut wide = [0.0; PANEL];
@@ -112,7 +129,9 @@ impl<T> DerefMut for Line<T> {
 /// Points in panels. Lanes past the last point hold finite values that mean nothing.
 #[derive(Default)]
 pub struct Panels<T> {
-    lines: Vec<Line<T>>,
+    /// The lines start at its first aligned value. A vector of lines would be zeroed, and so paged in,
+    /// by the thread that allocates it; plain floats are first touched by those that fill them.
+    values: Vec<T>,
     dims: usize,
     len: usize,
 }
@@ -125,8 +144,9 @@ pub fn covering(points: &Range<usize>) -> Range<usize> {
 impl<T: Float> Panels<T> {
     /// Makes room for `len` points, and keeps the allocation if it is large enough.
     pub fn reshape(&mut self, len: usize, dims: usize) -> Result<()> {
-        if self.lines.len() < len.div_ceil(PANEL).saturating_mul(dims) {
-            self.lines = zeros(len.div_ceil(PANEL), dims)?;
+        let lines = len.div_ceil(PANEL).saturating_mul(dims).saturating_add(1);
+        if self.values.len() / PANEL < lines {
+            self.values = zeros(lines, PANEL)?;
         }
         (self.len, self.dims) = (len, dims);
         Ok(())
@@ -142,7 +162,7 @@ impl<T: Float> Panels<T> {
 
     #[inline(always)]
     pub fn panels(&self, panels: Range<usize>) -> &[Line<T>] {
-        &self.lines[panels.start * self.dims..panels.end * self.dims]
+        &bytemuck::pod_align_to(&self.values).1[panels.start * self.dims..panels.end * self.dims]
     }
 
     #[inline(always)]
@@ -150,17 +170,21 @@ impl<T: Float> Panels<T> {
         self.panels(panel..panel + 1)
     }
 
-    pub fn lines_mut(&mut self) -> &mut [Line<T>] {
-        &mut self.lines[..self.len.div_ceil(PANEL) * self.dims]
+    /// Some coordinates of some panels.
+    pub fn slab(&self, panels: Range<usize>, depth: Range<usize>) -> Slab<'_, T> {
+        let (count, lines) = (panels.len(), self.panels(panels));
+        Slab { lines: &lines[depth.start.min(lines.len())..], stride: self.dims, depth: depth.len(), count }
     }
 
-    /// Becomes the rows of a row-major matrix.
+    pub fn lines_mut(&mut self) -> &mut [Line<T>] {
+        &mut bytemuck::pod_align_to_mut(&mut self.values).1[..self.len.div_ceil(PANEL) * self.dims]
+    }
+
+    /// The rows of a row-major matrix.
     pub fn of_rows(rows: &[f64], dims: usize) -> Result<Self> {
-        let (mut panels, mut scratch) = (Self::default(), vec![]);
+        let mut panels = Self::default();
         panels.reshape(rows.len() / dims, dims)?;
-        for (panel, rows) in panels.lines_mut().chunks_exact_mut(dims).zip(rows.chunks(PANEL * dims)) {
-            pack_panel(rows, panel, &mut scratch);
-        }
+        pack_rows(rows, dims, 1.0, panels.lines_mut());
         Ok(panels)
     }
 
@@ -168,7 +192,7 @@ impl<T: Float> Panels<T> {
     pub fn gather(&mut self, source: &Self, points: &[usize]) -> Result<()> {
         let dims = source.dims;
         self.reshape(points.len(), dims)?;
-        for (panel, points) in self.lines.chunks_exact_mut(dims).zip(points.chunks(PANEL)) {
+        for (panel, points) in self.lines_mut().chunks_exact_mut(dims).zip(points.chunks(PANEL)) {
             let origins: [(&[Line<T>], usize); PANEL] = std::array::from_fn(|lane| {
                 let point = points[lane.min(points.len() - 1)];
                 (&source.panel(point / PANEL)[..dims], point % PANEL)
@@ -193,21 +217,56 @@ impl<T: Float> Panels<T> {
     }
 }
 
-/// Fills a panel from up to sixteen row-major rows.
-pub fn pack_panel<T: Float>(rows: &[f64], panel: &mut [Line<T>], scratch: &mut Vec<Line<f64>>) {
-    let rows = ArrayView2::from_shape((rows.len() / panel.len(), panel.len()), rows).expect("whole rows");
-    for dims in pieces(0..panel.len(), 64) {
-        let lines = grown(scratch, dims.len());
-        if rows.nrows() < PANEL {
-            lines.fill(Line([0.0; PANEL]));
+/// Fills panels with row-major `rows` times `factor`. Spare lanes repeat the last row.
+pub fn pack_rows<T: Float>(rows: &[f64], dims: usize, factor: f64, lines: &mut [Line<T>]) {
+    vectorised!(simd => for (panel, rows) in lines.chunks_exact_mut(dims).zip(rows.chunks(PANEL * dims)) {
+        pack_panel(simd, rows, factor, panel);
+    });
+}
+
+#[inline(always)]
+fn pack_panel<S: Simd, T: Float>(simd: S, rows: &[f64], factor: f64, panel: &mut [Line<T>]) {
+    let dims = panel.len();
+    for first_lane in [0, LANES] {
+        let mut sources = [rows; LANES];
+        for lane in 0..LANES {
+            sources[lane] = &rows[((first_lane + lane) * dims).min(rows.len() - dims)..][..dims];
         }
-        let part = rows.split_at(Axis(1), dims.end).0.split_at(Axis(1), dims.start).1;
-        copy_rows(part.t(), f64::from, bytemuck::cast_slice_mut(lines), PANEL);
-        vectorised!(_ => for (out, line) in panel[dims].iter_mut().zip(lines.iter()) {
-            for lane in 0..PANEL {
-                out[lane] = T::rounded(line[lane]);
+        let whole = dims / LANES * LANES;
+        for first_dim in (0..whole).step_by(LANES) {
+            let mut vectors = [f64x8::splat(simd, 0.0); LANES];
+            for lane in 0..LANES {
+                vectors[lane] =
+                    f64x8::from_slice(simd, &sources[lane][first_dim..first_dim + LANES]) * factor;
             }
-        });
+            let (vectors, lines) = (transposed(vectors), &mut panel[first_dim..first_dim + LANES]);
+            for dim in 0..LANES {
+                for lane in 0..LANES {
+                    lines[dim][first_lane + lane] = T::rounded(vectors[dim][lane]);
+                }
+            }
+        }
+        for dim in whole..dims {
+            for lane in 0..LANES {
+                panel[dim][first_lane + lane] = T::rounded(sources[lane][dim] * factor);
+            }
+        }
+    }
+}
+
+/// The same `depth` coordinates of `count` panels, which start `stride` lines apart.
+#[derive(Clone, Copy)]
+pub struct Slab<'a, T> {
+    pub lines: &'a [Line<T>],
+    pub stride: usize,
+    pub depth: usize,
+    pub count: usize,
+}
+
+impl<'a, T> Slab<'a, T> {
+    #[inline(always)]
+    pub fn panels(self) -> impl Iterator<Item = &'a [Line<T>]> {
+        (0..self.count).map(move |panel| &self.lines[panel * self.stride..][..self.depth])
     }
 }
 
@@ -216,4 +275,12 @@ pub fn pack_panel<T: Float>(rows: &[f64], panel: &mut [Line<T>], scratch: &mut V
 pub struct Span<'a, T> {
     pub panels: &'a Panels<T>,
     pub points: Range<usize>,
+}
+
+impl<T> Span<'_, T> {
+    /// The lanes of `panel` that hold these points.
+    pub fn lanes(&self, panel: usize) -> Range<usize> {
+        let first = panel * PANEL;
+        self.points.start.max(first) - first..self.points.end.min(first + PANEL) - first
+    }
 }

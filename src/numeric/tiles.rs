@@ -3,88 +3,64 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use fearless_simd::{f64x8, prelude::*};
 
+use super::formulas;
 use super::grown;
-use super::panels::{Float, Line, PANEL, Span, covering};
-use super::real::Real;
-use super::simd::{LANES, vectorised};
+pub use super::norm::Norm;
+use super::norm::{ABSOLUTE, LARGEST, PRODUCT, SQUARE};
+use super::panels::{Float, PANEL, Slab, Span, covering};
+use super::registers::{Centred, Rounding, StripJob};
+use super::simd::vectorised;
 use super::strip::{Square, Strip};
+use super::transpose::transposed_square;
 use crate::runtime::checkpoint;
+use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
-
-/// What a tile computes.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Norm {
-    Euclidean,
-    Squared,
-    Manhattan,
-    Chebyshev,
-    /// Slow, but scaled pair by pair, so that no power overflows or underflows.
-    Minkowski(f64),
-}
-
-/// Columns in a sweep: their strip stays in the first-level cache, and tiles divide them evenly.
-pub fn block_points(dims: usize) -> usize {
-    ((1 << 19) / dims / TILE_POINTS).clamp(1, 8) * TILE_POINTS
-}
 
 /// Three of the widest vectors.
 pub const TILE_POINTS: usize = 3 * PANEL;
 /// Dot products save a subtraction a coordinate but must be centred and checked.
-const PRODUCT_DIMS: usize = 12;
-/// Coordinates summed in one run; longer runs would cost float32 its accuracy.
-const RUN: usize = 128;
+pub const PRODUCT_DIMS: usize = 12;
+/// Points with more coordinates do not stay in the cache, and are swept a slab at a time.
+pub const DEEP: usize = 1024;
+/// Coordinates in a slab.
+pub const SLAB: usize = 256;
 
-const PRODUCT: u8 = 0;
-const SQUARE: u8 = 1;
-const ABSOLUTE: u8 = 2;
-const LARGEST: u8 = 3;
-
-type Vector<T, S> = <T as SimdFloatElement>::Native<S>;
-
-/// Panels moved to a nearby origin, where their dot products do not cancel.
-#[derive(Default)]
-struct Centred<T> {
-    lines: Vec<Line<T>>,
-    squared_lengths: Vec<Line<T>>,
-}
-
-impl<T: Float> Centred<T> {
-    /// Stores `(point - origin) * factor`, and the squared lengths before the factor.
-    #[inline(always)]
-    fn set<S: Simd>(&mut self, simd: S, lines: &[Line<T>], origin: &[T], factor: T) {
-        let (dims, width) = (origin.len(), Vector::<T, S>::LEN);
-        let panels = grown(&mut self.lines, lines.len()).chunks_exact_mut(dims).zip(lines.chunks_exact(dims));
-        for ((out, panel), length) in panels.zip(grown(&mut self.squared_lengths, lines.len() / dims)) {
-            *length = Line::zeroed();
-            for ((out, panel), origin) in out.chunks_mut(32).zip(panel.chunks(32)).zip(origin.chunks(32)) {
-                for lane in (0..PANEL).step_by(width) {
-                    let mut sum = Vector::<T, S>::splat(simd, T::default());
-                    for ((out, line), &origin) in out.iter_mut().zip(panel).zip(origin) {
-                        let moved = line.vector(simd, lane) - origin;
-                        sum = moved.mul_add(moved, sum);
-                        out.set_vector::<S>(lane, moved * factor);
-                    }
-                    length.set_vector::<S>(lane, length.vector(simd, lane) + sum);
-                }
-            }
-        }
-    }
+/// Columns in a sweep: their strip stays in the first-level cache, and tiles divide them evenly.
+pub fn block_points(dims: usize) -> usize {
+    TILE_POINTS * if dims > DEEP { 4 } else { 8 }
 }
 
 /// Scratch space for sweeps on one thread.
 pub struct Tiler<T> {
     norm: Norm,
+    keeps_undefined: bool,
     origin: Vec<T>,
     rows: Centred<T>,
     columns: Centred<T>,
     squares: Vec<Square<T>>,
+    /// The sums over the slabs so far.
+    totals: Vec<Square<f64>>,
+}
+
+/// What one pass over some coordinates computes.
+struct Pass {
+    depth: Range<usize>,
+    root: bool,
+    /// Whether rows and columns are the same points, and each strip starts at the diagonal.
+    upper: bool,
 }
 
 impl<T: Float> Tiler<T> {
+    /// For sums of distances: rows whose distance is 0 / 0 are equal, and an infinite one is an error.
     pub fn new(norm: Norm) -> Self {
-        Self { norm, origin: vec![], rows: Centred::default(), columns: Centred::default(), squares: vec![] }
+        let (rows, columns) = Default::default();
+        Self { norm, keeps_undefined: false, origin: vec![], rows, columns, squares: vec![], totals: vec![] }
+    }
+
+    /// Gives NaN and infinity where a formula does.
+    pub fn keeping_undefined(norm: Norm) -> Self {
+        Self { keeps_undefined: true, ..Self::new(norm) }
     }
 
     /// Hands `sink` the distances from each panel of `rows` to all of `columns`.
@@ -95,246 +71,134 @@ impl<T: Float> Tiler<T> {
         sink: &mut dyn FnMut(&Strip<'_, T>),
     ) -> Result<()> {
         let dims = rows.panels.dims();
-        let column_panels = covering(&columns.points);
-        let column_lines = columns.panels.panels(column_panels.clone());
+        if dims <= DEEP || !self.norm.splits_by_coordinates() {
+            let pass = Pass { depth: 0..dims, root: self.norm == Norm::Euclidean, upper: false };
+            return self.pass(&rows, &columns, pass, sink);
+        }
+        pieces(covering(&rows.points), 8 * TILE_POINTS / PANEL).try_for_each(|panels| {
+            let points = rows.points.start.max(panels.start * PANEL)..rows.points.end.min(panels.end * PANEL);
+            self.sweep_by_slabs(&rows.panels.span(points), &columns, sink)
+        })
+    }
+
+    /// Slabs are added in float64, so that the error does not grow with their number.
+    fn sweep_by_slabs(
+        &mut self,
+        rows: &Span<'_, T>,
+        columns: &Span<'_, T>,
+        sink: &mut dyn FnMut(&Strip<'_, T>),
+    ) -> Result<()> {
+        let (row_panels, column_panels, norm) =
+            (covering(&rows.points), covering(&columns.points), self.norm);
+        let upper = std::ptr::eq(rows.panels, columns.panels) && rows.points == columns.points;
+        let (width, mut totals) = (column_panels.len(), std::mem::take(&mut self.totals));
+        totals.clear();
+        totals.resize(row_panels.len() * width, Zeroable::zeroed());
+        for depth in pieces(0..rows.panels.dims(), SLAB) {
+            checkpoint()?;
+            self.pass(rows, columns, Pass { depth, root: false, upper }, &mut |strip| {
+                let first =
+                    (strip.first_row / PANEL - row_panels.start) * width + width - strip.squares.len();
+                vectorised!(simd => for (totals, square) in totals[first..].iter_mut().zip(strip.squares) {
+                    for row in strip.lanes.clone() {
+                        totals[row].combine(simd, &square[row].widened(), norm == Norm::Chebyshev);
+                    }
+                });
+            })?;
+        }
+        for (index, panel) in row_panels.enumerate() {
+            let squares = &mut self.squares[..width];
+            vectorised!(simd => for (column, square) in squares.iter_mut().enumerate() {
+                let sums = match upper && column < index {
+                    true => transposed_square(simd, &totals[column * width + index]),
+                    false => totals[index * width + column],
+                };
+                for (out, sums) in square.iter_mut().zip(&sums) {
+                    for lane in 0..PANEL {
+                        out[lane] = T::rounded(if norm == Norm::Euclidean { sums[lane].sqrt() } else { sums[lane] });
+                    }
+                }
+            });
+            let first_column = column_panels.start * PANEL;
+            sink(&Strip { first_row: panel * PANEL, lanes: rows.lanes(panel), first_column, squares });
+        }
+        self.totals = totals;
+        Ok(())
+    }
+
+    fn rounding(&self, dims: usize) -> Rounding {
+        let (run, trusted_share) = match (size_of::<T>(), self.norm, dims) {
+            // Each of these is reported, where the others are averaged.
+            (4, Norm::Product, _) => (16, 0.0),
+            // So many coordinates leave all distances much alike, and scores are their small differences.
+            (4, _, 4097..) => (16, 0.5),
+            _ => (128, T::TRUSTED_SHARE),
+        };
+        Rounding { run, trusted_share }
+    }
+
+    fn pass(
+        &mut self,
+        rows: &Span<'_, T>,
+        columns: &Span<'_, T>,
+        Pass { depth, root, upper }: Pass,
+        sink: &mut dyn FnMut(&Strip<'_, T>),
+    ) -> Result<()> {
+        let (column_panels, rounding) = (covering(&columns.points), self.rounding(rows.panels.dims()));
         grown(&mut self.squares, column_panels.len());
         let mut by_products = matches!(self.norm, Norm::Euclidean | Norm::Squared)
-            && dims >= PRODUCT_DIMS
+            && depth.len() >= PRODUCT_DIMS
             && rows.points.len().min(columns.points.len()) >= TILE_POINTS;
         if by_products {
             // The middle panel lies wholly inside the span, whatever its ends share with neighbours.
-            let middle = columns.panels.panel(column_panels.start + column_panels.len() / 2);
-            self.origin.clear();
-            self.origin
-                .extend(middle.iter().map(|line| line.iter().copied().sum::<T>() / T::from(PANEL as u8)));
-            vectorised!(simd => self.columns.set(simd, column_lines, &self.origin, T::from(1u8)));
+            let middle = &columns.panels.panel(column_panels.start + column_panels.len() / 2)[depth.clone()];
+            let (slab, origin) = (
+                columns.panels.slab(column_panels.clone(), depth.clone()),
+                grown(&mut self.origin, depth.len()),
+            );
+            vectorised!(simd => {
+                for (origin, line) in origin.iter_mut().zip(middle) {
+                    *origin = line.mean(simd);
+                }
+                self.columns.set(simd, slab, origin, T::from(1u8));
+            });
         }
         let (mut tiles, mut redone) = (0, 0);
         for panel in covering(&rows.points) {
-            let first = panel * PANEL;
-            let lanes = rows.points.start.max(first) - first..rows.points.end.min(first + PANEL) - first;
-            let row_lines = rows.panels.panel(panel);
+            let skipped = if upper { panel - column_panels.start } else { 0 };
+            let row_slab: Slab<'_, T> = rows.panels.slab(panel..panel + 1, depth.clone());
             if by_products {
-                vectorised!(simd => self.rows.set(simd, row_lines, &self.origin, T::from(-2i8)));
+                vectorised!(simd => self.rows.set(simd, row_slab, &self.origin[..depth.len()], T::from(-2i8)));
             }
             let mut job = StripJob {
-                rows: row_lines,
-                lanes: lanes.clone(),
-                columns: column_lines,
-                centred: by_products.then_some((&self.rows, &self.columns)),
-                root: self.norm == Norm::Euclidean,
-                out: &mut self.squares[..column_panels.len()],
+                rows: &row_slab.lines[..depth.len()],
+                lanes: rows.lanes(panel),
+                columns: columns.panels.slab(column_panels.start + skipped..column_panels.end, depth.clone()),
+                centred: by_products.then_some((&self.rows, &self.columns, skipped)),
+                rounding,
+                root,
+                out: &mut self.squares[skipped..column_panels.len()],
                 tiles: 0,
                 redone: 0,
             };
             match self.norm {
                 Norm::Euclidean | Norm::Squared => vectorised!(simd => job.fill::<_, SQUARE>(simd)),
                 Norm::Manhattan => vectorised!(simd => job.fill::<_, ABSOLUTE>(simd)),
+                Norm::Product => vectorised!(simd => job.fill::<_, PRODUCT>(simd)),
                 Norm::Chebyshev | Norm::Minkowski(_) => vectorised!(simd => job.fill::<_, LARGEST>(simd)),
+                Norm::Formula(formula) => formulas::fill(formula, &mut job, self.keeps_undefined)?,
             }
             if let Norm::Minkowski(power) = self.norm {
-                vectorised!(simd => job.largest_to_minkowski(simd, power));
-                // With a power for every coordinate, a whole sweep can take a second.
-                checkpoint()?;
+                vectorised!(simd => job.largest_to_minkowski(simd, power))?;
             }
             // Where close pairs are common, trying products first only adds to the work.
             (tiles, redone) = (tiles + job.tiles, redone + job.redone);
             by_products &= 4 * redone <= tiles + 8;
-            sink(&Strip {
-                first_row: first,
-                lanes,
-                first_column: column_panels.start * PANEL,
-                squares: &self.squares[..column_panels.len()],
-            });
+            let first_column = (column_panels.start + skipped) * PANEL;
+            sink(&Strip { first_row: panel * PANEL, lanes: job.lanes, first_column, squares: job.out });
         }
         Ok(())
     }
-}
-
-/// One panel of rows against a run of column panels.
-struct StripJob<'a, T> {
-    rows: &'a [Line<T>],
-    lanes: Range<usize>,
-    columns: &'a [Line<T>],
-    centred: Option<(&'a Centred<T>, &'a Centred<T>)>,
-    root: bool,
-    out: &'a mut [Square<T>],
-    tiles: usize,
-    redone: usize,
-}
-
-impl<T: Float> StripJob<'_, T> {
-    #[inline(always)]
-    fn fill<S: Simd, const STEP: u8>(&mut self, simd: S) {
-        // 512-bit and Arm CPUs have 32 registers. With 16, a third column of sums would spill and halve the speed.
-        if const { S::f32s::LEN == 16 } {
-            self.fill_with::<S, STEP, 8, 3>(simd);
-        } else if cfg!(target_arch = "aarch64") {
-            self.fill_with::<S, STEP, 4, 3>(simd);
-        } else {
-            self.fill_with::<S, STEP, 4, 2>(simd);
-        }
-    }
-
-    #[inline(always)]
-    fn fill_with<S: Simd, const STEP: u8, const R: usize, const C: usize>(&mut self, simd: S) {
-        let (width, end) = (Vector::<T, S>::LEN, self.out.len() * PANEL);
-        let mut column = 0;
-        while column < end {
-            let full = column + C * width <= end;
-            for row in self.lanes.start / R..self.lanes.end.div_ceil(R) {
-                if full {
-                    self.tile::<S, STEP, R, C>(simd, row * R, column);
-                } else {
-                    self.tile::<S, STEP, R, 1>(simd, row * R, column);
-                }
-            }
-            column += if full { C * width } else { width };
-        }
-    }
-
-    /// `R` rows from `row` against `C` vectors of points from `column`.
-    #[inline(always)]
-    fn tile<S: Simd, const STEP: u8, const R: usize, const C: usize>(
-        &mut self,
-        simd: S,
-        row: usize,
-        column: usize,
-    ) {
-        let row = row % PANEL / R * R;
-        let mut places = [(0, 0); C];
-        for c in 0..C {
-            let column = column + c * Vector::<T, S>::LEN;
-            places[c] = (column / PANEL, column % PANEL);
-        }
-        if let (SQUARE, Some((rows, columns))) = (STEP, self.centred) {
-            let row_lines = &rows.lines[..self.rows.len()];
-            let mut sums = self.accumulate::<S, PRODUCT, R, C>(simd, row_lines, &columns.lines, row, places);
-            let mut margins = [Vector::<T, S>::splat(simd, T::default()); C];
-            for c in 0..C {
-                let column_lengths = columns.squared_lengths[places[c].0].vector(simd, places[c].1);
-                for r in 0..R {
-                    let lengths = column_lengths + rows.squared_lengths[0][row + r];
-                    sums[c][r] += lengths;
-                    margins[c] = margins[c].min(lengths.mul_add(T::rounded(-T::TRUSTED_SHARE), sums[c][r]));
-                }
-                margins[0] = margins[0].min(margins[c]);
-            }
-            self.tiles += 1;
-            if !margins[0].simd_lt(T::default()).any_true() {
-                return self.store::<S, R, C>(sums, row, places, self.root);
-            }
-            self.redone += 1;
-        }
-        let sums = self.accumulate::<S, STEP, R, C>(simd, self.rows, self.columns, row, places);
-        self.store::<S, R, C>(sums, row, places, self.root);
-    }
-
-    #[inline(always)]
-    fn accumulate<S: Simd, const STEP: u8, const R: usize, const C: usize>(
-        &mut self,
-        simd: S,
-        rows: &[Line<T>],
-        columns: &[Line<T>],
-        row: usize,
-        places: [(usize, usize); C],
-    ) -> [[Vector<T, S>; R]; C] {
-        let (dims, zero) = (rows.len(), Vector::<T, S>::splat(simd, T::default()));
-        let mut start = 0;
-        loop {
-            let end = if STEP == LARGEST { dims } else { dims.min(start + RUN) };
-            let run = &rows[start..end];
-            let mut lines = [run; C];
-            for c in 0..C {
-                lines[c] = &columns[places[c].0 * dims + start..][..run.len()];
-            }
-            let mut sums = [[zero; R]; C];
-            for dim in 0..run.len() {
-                let mut theirs = [zero; C];
-                for c in 0..C {
-                    theirs[c] = lines[c][dim].vector(simd, places[c].1);
-                }
-                for r in 0..R {
-                    let ours = Vector::<T, S>::splat(simd, run[dim][row + r]);
-                    for c in 0..C {
-                        sums[c][r] = match STEP {
-                            PRODUCT => ours.mul_add(theirs[c], sums[c][r]),
-                            SQUARE => (ours - theirs[c]).mul_add(ours - theirs[c], sums[c][r]),
-                            ABSOLUTE => sums[c][r] + (ours - theirs[c]).abs(),
-                            _ => sums[c][r].max((ours - theirs[c]).abs()),
-                        };
-                    }
-                }
-            }
-            if start > 0 {
-                for c in 0..C {
-                    let earlier = &self.out[places[c].0];
-                    for r in 0..R {
-                        sums[c][r] += earlier[row + r].vector(simd, places[c].1);
-                    }
-                }
-            }
-            if end == dims {
-                return sums;
-            }
-            self.store::<S, R, C>(sums, row, places, false);
-            start = end;
-        }
-    }
-
-    #[inline(always)]
-    fn store<S: Simd, const R: usize, const C: usize>(
-        &mut self,
-        sums: [[Vector<T, S>; R]; C],
-        row: usize,
-        places: [(usize, usize); C],
-        root: bool,
-    ) {
-        for c in 0..C {
-            let square = &mut self.out[places[c].0];
-            for r in 0..R {
-                square[row + r]
-                    .set_vector::<S>(places[c].1, if root { sums[c][r].sqrt() } else { sums[c][r] });
-            }
-        }
-    }
-
-    /// `m (sum (|x - y| / m)^p)^(1/p)`, where `m` is the largest difference, already in `out`.
-    #[inline(always)]
-    fn largest_to_minkowski<S: Simd>(&mut self, simd: S, power: f64) {
-        for (square, panel) in self.out.iter_mut().zip(self.columns.chunks_exact(self.rows.len())) {
-            for row in self.lanes.clone() {
-                for lane in (0..PANEL).step_by(LANES) {
-                    let largest = square[row].widened().eight(simd, lane);
-                    let inverse = largest.at_least(f64::MIN_POSITIVE).recip();
-                    let mut sum = f64x8::splat(simd, 0.0);
-                    for (ours, theirs) in self.rows.iter().zip(panel) {
-                        let difference = theirs.widened().eight(simd, lane) - Into::<f64>::into(ours[row]);
-                        sum += raised(difference.abs() * inverse, power);
-                    }
-                    let distances = largest * raised(sum, power.recip());
-                    for offset in 0..LANES {
-                        square[row][lane + offset] = T::rounded(distances[offset]);
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// `base^power` for a positive power.
-#[inline(always)]
-fn raised<S: Simd>(base: f64x8<S>, power: f64) -> f64x8<S> {
-    let whole = power as u8;
-    if f64::from(whole) == power {
-        let mut result = base;
-        for bit in (0..whole.ilog2()).rev() {
-            result = if whole >> bit & 1 == 1 { result * result * base } else { result * result };
-        }
-        return result;
-    }
-    let result = (base.at_least(2e-300).ln() * power).at_least(-699.0).exponential().0;
-    base.simd_eq(0.0).select(base, result)
 }
 
 #[cfg(test)]
@@ -342,23 +206,11 @@ mod tests {
     use super::*;
     use crate::numeric::panels::Panels;
 
-    impl Norm {
-        /// The definition, for every test of a kernel.
-        pub fn naive(self, x: &[f64], y: &[f64]) -> f64 {
-            let gaps = x.iter().zip(y).map(|(x, y)| (x - y).abs());
-            match self {
-                Norm::Euclidean => Norm::Squared.naive(x, y).sqrt(),
-                Norm::Squared => gaps.map(|gap| gap * gap).sum(),
-                Norm::Manhattan => gaps.sum(),
-                Norm::Chebyshev => gaps.fold(0.0, f64::max),
-                Norm::Minkowski(power) => gaps.map(|gap| gap.powf(power)).sum::<f64>().powf(1.0 / power),
-            }
-        }
-    }
-
     fn check<T: Float>(tolerance: f64) {
         let mut random = fastrand::Rng::with_seed(2);
-        for (len, dims) in [(1, 1), (17, 3), (53, 11), (101, 13), (131, 129), (67, 301)] {
+        for (len, dims) in
+            [(1, 1), (17, 3), (53, 11), (101, 13), (131, 129), (67, 301), (99, 1100), (50, 4200)]
+        {
             // Two islands far apart, and duplicates, both of which defeat plain dot products.
             let mut points: Vec<Vec<f64>> = (0..len)
                 .map(|i| (0..dims).map(|_| f64::from(random.f32() + (i / 70 * 1000) as f32)).collect())
@@ -366,8 +218,12 @@ mod tests {
             points[len / 2] = points[0].clone();
             let panels = Panels::<T>::of_rows(&points.concat(), dims).unwrap();
             use Norm::*;
-            for norm in [Euclidean, Squared, Manhattan, Chebyshev, Minkowski(3.0), Minkowski(0.7)] {
-                let (mut seen, first) = (0, len / 7);
+            for norm in [Euclidean, Squared, Manhattan, Chebyshev, Minkowski(3.0), Minkowski(0.7), Product] {
+                if dims > DEEP && matches!(norm, Minkowski(_)) {
+                    continue;
+                }
+                // From the first row, a deep sweep mirrors half of its pairs.
+                let (mut seen, first) = (0, if norm == Squared { 0 } else { len / 7 });
                 Tiler::new(norm)
                     .sweep(panels.span(first..len), panels.all(), &mut |strip| {
                         for (row, column) in

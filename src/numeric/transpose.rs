@@ -1,13 +1,15 @@
-//! Copies a strided block of any numeric type into rows of float64.
+//! Transposes squares, and copies a strided block of any numeric type into rows of float64.
 
 use fearless_simd::{f64x8, prelude::*};
 use ndarray::{ArrayView2, Axis};
 
+use super::panels::{Float, PANEL};
 use super::simd::{LANES, vectorised};
+use super::strip::Square;
 
 /// Lane `j` of vector `i` becomes lane `i` of vector `j`.
 #[inline(always)]
-fn transposed<S: Simd>(mut vectors: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
+pub fn transposed<S: Simd>(mut vectors: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
     for _ in 0..LANES.ilog2() {
         let before = vectors;
         for pair in 0..LANES / 2 {
@@ -15,6 +17,30 @@ fn transposed<S: Simd>(mut vectors: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
         }
     }
     vectors
+}
+
+/// Lane `j` of line `i` becomes lane `i` of line `j`.
+#[inline(always)]
+pub fn transposed_square<S: Simd, T: Float>(simd: S, square: &Square<T>) -> Square<T> {
+    let (width, mut out) = (<T::Native<S>>::LEN, *square);
+    for part in 0..(PANEL / width).pow(2) {
+        let (top, left) = (part / (PANEL / width) * width, part % (PANEL / width) * width);
+        let mut vectors = [square[top].vector(simd, left); PANEL];
+        for row in 1..width {
+            vectors[row] = square[top + row].vector(simd, left);
+        }
+        for _ in 0..width.ilog2() {
+            let before = vectors;
+            for pair in 0..width / 2 {
+                (vectors[2 * pair], vectors[2 * pair + 1]) =
+                    before[pair].interleave(before[pair + width / 2]);
+            }
+        }
+        for row in 0..width {
+            out[left + row].set_vector::<S>(top, vectors[row]);
+        }
+    }
+    out
 }
 
 /// Writes row `i` of `source` at `out[i * stride..]`.

@@ -20,6 +20,15 @@ pub fn distance(metric: &Bound<'_, PyAny>) -> PyResult<Distance> {
         Some("cosine") => Distance::Cosine,
         Some("correlation") => Distance::Correlation,
         Some("precomputed") => Distance::Precomputed,
+        Some("canberra") => Distance::Canberra,
+        Some("braycurtis") => Distance::BrayCurtis,
+        Some("haversine") => Distance::Haversine,
+        Some("hamming") => Distance::Hamming,
+        Some("jaccard") => Distance::Jaccard,
+        Some("dice") => Distance::Dice,
+        Some("rogerstanimoto") => Distance::RogersTanimoto,
+        Some("sokalsneath") => Distance::SokalSneath,
+        Some("yule") => Distance::Yule,
         _ => Distance::Minkowski(real("p", metric)?),
     })
 }

@@ -6,16 +6,22 @@ use super::Clusters;
 use super::closed_form::Spread;
 use super::method::Job;
 use super::tally::Tally;
-use crate::distance::Transform;
 use crate::distance::sparse::{Index, Rows, check_supported, safe_transform};
-use crate::input::SparseRows;
+use crate::distance::{Distance, Transform};
+use crate::input::{Matrix, SparseRows};
 use crate::numeric::simd::{sum_by, vectorised};
 use crate::numeric::tiles::Norm;
-use crate::numeric::two_sum;
+use crate::numeric::{two_sum, zeros};
 use crate::runtime::error::Result;
 use crate::runtime::{self, Meter};
 
 pub fn tally(job: &Job<'_>, matrix: &SparseRows<'_>, norm: Norm, transform: Transform) -> Result<Tally> {
+    if transform == Transform::Sphere {
+        // Two columns are no larger dense.
+        let (matrix, mut dense) = (Matrix::Sparse(*matrix), zeros(matrix.rows(), 2)?);
+        let places = matrix.lend_rows(0..matrix.shape().0, &mut dense).as_chunks::<2>().0;
+        return job.measure(&ndarray::aview2(places).into(), Distance::Haversine);
+    }
     check_supported(norm, transform)?;
     let (clusters, queries) = (job.clusters, job.queries());
     let sorted = clusters.order.iter().map(|&row| matrix.row(row as usize));
@@ -25,8 +31,8 @@ pub fn tally(job: &Job<'_>, matrix: &SparseRows<'_>, norm: Norm, transform: Tran
     let is_blank = |position| transform.is_angular() && rows.is_blank(position);
     let centroids = (norm == Norm::Squared).then(|| centroids(clusters, &rows, is_blank)).transpose()?;
     let targets = centroids.as_ref().map_or(&rows, |(centroids, _)| centroids);
-    let (index, meter) =
-        (Index::new(targets, 0..targets.ends.len(), norm)?, Meter::new(queries.len() as f64));
+    let index = Index::new(targets, 0..targets.ends.len(), (&rows, 0..rows.ends.len()), norm)?;
+    let meter = Meter::new(queries.len() as f64);
     let parts = runtime::map(
         job.share.of(queries.chunks(128)),
         || vec![0.0; targets.ends.len()],
@@ -34,7 +40,7 @@ pub fn tally(job: &Job<'_>, matrix: &SparseRows<'_>, norm: Norm, transform: Tran
             let mut tally = Tally::new(clusters, chunk);
             for (entry, &row) in chunk.iter().enumerate() {
                 let (position, own) = (position_of[row as usize], tally.cluster[entry] as usize);
-                index.distances(rows.row(position), distances);
+                index.distances(rows.row(position), distances)?;
                 let is_blank = is_blank(position);
                 vectorised!(simd => for cluster in 0..clusters.len() {
                     let members = clusters.positions(cluster);

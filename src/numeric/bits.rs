@@ -1,0 +1,56 @@
+//! Rows of numbers as rows of bits.
+
+use fearless_simd::{f64x8, prelude::*};
+
+use super::simd::{LANES, load, vectorised};
+
+/// Bits in a word.
+pub const WORD: usize = 64;
+
+/// What [`pack_bits`] saw.
+pub struct Packed {
+    pub ones: usize,
+    /// Whether every value was 0 or 1.
+    pub is_exact: bool,
+}
+
+/// Sets a bit of `words` for each of `values` other than zero, and clears the others.
+pub fn pack_bits(values: &[f64], words: &mut [u64]) -> Packed {
+    vectorised!(simd => {
+        let (mut ones, mut other) = (0, f64x8::splat(simd, 0.0).simd_ne(0.0));
+        let (whole, rest) = values.as_chunks::<WORD>();
+        let mut padded = [0.0; WORD];
+        padded[..rest.len()].copy_from_slice(rest);
+        for (index, word) in words.iter_mut().enumerate() {
+            let (values, mut bits) = (whole.get(index).unwrap_or(&padded), 0);
+            for byte in 0..WORD / LANES {
+                let vector = load(simd, &values[byte * LANES..]);
+                bits |= vector.simd_ne(0.0).to_bitmask() << (byte * LANES);
+                other |= vector.simd_ne(0.0) & vector.simd_ne(1.0);
+            }
+            *word = bits;
+            ones += bits.count_ones() as usize;
+        }
+        Packed { ones, is_exact: !other.any_true() }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_bit_is_its_value() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for len in 0..200usize {
+            let choices = [0.0, 1.0, -0.0, [1.0, 0.5, f64::NAN][len % 3]];
+            let values: Vec<f64> = (0..len).map(|_| choices[random.usize(..4)]).collect();
+            let (mut words, mut expected) = (vec![!0; len.div_ceil(WORD)], vec![0; len.div_ceil(WORD)]);
+            (0..len).for_each(|at| expected[at / WORD] |= u64::from(values[at] != 0.0) << (at % WORD));
+            let packed = pack_bits(&values, &mut words);
+            assert_eq!(words, expected);
+            assert_eq!(packed.ones, values.iter().filter(|&&value| value != 0.0).count());
+            assert_eq!(packed.is_exact, values.iter().all(|&value| value == 0.0 || value == 1.0));
+        }
+    }
+}
