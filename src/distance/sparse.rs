@@ -78,6 +78,12 @@ impl Rows {
                     indices[place.clone()].copy_from_slice(row.0);
                     values[place.clone()].copy_from_slice(row.1);
                     transform.apply(&mut values[place.clone()], place.len());
+                    // Another thread may have written the input since it was checked.
+                    let copied = &indices[place.clone()];
+                    let ascends = copied.iter().zip(&copied[1..]).fold(true, |all, (a, b)| all & (a < b));
+                    if !ascends || copied[copied.len() - 1] as usize >= columns {
+                        return Err(Error::input("a sparse matrix", "changed during the call"));
+                    }
                     start = place.end;
                 }
                 Ok(())
@@ -140,40 +146,49 @@ fn term(absolute: bool, difference: f64) -> f64 {
 }
 
 /// The columns to measure densely: those that many pairs share, and those of large values, such as
-/// a year among words, beside which the rest of a distance would cancel.
+/// a year among words, beside which the rest of a distance would cancel. `sides` are queries and targets.
 fn dense_columns(sides: [(&Rows, Range<usize>); 2], absolute: bool) -> Result<Vec<u32>> {
     const SAMPLE: usize = 256;
-    let mut entries = [vec![], vec![]];
-    for ((rows, range), entries) in sides.iter().zip(&mut entries) {
-        for row in spread(range.len(), SAMPLE) {
-            let (columns, values) = rows.row(range.start + row);
-            runtime::checkpoint()?;
-            reserve(entries, columns.len())?;
-            entries
-                .extend(columns.iter().zip(values).map(|(&column, &value)| (column, term(absolute, value))));
-        }
+    let sample = |side: usize| {
+        let (rows, range) = &sides[side];
+        spread(range.len(), SAMPLE).map(|row| rows.row(range.start + row))
+    };
+    let mut terms = vec![];
+    for (_, values) in sample(0) {
+        terms.extend(spread(values.len(), 32).map(|at| term(absolute, values[at])));
     }
-    let middle = entries[0].len() / 2;
-    if entries[0].is_empty() {
+    if terms.is_empty() {
         return Ok(vec![]);
     }
-    let large = 1024.0 * entries[0].select_nth_unstable_by(middle, |a, b| a.1.total_cmp(&b.1)).1.1;
-    // For each side, how many sampled rows hold the column, and how many hold a large value there.
-    let mut counts = zeros::<[[u16; 2]; 2]>(sides[0].0.columns, 1)?;
-    for (side, entries) in entries.iter().enumerate() {
-        for &(column, term) in entries {
-            let counts = &mut counts[column as usize][side];
-            *counts = [counts[0] + 1, counts[1] + u16::from(term > large)];
+    let middle = terms.len() / 2;
+    let large = 1024.0 * *terms.select_nth_unstable_by(middle, f64::total_cmp).1;
+    // For each column, how many sampled rows hold it, and how many hold a large value there.
+    let count = |side: usize| {
+        let mut counts = zeros::<[u16; 2]>(sides[0].0.columns, 1)?;
+        for (columns, values) in sample(side) {
+            runtime::checkpoint()?;
+            for (&column, &value) in columns.iter().zip(values) {
+                let [held, heavy] = &mut counts[column as usize];
+                (*held, *heavy) = (*held + 1, *heavy + u16::from(term(absolute, value) > large));
+            }
+        }
+        Ok::<_, Error>(counts)
+    };
+    let [queries, targets] = [0, 1].map(|side| sides[side].1.len().min(SAMPLE) as u32);
+    // The shares of pairs at which a pass over a whole column costs less than its postings, or than cancelling.
+    let is_dense = |ours: [u16; 2], theirs: [u16; 2]| {
+        let pairs = |kind: usize| u32::from(ours[kind]) * u32::from(theirs[kind]);
+        pairs(0) * 8 >= queries * targets || pairs(1) * 1024 >= (queries * targets).max(4096)
+    };
+    let (ours, mut columns) = (count(0)?, vec![]);
+    if ours.iter().any(|&ours| is_dense(ours, [targets as u16; 2])) {
+        for (column, _) in
+            (0..).zip(ours.iter().zip(count(1)?)).filter(|&(_, (&ours, theirs))| is_dense(ours, theirs))
+        {
+            reserve(&mut columns, 1)?;
+            columns.push(column);
         }
     }
-    let pairs = sides[0].1.len().min(SAMPLE) * sides[1].1.len().min(SAMPLE);
-    let is_dense = |&column: &u32| {
-        let [ours, theirs] = counts[column as usize].map(|counts| counts.map(usize::from));
-        ours[0] * theirs[0] * 8 >= pairs || ours[1] * theirs[1] * 1024 >= pairs.max(4096)
-    };
-    let mut columns: Vec<u32> = entries[0].iter().map(|entry| entry.0).filter(is_dense).collect();
-    columns.sort_unstable();
-    columns.dedup();
     Ok(columns)
 }
 
@@ -226,7 +241,7 @@ impl<'a> Index<'a> {
         };
         for (member, row) in targets.enumerate() {
             runtime::checkpoint()?;
-            let mut slot = 0;
+            let (mut slot, mut length) = (0, 0.0);
             for at in rows.stored(row) {
                 let (column, value) = (rows.indices[at], rows.values[at]);
                 if index.is_dense(column, &mut slot) {
@@ -238,9 +253,10 @@ impl<'a> Index<'a> {
                     let next = &mut index.starts[column as usize + 1];
                     (index.members[*next], index.values[*next]) = (member as u32, value);
                     *next += 1;
-                    index.lengths[member] += term(absolute, value);
+                    length += term(absolute, value);
                 }
             }
+            index.lengths[member] = length;
         }
         Ok(index)
     }

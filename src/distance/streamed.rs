@@ -32,7 +32,7 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let flipped = out.ncols() < out.nrows();
     let (sides, out) = if flipped { (sides.swapped(), out.reversed_axes()) } else { (sides, out) };
     let (few, dims) = (out.nrows(), sides.x.dims());
-    let by_tiles = few > FEW && dims > 2 * DEEP && norm.splits_by_coordinates();
+    let by_tiles = few > FEW && dims > (2 * DEEP).max(16 * few) && norm.splits_by_coordinates();
     if !along::supports(norm) || dims < 24 || few > if by_tiles { FEW_DEEP } else { FEW } {
         return Ok(false);
     }
@@ -43,7 +43,8 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let sides = if matches!(norm, Norm::Formula(_)) { sides.with(Transform::Scale(1.0)) } else { sides };
     let failed = AtomicBool::new(false);
     let ours = Reader::new(sides.x, &failed)?;
-    let chunk = if by_tiles { FEW_DEEP } else { ((1 << 17) / dims).max(4 * PANEL) };
+    let most = if by_tiles { FEW_DEEP } else { ((1 << 17) / dims).max(4 * PANEL) };
+    let chunk = out.ncols().div_ceil(out.ncols().div_ceil(most));
     let tasks = cut(out, 1, chunk).take_while(|_| !failed.load(Relaxed));
     runtime::for_each(
         tasks,

@@ -9,7 +9,7 @@ use super::{Packer, Points, Precision, Transform};
 use crate::numeric::panels::{Float, PANEL, Panels, covering};
 use crate::numeric::simd::vectorised;
 use crate::numeric::strip::{Square, Strip};
-use crate::numeric::tiles::{DEEP, Norm, PRODUCT_DIMS, TILE_POINTS, Tiler, block_points};
+use crate::numeric::tiles::{Norm, PRODUCT_DIMS, TILE_POINTS, Tiler};
 use crate::numeric::{grown, reserve};
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
@@ -106,13 +106,13 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let (sides, (rows, columns)) = (sides.with(transform), sides.shape());
     let dims = sides.x.packed_dims();
     // Against a few rows, each block of the many is packed, used and dropped while it is in the cache.
-    let streams = !sides.same && rows.min(columns) <= BLOCK && dims <= DEEP;
+    let streams = !sides.same && rows.min(columns) <= BLOCK;
     // Differences are symmetric as they are, and so few cost less than a mirrored write.
     let by_whole_rows = dims < PRODUCT_DIMS && norm.splits_by_coordinates();
     let flipped = streams && columns < rows;
     let sides = if flipped { sides.swapped() } else { sides };
     let blocks = match (streams, by_whole_rows) {
-        (true, _) => Block::grid(out, (BLOCK, BLOCK * (256 / dims).clamp(1, 16)), flipped),
+        (true, _) => Block::grid(out, (BLOCK, BLOCK / 2 * (1024 / dims).clamp(1, 32)), flipped),
         (_, true) => Block::grid(out, (rows.div_ceil(16).min(1024).next_multiple_of(PANEL), columns), false),
         _ => sides.blocks(out),
     };
@@ -130,8 +130,8 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
             if streams { (&*streamed, block.columns.start) } else { (ys.as_ref().unwrap_or(&xs), 0) };
         // Whole rows are written while the pages that the system has just cleared are in the cache.
         for rows in pieces(block.rows.clone(), if by_whole_rows { PANEL } else { BLOCK }) {
-            for columns in pieces(block.columns.clone(), block_points(dims)) {
-                if columns.start % (1 << 16) < block_points(dims) {
+            for columns in pieces(block.columns.clone(), BLOCK) {
+                if columns.start % (1 << 16) < BLOCK {
                     runtime::checkpoint()?;
                 }
                 let panels = columns.start - first..columns.end - first;

@@ -35,6 +35,17 @@ pub fn pack_bits(values: &[f64], words: &mut [u64]) -> Packed {
     })
 }
 
+/// How many bits are set in both.
+pub fn common_ones(ours: &[u64], theirs: &[u64]) -> u64 {
+    vectorised!(_ => {
+        let mut ones = 0;
+        for (ours, theirs) in ours.iter().zip(theirs) {
+            ones += u64::from((ours & theirs).count_ones());
+        }
+        ones
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -50,6 +61,7 @@ mod tests {
             let packed = pack_bits(&values, &mut words);
             assert_eq!(words, expected);
             assert_eq!(packed.ones, values.iter().filter(|&&value| value != 0.0).count());
+            assert_eq!(common_ones(&words, &[!0; 4]), packed.ones as u64);
             assert_eq!(packed.is_exact, values.iter().all(|&value| value == 0.0 || value == 1.0));
         }
     }

@@ -1,6 +1,7 @@
 //! Arithmetic that knows no metric.
 
 pub mod along;
+pub mod assignment;
 pub mod bits;
 mod formulas;
 pub mod norm;

@@ -19,8 +19,10 @@ type Vector<T, S> = <T as SimdFloatElement>::Native<S>;
 /// How much speed a tile gives up for accuracy.
 #[derive(Clone, Copy)]
 pub struct Rounding {
-    /// Coordinates summed without compensation. Equal terms all round one way, so the error grows with it.
+    /// Coordinates summed in one run. Equal terms all round one way, so the error grows with it.
     pub run: usize,
+    /// Whether runs are added without loss, which short ones are too many to do without.
+    pub is_compensated: bool,
     /// As [`Float::TRUSTED_SHARE`].
     pub trusted_share: f64,
 }
@@ -168,16 +170,19 @@ impl<T: Float> StripJob<'_, T> {
                     }
                 }
             }
-            if end == dims {
-                for c in 0..if start > 0 { C } else { 0 } {
+            let is_compensated = self.rounding.is_compensated && start > 0 && end < dims;
+            if start > 0 && !is_compensated {
+                for c in 0..C {
                     let earlier = &self.out[places[c].0];
                     for r in 0..R {
                         sums[c][r] += earlier[row + r].vector(simd, places[c].1);
                     }
                 }
+            }
+            if end == dims {
                 return sums;
             }
-            if start == 0 {
+            if !is_compensated {
                 self.store::<S, R, C>(sums, row, places, false);
                 sums = [[zero; R]; C];
             } else {

@@ -127,14 +127,13 @@ impl<T: Float> Tiler<T> {
     }
 
     fn rounding(&self, dims: usize) -> Rounding {
-        let (run, trusted_share) = match (size_of::<T>(), self.norm, dims) {
-            // Each of these is reported, where the others are averaged.
-            (4, Norm::Product, _) => (16, 0.0),
-            // So many coordinates leave all distances much alike, and scores are their small differences.
-            (4, _, 4097..) => (16, 0.5),
-            _ => (128, T::TRUSTED_SHARE),
-        };
-        Rounding { run, trusted_share }
+        // Products are reported one by one, where distances are averaged. But very many coordinates
+        // leave all distances much alike, and a score is then their small difference.
+        if size_of::<T>() == size_of::<f32>() && (self.norm == Norm::Product || dims > 4 * DEEP) {
+            Rounding { run: 16, is_compensated: true, trusted_share: 0.5 }
+        } else {
+            Rounding { run: 128, is_compensated: false, trusted_share: T::TRUSTED_SHARE }
+        }
     }
 
     fn pass(
