@@ -8,14 +8,13 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from . import _core
-from ._distances import indexable, native, streamed
+from ._distances import indexable
 from ._errors import invalid_parameter
 from ._report import SilhouetteReport
-from ._types import Array, Data, Floats, Metric, RandomState
+from ._request import Request, request, watched
+from ._types import Array, Data, Floats, Label, Metric, RandomState
 
 T = TypeVar("T")
-
-_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 
 
 def _scheduler(X: Data, labels: Data) -> Any:
@@ -32,33 +31,17 @@ def _check_square(X: Data, rows: int, metric: Metric) -> bool:
 
 
 def _measure(
-    conclude: Callable[..., T],
+    conclude: Callable[[Request], T],
     X: Data,
     labels: Data,
     metric: Metric,
     options: dict[str, Any],
     progress: bool,
-    noise: Any = None,
-    rows: list[int] | None = None,
+    **choices: Any,
 ) -> T:
     if dask := _scheduler(X, labels):
-        return cast(T, dask.silhouette(conclude, X, labels, metric, options, noise, rows))
-    name = native(metric, options)
-    source = streamed(X, metric, options) if name is None else name
-    if not progress:
-        return conclude((X, labels, source, None, noise, rows))
-    from tqdm.auto import tqdm
-
-    # The fraction counts distances, which all cost the same, so the mean rate is the best forecast.
-    with tqdm(total=1.0, desc="silhouette", bar_format=_BAR, smoothing=0, miniters=0) as bar:
-
-        def advance(fraction: float) -> None:
-            bar.n = fraction
-            bar.refresh()
-
-        result = conclude((X, labels, source, advance, noise, rows))
-        advance(1.0)
-    return result
+        return cast(T, dask.silhouette(conclude, X, labels, metric, options, **choices))
+    return watched(conclude, request(X, labels, metric, options, **choices), progress)
 
 
 def _draw(rows: int, sample_size: int, random_state: RandomState) -> Array:
@@ -84,6 +67,7 @@ def silhouette_score(
     metric: Metric = "euclidean",
     sample_size: int | None = None,
     random_state: RandomState = None,
+    noise_label: Label = None,
     **kwds: Any,
 ) -> float:
     """The mean of `silhouette_samples`, from -1 to 1. Higher is better.
@@ -93,20 +77,23 @@ def silhouette_score(
     those of `silhouette_samples`.
     """
     progress = kwds.pop("progress", False)
-    if sample_size is not None and (dask := _scheduler(X, labels)):
-        count = dask.row_count(X, labels)
-        drawn = dask.sample(
-            X, labels, _draw(count, sample_size, random_state), _check_square(X, count, metric)
-        )
-        return cast(float, dask.silhouette(_core.silhouette_score, *drawn, metric, kwds, None, None))
-    if sample_size is not None:
-        codes = _core.cluster_codes(X, labels)
-        rows, X = _draw(len(codes), sample_size, random_state), indexable(X)
-        X, labels = X[np.ix_(rows, rows) if _check_square(X, len(codes), metric) else rows], codes[rows]
-    return _measure(_core.silhouette_score, X, labels, metric, kwds, progress)
+    if sample_size is None:
+        return _measure(_core.silhouette_score, X, labels, metric, kwds, progress, noise_label=noise_label)
+    dask = _scheduler(X, labels)
+    codes = (dask or _core).cluster_codes(X, labels, noise_label)
+    members, square = np.flatnonzero(codes >= 0), _check_square(X, len(codes), metric)
+    rows = members[_draw(len(members), sample_size, random_state)]
+    if _core.is_lazy(X):
+        rows.sort()
+        drawn = dask.subset(X, rows, square=square)
+        return cast(float, dask.silhouette(_core.silhouette_score, drawn, codes[rows], metric, kwds))
+    X = indexable(X)[np.ix_(rows, rows) if square else rows]
+    return _measure(_core.silhouette_score, X, codes[rows], metric, kwds, progress)
 
 
-def silhouette_samples(X: Data, labels: Data, *, metric: Metric = "euclidean", **kwds: Any) -> Floats:
+def silhouette_samples(
+    X: Data, labels: Data, *, metric: Metric = "euclidean", noise_label: Label = None, **kwds: Any
+) -> Floats:
     """Each row's silhouette, (b - a) / max(a, b), exactly and without a matrix of distances.
 
     `a` is the row's mean distance to the rest of its cluster, and `b` its least mean distance to
@@ -115,12 +102,13 @@ def silhouette_samples(X: Data, labels: Data, *, metric: Metric = "euclidean", *
     X is dense or scipy sparse, one row a sample; with `metric="precomputed"` it is the square
     matrix of distances. The metrics of `pairwise_distances` run natively. Any other name that
     scikit-learn knows, or a callable on two rows, is computed by scikit-learn in blocks.
+    Rows labelled `noise_label` (-1 for DBSCAN) are not measured against, and their value is NaN.
 
     `kwds` are the metric's own options, such as Minkowski's `p`, and `progress=True`, which shows
     a tqdm bar. `n_jobs` and `working_memory` affect only metrics that scikit-learn computes.
     """
     progress = kwds.pop("progress", False)
-    return _measure(_core.silhouette_samples, X, labels, metric, kwds, progress)
+    return _measure(_core.silhouette_samples, X, labels, metric, kwds, progress, noise_label=noise_label)
 
 
 def silhouette_report(
@@ -128,17 +116,16 @@ def silhouette_report(
     labels: Data,
     *,
     metric: Metric = "euclidean",
-    noise_label: Any = None,
+    noise_label: Label = None,
     progress: bool = False,
     **kwds: Any,
 ) -> SilhouetteReport:
     """Everything that one silhouette pass gives, as a `SilhouetteReport` to print or plot.
 
-    Rows labelled `noise_label` (-1 for DBSCAN) are neither scored nor measured against.
-    Other arguments are those of `silhouette_samples`.
+    The arguments are those of `silhouette_samples`.
     """
     return SilhouetteReport(
-        **_measure(_core.silhouette_report, X, labels, metric, kwds, progress, noise_label)
+        **_measure(_core.silhouette_report, X, labels, metric, kwds, progress, noise_label=noise_label)
     )
 
 
@@ -156,6 +143,7 @@ def silhouette_estimate(
     sample_size: int,
     metric: Metric = "euclidean",
     random_state: RandomState = None,
+    noise_label: Label = None,
     progress: bool = False,
     **kwds: Any,
 ) -> SilhouetteEstimate:
@@ -165,9 +153,10 @@ def silhouette_estimate(
     neighbour. A sample of all rows gives the score, with a standard error of 0.
     Other arguments are those of `silhouette_samples`.
     """
-    dask = _scheduler(X, labels)
-    count = dask.row_count(X, labels) if dask else len(_core.cluster_codes(X, labels))
-    rows = _draw(count, sample_size, random_state).tolist()
+    members = np.flatnonzero((_scheduler(X, labels) or _core).cluster_codes(X, labels, noise_label) >= 0)
+    rows = members[_draw(len(members), sample_size, random_state)].tolist()
     return SilhouetteEstimate(
-        *_measure(_core.silhouette_estimate, X, labels, metric, kwds, progress, rows=rows)
+        *_measure(
+            _core.silhouette_estimate, X, labels, metric, kwds, progress, noise_label=noise_label, rows=rows
+        )
     )

@@ -137,8 +137,7 @@ fn square<'a>(labels: Labels<'a>, distances: Values<'a>) -> Result<Clustering<'a
 
 fn report(data: Clustering<'_>, distance: Distance) -> Result<SilhouetteReport> {
     let x = Matrix::Dense(data.features);
-    let clusters = Clusters::new(data.name, &x, &data.labels, None)?;
-    Ok(clusters.report(&clusters.tally(&x, distance, None)?))
+    Clusters::new(data.name, &x, &data.labels, None)?.silhouette(x, distance)
 }
 
 /// Flat or two-dimensional targets with `output_count` outputs.

@@ -125,7 +125,7 @@ def test_sparse_rows_too_wide_to_densify(metric):
 
 def test_distances_missing_from_a_sparse_matrix_are_zero():
     matrix = definitions.distances(X)
-    graph = sparse.csr_array(matrix * (matrix < 8))
+    graph = sparse.csr_array(matrix * (matrix < np.quantile(matrix, 0.6)))
     expected = metrics.silhouette_samples(graph, LABELS, metric="precomputed")
     assert_allclose(lm.silhouette_samples(graph, LABELS, metric="precomputed"), expected, atol=1e-13)
 
@@ -233,6 +233,46 @@ def test_rounding_on_the_diagonal_is_neither_counted_nor_blamed(form):
     matrix[140, 3] = -1
     with pytest.raises(ValueError, match="non-negative, but holds -1 at row 140, column 3"):
         lm.silhouette_score(form(matrix), LABELS, metric="precomputed")
+
+
+@pytest.mark.parametrize("size", [None, 100])
+def test_a_neighbour_graph_is_refused(size):
+    matrix = definitions.distances(X)
+    graph = sparse.csr_array(matrix * (matrix < np.quantile(matrix, 0.3)))
+    with pytest.raises(ValueError, match=r"neighbour graph.*Pass the points"):
+        lm.silhouette_score(graph, LABELS, metric="precomputed", sample_size=size, random_state=0)
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_array])
+@pytest.mark.parametrize(("dtype", "scale"), [("f8", 1), ("f4", 1), ("f8", 1e9)])
+@pytest.mark.parametrize("size", [None, 100])
+def test_rounding_below_zero_counts_as_zero(form, dtype, scale, size):
+    clean = (scale * definitions.distances(np.repeat(X[:30], 5, axis=0))).astype(dtype)
+    rounded = np.where(clean == 0, -3 * scale * np.finfo(dtype).eps, clean).astype(dtype)
+    np.fill_diagonal(rounded, 0)
+    options = {"metric": "precomputed", "sample_size": size, "random_state": 0}
+    expected = lm.silhouette_score(form(clean), LABELS, **options)
+    assert lm.silhouette_score(form(rounded), LABELS, **options) == expected
+    assert lm.Silhouette.score_from_distances(LABELS, rounded) == lm.Silhouette.score_from_distances(
+        LABELS, clean
+    )
+    with pytest.raises(ValueError, match="non-negative"):
+        lm.silhouette_score(form(np.where(rounded < 0, 1e4 * rounded, rounded)), LABELS, **options)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "canberra", "precomputed"])
+@pytest.mark.parametrize("function", [lm.silhouette_score, lm.silhouette_estimate])
+@pytest.mark.parametrize("size", [60, 150])
+def test_noise_is_as_if_absent(metric, function, size):
+    kept = LABELS != 1
+    data, rest = (definitions.distances(each) if metric == "precomputed" else each for each in (X, X[kept]))
+    options = {"metric": metric, "sample_size": size, "random_state": 2}
+    assert_allclose(
+        function(data, LABELS, noise_label=1, **options), function(rest, LABELS[kept], **options), atol=1e-12
+    )
+    values = lm.silhouette_samples(data, LABELS, metric=metric, noise_label=1)
+    assert_allclose(values[kept], lm.silhouette_samples(rest, LABELS[kept], metric=metric), atol=1e-12)
+    assert np.isnan(values[~kept]).all()
 
 
 @pytest.mark.parametrize("size", [None, 20])

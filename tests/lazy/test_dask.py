@@ -173,11 +173,33 @@ def test_silhouette_of_every_other_kind(shares, random):
             {"metric": "precomputed", "sample_size": 50, "random_state": 1},
         ),
         (lm.silhouette_estimate, X, {"sample_size": 50, "random_state": 1}),
+        (lm.silhouette_estimate, X, {"sample_size": 50, "random_state": 1, "noise_label": 0}),
+        (lm.silhouette_score, X, {"sample_size": 50, "random_state": 1, "noise_label": 0}),
+        (lm.silhouette_samples, X, {"noise_label": 0}),
+        (
+            lm.silhouette_score,
+            np.where(np.eye(300)[::-1], -1e-16, lm.pairwise_distances(X)),
+            {"metric": "precomputed"},
+        ),
     ]
     for function, data, options in calls:
         found = function(da.from_array(data, chunks=70), lazy(labels, 99), **options)
         assert_same(found, function(data, labels, **options))
     assert_same(lm.silhouette_samples(sparse, lazy(labels, 99)), lm.silhouette_samples(sparse, labels))
+
+
+def test_a_lazy_neighbour_graph_is_judged_whole(shares, random):
+    X, labels = points(random, 100)
+    matrix = lm.pairwise_distances(X)
+
+    def score(absent_rows):
+        matrix[:absent_rows] = 0
+        chunks = da.from_array(matrix, chunks=(20, -1)).map_blocks(scipy.sparse.csr_matrix)
+        return lm.silhouette_score(chunks, labels, metric="precomputed")
+
+    assert_same(score(40), lm.silhouette_score(matrix, labels, metric="precomputed"))
+    with pytest.raises(ValueError, match="neighbour graph"):
+        score(60)
 
 
 def test_silhouette_tries_again_when_float32_underflows(shares, random):

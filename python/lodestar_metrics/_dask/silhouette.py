@@ -1,22 +1,25 @@
-"""The silhouette, with a share of the distances for each worker."""
+"""The silhouette, with a shard of the distances for each worker."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import accumulate, count
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 
 from .. import _core
-from .._distances import indexable, native, streamed
-from .._types import Array, Data, Metric
-from .rows import by_row, held, length, lengths, subset, whole
+from .._distances import native
+from .._request import Request, request
+from .._types import Array, Data, Label, Metric
+from .rows import by_row, held, length, lengths, whole
+from .rows import subset as subset
 from .tasks import result, task, tree
 
 
-def _merge_parts(*parts: bytes) -> bytes:
-    return _core.merge_parts(parts)
+def _merge_shards(*shards: bytes) -> bytes:
+    return _core.merge_shards(*shards)
 
 
 def _thread_count() -> int:
@@ -27,48 +30,54 @@ def _thread_count() -> int:
     return int(CPU_COUNT)
 
 
-def row_count(X: Data, labels: Data) -> int:
-    rows, labelled = sum(lengths(X)), sum(lengths(labels))
-    if rows != labelled:
-        raise ValueError(f"labels has {labelled} rows, but X has {rows}")
-    return rows
+def _check_rows(rows: int, labels: Data) -> None:
+    if rows != length(labels):
+        raise ValueError(f"labels has {length(labels)} rows, but X has {rows}")
 
 
-def sample(X: Data, labels: Data, rows: Array, square: bool) -> tuple[Any, Any]:
-    """Some rows of both, as `silhouette` takes them."""
-    X = X if _core.is_lazy(X) else indexable(X)
-    labels = labels if _core.is_lazy(labels) else _core.cluster_codes(None, labels)
-    return subset(X, np.sort(rows), square=square), subset(labels, np.sort(rows))
+def cluster_codes(X: Data, labels: Data, noise_label: Label) -> Array:
+    """As the core's function. A lazy X is only counted."""
+
+    def number(labels: Data) -> Array:
+        return _core.cluster_codes(None, labels, noise_label)
+
+    codes: Array = result(task(number, whole(labels)))
+    _check_rows(sum(lengths(X)), codes)
+    if not _core.is_lazy(X):
+        _core.cluster_codes(X, codes, None)
+    return codes
 
 
 def silhouette(
-    conclude: Callable[..., Any], X: Data, labels: Data, metric: Metric, options: dict[str, Any], *choice: Any
+    conclude: Callable[[Request], Any],
+    X: Data,
+    labels: Data,
+    metric: Metric,
+    options: dict[str, Any],
+    **choices: Any,
 ) -> Any:
-    """`choice` is the label of noise and the rows to measure."""
-    name, all_labels, chosen = native(metric, options), whole(labels), held(choice)
+    """`conclude` runs on a worker, once the shards are merged. `choices` are fields of the request."""
+    name, shared = native(metric, options), (whole(labels), held(choices))
 
-    def share(X: Data, labels: Data, choice: tuple[Any, Any], *which: int) -> bytes:
-        source = streamed(X, metric, options) if name is None else name
-        return _core.silhouette_share((X, labels, source, None, *choice), *which)
+    def shard(X: Data, labels: Data, choices: dict[str, Any], part: dict[str, Any]) -> bytes:
+        return _core.silhouette_shard(request(X, labels, metric, options, **choices, **part))
 
-    def of_rows(rows: Data, labels: Data, choice: tuple[Any, Any], first: int, total: int) -> bytes:
-        if length(labels) != total:
-            raise ValueError(f"labels has {length(labels)} rows, but X has {total}")
-        return _core.silhouette_of_rows((rows, labels, name, None, *choice), first)
+    def of_rows(rows: Data, labels: Data, choices: dict[str, Any], first: int, total: int) -> bytes:
+        _check_rows(total, labels)
+        return shard(rows, labels, choices, {"first_row": first})
 
-    def finish(part: bytes, labels: Data, choice: Any) -> Any:
-        return conclude((None, labels, part, None, *choice)) if _core.is_precise(part) else None
+    def finish(X: Data, labels: Data, choices: dict[str, Any], merged: bytes) -> Any:
+        if X is None:
+            X, choices = np.empty((0, length(labels))), {**choices, "first_row": 0}
+        return conclude(request(X, labels, metric, options, merged=merged, **choices))
 
-    for attempt in count():
-        if name == "precomputed" and _core.is_lazy(X):
-            *starts, total = [0, *accumulate(filter(None, lengths(X)))]
-            batches = zip(by_row([X], ["X"]), starts or [0], strict=True)
-            parts = [
-                task(of_rows, *batch.pieces, all_labels, chosen, first, total, place=batch.place)
-                for batch, first in batches
-            ]
-        else:
-            points, shares = whole(X), 1 if name == "precomputed" else _thread_count()
-            parts = [task(share, points, all_labels, chosen, at, shares, attempt) for at in range(shares)]
-        if (found := result(task(finish, tree(_merge_parts, parts), all_labels, chosen))) is not None:
-            return found
+    if name == "precomputed" and _core.is_lazy(X) and not isinstance(X, Delayed):
+        points, (*starts, total) = None, [0, *accumulate(filter(None, lengths(X)))]
+        shards = [
+            task(of_rows, *batch.pieces, *shared, first, total, place=batch.place)
+            for batch, first in zip(by_row([X], ["X"]), starts or [0], strict=True)
+        ]
+    else:
+        points, count = whole(X), 1 if name == "precomputed" else _thread_count()
+        shards = [task(shard, points, *shared, held({"shard": (at, count)})) for at in range(count)]
+    return result(task(finish, points, *shared, tree(_merge_shards, shards)))

@@ -8,9 +8,9 @@ use std::sync::Mutex;
 
 use bytemuck::{Zeroable, cast_slice};
 
-use super::Clusters;
-use super::method::Job;
-use super::tally::Tally;
+use super::clusters::Clusters;
+use super::job::Job;
+use super::row_distances::RowDistances;
 use crate::distance::Points;
 use crate::numeric::panels::{Float, Line, PANEL, Panels, Span, covering};
 use crate::numeric::simd::vectorised;
@@ -19,26 +19,31 @@ use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 use crate::runtime::{self, Meter, lock};
 
-pub fn tally<T: Float>(job: &Job<'_>, points: &Points<'_>, panels: &Panels<T>, norm: Norm) -> Result<Tally> {
+pub fn measure<T: Float>(
+    job: &Job<'_>,
+    points: &Points<'_>,
+    panels: &Panels<T>,
+    norm: Norm,
+) -> Result<RowDistances> {
     let (clusters, meter) = (job.clusters, Meter::new(job.pairs()));
     let Some(sample) = job.sample else {
         return within_groups(job, panels, norm, std::iter::once(0..panels.len()), &meter);
     };
-    let tasks = job.share.of(sample.chunks(block_size(sample.len(), panels.dims())));
+    let tasks = job.shard.of(sample.chunks(block_size(sample.len(), panels.dims())));
     let parts = runtime::map(
         tasks,
         || BlockSums::new(norm),
         |sums, rows| {
-            let (queries, mut tally) = (points.pack::<T>(rows)?, Tally::new(clusters, rows));
+            let (queries, mut found) = (points.pack::<T>(rows)?, job.start(rows));
             for columns in blocks(0..panels.len(), block_points(panels.dims())) {
                 sums.measure(clusters, queries.all(), panels.span(columns.clone()), false)?;
-                record(&mut tally, clusters, &(0..rows.len()), &columns, &sums.of_rows);
+                record(&mut found, clusters, &(0..rows.len()), &columns, &sums.of_rows);
                 meter.advance(rows.len() * columns.len())?;
             }
-            Ok(tally)
+            Ok(found)
         },
     )?;
-    Ok(Tally::concat(parts))
+    Ok(RowDistances::concat(parts))
 }
 
 /// Small enough that a round has work for several threads.
@@ -55,12 +60,12 @@ pub fn blocks(positions: Range<usize>, size: usize) -> impl ExactSizeIterator<It
 struct Block {
     positions: Range<usize>,
     /// The next round to add, and the sums of those before it.
-    state: Mutex<(usize, Tally)>,
+    state: Mutex<(usize, RowDistances)>,
 }
 
 impl Block {
     fn add(&self, round: usize, clusters: &Clusters<'_>, other: &Self, sums: &[Line<f64>]) -> Result<()> {
-        // Tasks start in order, so the one awaited is already running, and is rarely unfinished.
+        // Rounds must be added in order. Tasks start in order, so the one awaited is already running.
         while lock(&self.state).0 != round {
             runtime::checkpoint()?;
             std::thread::yield_now();
@@ -79,14 +84,14 @@ pub fn within_groups<T: Float>(
     norm: Norm,
     groups: impl Iterator<Item = Range<usize>>,
     meter: &Meter,
-) -> Result<Tally> {
+) -> Result<RowDistances> {
     let clusters = job.clusters;
-    // A share is a run of rounds, so it too leaves few clusters half measured.
+    // A shard takes consecutive rounds, so that it too leaves few clusters half measured.
     let cut = |(turn, group): (usize, Range<usize>)| {
         let parts = blocks(group.clone(), block_size(group.len(), panels.dims()));
-        let rounds = job.share.run(parts.len(), turn);
+        let rounds = job.shard.range(parts.len(), turn);
         let block = |positions: Range<usize>| Block {
-            state: Mutex::new((rounds.start, Tally::new(clusters, &clusters.order[positions.clone()]))),
+            state: Mutex::new((rounds.start, job.start(&clusters.order[positions.clone()]))),
             positions,
         };
         (parts.map(block).collect(), rounds)
@@ -117,14 +122,14 @@ pub fn within_groups<T: Float>(
             meter.advance(a.positions.len() * b.positions.len() / if distinct { 1 } else { 2 })
         },
     )?;
-    Ok(Tally::concat(
+    Ok(RowDistances::concat(
         groups.iter().flat_map(|(blocks, _)| blocks).map(|block| std::mem::take(&mut lock(&block.state).1)),
     ))
 }
 
 /// Adds `sums`, which has the panels that cover `points` once for each cluster of `others`.
 fn record(
-    tally: &mut Tally,
+    found: &mut RowDistances,
     clusters: &Clusters<'_>,
     points: &Range<usize>,
     others: &Range<usize>,
@@ -132,7 +137,7 @@ fn record(
 ) {
     for (cluster, lines) in clusters.within(others).zip(sums.chunks_exact(covering(points).len())) {
         let sums = &cast_slice(lines)[points.start % PANEL..];
-        tally.record_part(cluster, clusters.part(cluster, others).len(), clusters.sizes[cluster], sums);
+        found.record_part(cluster, clusters.part(cluster, others).len(), clusters.sizes[cluster], sums);
     }
 }
 

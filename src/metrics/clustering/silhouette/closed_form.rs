@@ -3,9 +3,9 @@
 
 use bytemuck::cast_slice;
 
-use super::Clusters;
-use super::method::{Job, pair_cycles};
-use super::tally::Tally;
+use super::clusters::Clusters;
+use super::job::{Job, pair_cycles};
+use super::row_distances::RowDistances;
 use crate::distance::{Packer, Points, Transform};
 use crate::numeric::grown;
 use crate::numeric::panels::{Line, PANEL, Panels};
@@ -78,7 +78,7 @@ impl<'a> ClosedForm<'a> {
             * (pair_cycles::<f64>(self.points.dims()) + 1.0)
     }
 
-    pub fn tally(&self, job: &Job<'_>) -> Result<Tally> {
+    pub fn measure(&self, job: &Job<'_>) -> Result<RowDistances> {
         let (dims, rows) = (self.points.dims(), job.queries_as_stored());
         let (centres, meter) =
             (Panels::<f64>::of_rows(&self.centroids.high, dims)?, Meter::new(rows.len() as f64));
@@ -91,7 +91,7 @@ impl<'a> ClosedForm<'a> {
         let chunk = ((1 << 15) / dims / TILE_POINTS).clamp(1, 8) * TILE_POINTS;
         let scratch = || (Packer::default(), Panels::<f64>::default(), Tiler::new(Norm::Squared), vec![]);
         let parts = runtime::map(
-            job.share.of(rows.chunks(chunk)),
+            job.shard.of(rows.chunks(chunk)),
             scratch,
             |(packer, queries, tiler, sums), rows| {
                 queries.reshape(rows.len(), dims)?;
@@ -100,8 +100,7 @@ impl<'a> ClosedForm<'a> {
                     |entry: usize| queries.panel(entry / PANEL).iter().all(|line| line[entry % PANEL] == 0.0);
                 let blanks: Vec<bool> =
                     (0..rows.len()).map(|entry| has_blank_rows && is_blank(entry)).collect();
-                let (mut tally, lines) =
-                    (Tally::new(job.clusters, rows), grown(sums, rows.len().div_ceil(PANEL)));
+                let (mut found, lines) = (job.start(rows), grown(sums, rows.len().div_ceil(PANEL)));
                 tiler.sweep(centres.all(), queries.all(), &mut |strip| {
                     vectorised!(_ => for cluster in strip.rows() {
                         let spread = self.spreads[cluster];
@@ -112,17 +111,17 @@ impl<'a> ClosedForm<'a> {
                             }
                         }
                         let squares = bytemuck::cast_slice_mut::<_, f64>(lines).iter_mut();
-                        for ((squared, &is_blank), &own) in squares.zip(&blanks).zip(&tally.cluster) {
+                        for ((squared, &is_blank), &own) in squares.zip(&blanks).zip(&found.cluster) {
                             *squared = spread.sum(*squared, is_blank, own == cluster as u32);
                         }
-                        tally.record(0, cluster, spread.size, cast_slice(lines));
+                        found.record(0, cluster, spread.size, cast_slice(lines));
                     });
                 })?;
                 meter.advance(rows.len())?;
-                Ok(tally)
+                Ok(found)
             },
         )?;
-        Ok(Tally::concat(parts))
+        Ok(RowDistances::concat(parts))
     }
 
     /// Turns squared distances to the rounded centroid into those to the true one.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::super::{DATA_FIRST, check_cluster_count};
 use crate::distance::Points;
 use crate::input::{Label, Labels, Matrix, Partition};
+use crate::numeric::{check_room, sort, zeros};
 use crate::runtime::error::{Error, Result, same_size};
 use crate::statistics::centroids::Centroids;
 
@@ -36,12 +37,21 @@ impl<'a> Clusters<'a> {
             Matrix::Sparse(_) => {}
         }
         same_size("rows", ("labels", labels.len()), (name, x.shape().0))?;
-        Self::of_labels(name, labels, noise)
+        Self::of_labels(name, labels, noise)?.scorable()
+    }
+
+    /// Refuses a number of clusters that has no score.
+    pub fn scorable(self) -> Result<Self> {
+        if self.sizes.is_empty() && self.noise.is_some() {
+            return Err(Error::LabelCount { labels: 0 });
+        }
+        check_cluster_count(&self.sizes).map(|()| self)
     }
 
     pub fn of_labels(name: &'static str, labels: &'a Labels<'_>, noise: Option<&Label>) -> Result<Self> {
-        // Orders, tallies and results each have an entry a row.
-        crate::numeric::check_room(labels.len(), 64)?;
+        labels.check_order(DATA_FIRST)?;
+        // Orders, distances and results each have an entry a row.
+        check_room(labels.len(), 64)?;
         let partition = Partition::new(labels, "labels")?;
         let (mut sizes, mut of_row) = (partition.sizes.clone(), partition.to_vec());
         let noise = match noise {
@@ -57,11 +67,7 @@ impl<'a> Clusters<'a> {
                     *cluster - u32::from(*cluster as usize > noise)
                 };
             }
-            if sizes.is_empty() {
-                return Err(Error::LabelCount { labels: 0 });
-            }
         }
-        check_cluster_count(&sizes)?;
         let mut starts = vec![0];
         sizes.iter().for_each(|size| starts.push(starts[starts.len() - 1] + size));
         let (mut next, mut order) = (starts.clone(), vec![0; of_row.len()]);
@@ -116,22 +122,24 @@ impl<'a> Clusters<'a> {
         self.starts[cluster].max(positions.start)..self.starts[cluster + 1].min(positions.end)
     }
 
-    /// Checks a sample of rows, and sorts it by cluster.
+    /// Checks the rows to score, leaves out noise, and sorts them by cluster.
     pub fn sample(&self, rows: &[usize]) -> Result<Vec<u32>> {
         if let Some(row) = rows.iter().find(|&&row| row >= self.of_row.len()) {
             return Err(Error::parameter("rows", "rows of the data", row));
         }
-        let mut sample: Vec<u32> = rows.iter().map(|&row| row as u32).collect();
-        sample.sort_unstable_by_key(|&row| (self.of_row[row as usize], row));
-        sample.dedup();
-        if sample.len() < rows.len().max(2) {
-            return Err(Error::parameter(
-                "sample_size",
-                "at least 2 rows, none of them repeated",
-                sample.len(),
-            ));
+        let mut keys = zeros::<u64>(rows.len(), 1)?;
+        keys.iter_mut()
+            .zip(rows)
+            .for_each(|(key, &row)| *key = u64::from(self.of_row[row]) << 32 | row as u64);
+        sort::sort(&mut keys)?;
+        if let Some(pair) = keys.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::parameter("rows", "distinct", format!("row {} twice", pair[0] as u32)));
         }
-        Ok(sample)
+        keys.truncate(keys.partition_point(|&key| key >> 32 < self.len() as u64));
+        if keys.is_empty() {
+            return Err(Error::parameter("rows", "at least one row that is not noise", "none"));
+        }
+        Ok(keys.into_iter().map(|key| key as u32).collect())
     }
 }
 

@@ -5,24 +5,27 @@ mod all_pairs;
 mod bounds;
 mod closed_form;
 mod clusters;
+mod job;
 mod method;
-#[cfg(feature = "python")]
-mod portion;
+mod partial;
 mod precomputed;
 mod report;
+mod request;
+mod row_distances;
 mod skipping;
 mod sorted_axes;
+mod source;
 mod sparse;
-mod tally;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use clusters::Clusters;
-#[cfg(feature = "python")]
-pub(crate) use precomputed::tally_distance_rows;
+pub use job::Shard;
+pub use partial::PartialSilhouette;
 pub use report::{SilhouetteEstimate, SilhouetteReport};
-#[cfg(feature = "python")]
-pub(crate) use {method::Share, portion::Portion, tally::Tally};
+pub use request::SilhouetteRequest;
+pub use row_distances::OtherClusters;
+pub use source::{DistanceBlocks, DistanceSource};
 
 use crate::distance::Distance;
 use crate::input::{Label, Labels, Matrix};
@@ -37,7 +40,7 @@ pub fn silhouette_score<'a>(
     labels: impl Into<Labels<'a>>,
     distance: Distance,
 ) -> Result<f64> {
-    Ok(silhouette_report(x, labels, distance, None)?.score)
+    SilhouetteRequest::new(x, labels, distance).score()
 }
 
 /// `(b - a) / max(a, b)` for each row, where `a` is its mean distance to the rest of its cluster
@@ -45,13 +48,14 @@ pub fn silhouette_score<'a>(
 ///
 /// # Errors
 /// Empty or non-finite input, sizes that disagree, a number of labels outside `2..n`, or
-/// precomputed distances that are not square, are negative or have a diagonal other than zero.
+/// precomputed distances that are not square, are negative beyond rounding, have a diagonal other
+/// than zero or, in a sparse matrix, are mostly absent.
 pub fn silhouette_samples<'a>(
     x: impl Into<Matrix<'a>>,
     labels: impl Into<Labels<'a>>,
     distance: Distance,
 ) -> Result<Vec<f64>> {
-    Ok(silhouette_report(x, labels, distance, None)?.values)
+    SilhouetteRequest::new(x, labels, distance).values()
 }
 
 /// Every figure that one pass gives. Rows labelled `noise` take no part.
@@ -64,9 +68,7 @@ pub fn silhouette_report<'a>(
     distance: Distance,
     noise: Option<&Label>,
 ) -> Result<SilhouetteReport> {
-    let (x, labels) = (x.into(), labels.into());
-    let clusters = Clusters::new("X", &x, &labels, noise)?;
-    Ok(clusters.report(&clusters.tally(&x, distance, None)?))
+    SilhouetteRequest { noise: noise.cloned(), ..SilhouetteRequest::new(x, labels, distance) }.report()
 }
 
 /// Estimates the score from the exact values of `rows`, each measured against all rows.
@@ -81,7 +83,5 @@ pub fn silhouette_estimate<'a>(
     distance: Distance,
     rows: &[usize],
 ) -> Result<SilhouetteEstimate> {
-    let (x, labels) = (x.into(), labels.into());
-    let clusters = Clusters::new("X", &x, &labels, None)?;
-    Ok(clusters.estimate(&clusters.tally(&x, distance, Some(&clusters.sample(rows)?))?))
+    SilhouetteRequest { rows: Some(rows), ..SilhouetteRequest::new(x, labels, distance) }.estimate_from_rows()
 }

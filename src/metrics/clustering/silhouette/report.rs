@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use super::Clusters;
-use super::tally::Tally;
+use super::clusters::Clusters;
+use super::row_distances::{OtherClusters, RowDistances};
 use crate::input::Label;
 use crate::numeric::precise_sum;
 
 /// The silhouette of a clustering, whole and by cluster. It displays as a table.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct SilhouetteReport {
     /// The mean value, noise aside.
     pub score: f64,
@@ -32,6 +33,7 @@ pub struct SilhouetteReport {
 
 /// The score as a sample of rows estimates it.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct SilhouetteEstimate {
     /// The mean value of the sampled rows.
     pub estimate: f64,
@@ -39,34 +41,51 @@ pub struct SilhouetteEstimate {
     pub standard_error: f64,
 }
 
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    precise_sum(values) / count
+impl SilhouetteEstimate {
+    /// From the values of a uniform sample of `population` rows.
+    pub(super) fn of_sample(values: &[f64], population: usize) -> Self {
+        let count = values.len() as f64;
+        let estimate = precise_sum(values.iter().copied()) / count;
+        let variance = precise_sum(values.iter().map(|value| (value - estimate).powi(2))) / (count - 1.0);
+        Self { estimate, standard_error: (variance / count * (1.0 - count / population as f64)).sqrt() }
+    }
+}
+
+/// The mean of the values that are not NaN.
+pub fn mean_of_scored(values: impl Iterator<Item = f64>) -> f64 {
+    let mut count = 0usize;
+    let sum = precise_sum(values.filter(|value| !value.is_nan()).inspect(|_| count += 1));
+    sum / count as f64
 }
 
 impl Clusters<'_> {
-    fn values<'a>(&'a self, tally: &'a Tally) -> impl Iterator<Item = f64> + Clone + 'a {
-        tally.means(&self.sizes).map(|means| match means {
-            Some((own, nearest)) if own != nearest => ((nearest - own) / own.max(nearest)).clamp(-1.0, 1.0),
-            _ => 0.0,
-        })
+    /// The silhouette of each row; NaN for those that `found` does not have.
+    pub fn values(&self, found: &RowDistances) -> Vec<f64> {
+        let mut values = vec![f64::NAN; self.of_row.len()];
+        found
+            .rows
+            .iter()
+            .zip(found.values(&self.sizes))
+            .for_each(|(&row, value)| values[row as usize] = value);
+        values
     }
 
-    /// From a tally of every row but the noise.
-    pub fn report(&self, tally: &Tally) -> SilhouetteReport {
-        let rows = self.of_row.len();
-        let (mut values, mut neighbors) = (vec![f64::NAN; rows], vec![None; rows]);
-        for ((&row, value), &neighbor) in tally.rows.iter().zip(self.values(tally)).zip(&tally.neighbor) {
-            (values[row as usize], neighbors[row as usize]) = (value, Some(neighbor));
+    pub fn report(&self, found: &RowDistances) -> SilhouetteReport {
+        let (values, mut neighbors) = (self.values(found), vec![None; self.of_row.len()]);
+        if found.provenance.others != OtherClusters::PooledMean {
+            found
+                .rows
+                .iter()
+                .zip(&found.neighbor)
+                .for_each(|(&row, &cluster)| neighbors[row as usize] = Some(cluster));
         }
-        let mean_of = |rows: &[u32]| mean(rows.iter().map(|&row| values[row as usize]));
+        let rows_of = |cluster| self.order[self.positions(cluster)].iter().map(|&row| row as usize);
         let cluster_scores: Vec<f64> =
-            (0..self.len()).map(|cluster| mean_of(&self.order[self.positions(cluster)])).collect();
+            (0..self.len()).map(|cluster| mean_of_scored(rows_of(cluster).map(|row| values[row]))).collect();
         SilhouetteReport {
-            score: precise_sum(values.iter().copied().filter(|value| !value.is_nan()))
-                / self.order.len() as f64,
-            macro_score: mean(cluster_scores.iter().copied()),
-            coverage: self.order.len() as f64 / rows as f64,
+            score: mean_of_scored(values.iter().copied()),
+            macro_score: mean_of_scored(cluster_scores.iter().copied()),
+            coverage: self.order.len() as f64 / values.len() as f64,
             memberships: self
                 .of_row
                 .iter()
@@ -78,15 +97,6 @@ impl Clusters<'_> {
             cluster_sizes: self.sizes.clone(),
             cluster_scores,
         }
-    }
-
-    /// From a tally of sampled rows.
-    pub fn estimate(&self, tally: &Tally) -> SilhouetteEstimate {
-        let (values, count) = (self.values(tally), tally.len() as f64);
-        let estimate = precise_sum(values.clone()) / count;
-        let variance = precise_sum(values.map(|value| (value - estimate).powi(2))) / (count - 1.0);
-        let unsampled = 1.0 - count / self.order.len() as f64;
-        SilhouetteEstimate { estimate, standard_error: (variance / count * unsampled).sqrt() }
     }
 }
 

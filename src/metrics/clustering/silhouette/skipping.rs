@@ -7,8 +7,8 @@ use bytemuck::{Zeroable, cast_slice};
 
 use super::all_pairs::{blocks, within_groups};
 use super::bounds::Shape;
-use super::method::{Job, pair_cycles};
-use super::tally::Tally;
+use super::job::{Job, pair_cycles};
+use super::row_distances::RowDistances;
 use crate::distance::Points;
 use crate::numeric::grown;
 use crate::numeric::panels::{Float, Line, PANEL, Panels, Span, covering};
@@ -86,7 +86,7 @@ impl<'a, T: Float> Skipping<'a, T> {
         let works = runtime::map(
             trial.chunks(plan.chunk()),
             || Search::new(&plan, None),
-            |search, rows| search.run(points.pack(rows)?.all(), &mut Tally::new(clusters, rows)),
+            |search, rows| search.run(points.pack(rows)?.all(), &mut job.start(rows)),
         )?;
         let scaled =
             |part: fn(&Work) -> f64| works.iter().map(part).sum::<f64>() * count / trial.len() as f64;
@@ -101,36 +101,36 @@ impl<'a, T: Float> Skipping<'a, T> {
         (self.job.queries().len() / 16).min(fitting).clamp(128, 2048).next_multiple_of(PANEL)
     }
 
-    pub fn tally(&self) -> Result<Tally> {
+    pub fn measure(&self) -> Result<RowDistances> {
         let (clusters, queries, meter) = (self.job.clusters, self.job.queries(), Meter::new(self.pairs));
-        let tasks = self.job.share.of(pieces(0..queries.len(), self.chunk()));
+        let tasks = self.job.shard.of(pieces(0..queries.len(), self.chunk()));
         let parts = runtime::map(
             tasks,
             || Search::new(self, Some(&meter)),
             |search, range| {
-                let mut tally = Tally::new(clusters, &queries[range.clone()]);
+                let mut found = self.job.start(&queries[range.clone()]);
                 if self.job.sample.is_none() {
-                    search.run(self.panels.span(range), &mut tally)?;
+                    search.run(self.panels.span(range), &mut found)?;
                 } else {
                     let packed = self.points.pack(&queries[range])?;
-                    search.run(packed.all(), &mut tally)?;
-                    search.measure_each(&packed.all(), tally.cluster.clone(), &mut tally)?;
+                    search.run(packed.all(), &mut found)?;
+                    search.measure_each(&packed.all(), found.cluster.clone(), &mut found)?;
                 }
-                Ok(tally)
+                Ok(found)
             },
         )?;
-        let mut tally = Tally::concat(parts);
+        let mut found = RowDistances::concat(parts);
         if self.job.sample.is_none() {
             let each_cluster = (0..clusters.len()).map(|cluster| clusters.positions(cluster));
             let within = within_groups(self.job, self.panels, Norm::Euclidean, each_cluster, &meter)?;
-            if self.job.share.count == 1 {
-                tally.own = within.own;
+            if self.job.shard.count == 1 {
+                found.own = within.own;
             } else {
-                tally = Tally::concat([tally, within]);
+                found = RowDistances::concat([found, within]);
             }
         }
-        tally.terms.skipped_clusters = true;
-        Ok(tally)
+        found.provenance.skipped_clusters = true;
+        Ok(found)
     }
 }
 
@@ -159,15 +159,15 @@ impl<'a, T: Float> Search<'a, T> {
         Self { plan, meter, work: Work::default(), tiler, to_centres: vec![], gathered, scratch: vec![] }
     }
 
-    /// `queries` starts with a panel, and `tally` has an entry for each.
-    fn run(&mut self, queries: Span<'_, T>, tally: &mut Tally) -> Result<Work> {
-        let (shapes, count) = (&self.plan.shapes, tally.len());
+    /// `queries` starts with a panel, and `found` has an entry for each.
+    fn run(&mut self, queries: Span<'_, T>, found: &mut RowDistances) -> Result<Work> {
+        let (shapes, count) = (&self.plan.shapes, found.len());
         self.measure_centres(&queries)?;
         let (mut least, mut likeliest) = (vec![f64::INFINITY; count], vec![0u32; count]);
         for (cluster, shape) in (0..).zip(shapes) {
             let distances = self.distances(cluster as usize, count);
             vectorised!(_ => for (((least, likeliest), &own), distance) in
-                least.iter_mut().zip(&mut likeliest).zip(&tally.cluster).zip(distances)
+                least.iter_mut().zip(&mut likeliest).zip(&found.cluster).zip(distances)
             {
                 let mean_square = distance * distance + shape.variance;
                 let nearer = (mean_square < *least) & (own != cluster);
@@ -175,20 +175,20 @@ impl<'a, T: Float> Search<'a, T> {
                 *likeliest = if nearer { cluster } else { *likeliest };
             });
         }
-        self.measure_each(&queries, likeliest.clone(), tally)?;
+        self.measure_each(&queries, likeliest.clone(), found)?;
         let mut possible = vec![false; count];
         for (cluster, shape) in shapes.iter().enumerate() {
             let distances = self.distances(cluster, count);
             vectorised!(_ => for ((possible, (&own, &likeliest)), (&distance, &best)) in
-                possible.iter_mut().zip(tally.cluster.iter().zip(&likeliest)).zip(distances.iter().zip(&tally.nearest))
+                possible.iter_mut().zip(found.cluster.iter().zip(&likeliest)).zip(distances.iter().zip(&found.other))
             {
                 let known = (own == cluster as u32) | (likeliest == cluster as u32);
                 *possible = !(known | shape.is_beyond::<T>(best, distance, shape.rough_variance(distance)));
             });
             if possible.contains(&true) {
                 let mut entries: Vec<usize> = (0..count).filter(|&entry| possible[entry]).collect();
-                self.sift(&queries, &mut entries, cluster, tally)?;
-                self.measure(&queries, &entries, cluster, tally)?;
+                self.sift(&queries, &mut entries, cluster, found)?;
+                self.measure(&queries, &entries, cluster, found)?;
             }
         }
         Ok(std::mem::take(&mut self.work))
@@ -224,7 +224,7 @@ impl<'a, T: Float> Search<'a, T> {
         queries: &Span<'_, T>,
         entries: &mut Vec<usize>,
         cluster: usize,
-        tally: &Tally,
+        found: &RowDistances,
     ) -> Result<()> {
         let (shape, dims) = (&self.plan.shapes[cluster], queries.panels.dims());
         let cycles = (dims * dims / 24 + 2 * dims + 8) as f64;
@@ -240,20 +240,25 @@ impl<'a, T: Float> Search<'a, T> {
             *out = vectorised!(simd => shape.exact_variances(simd, self.gathered.panel(panel), &mut self.scratch));
         }
         let (distances, mut variances) =
-            (self.distances(cluster, tally.len()), cast_slice::<_, f64>(&variances).iter());
+            (self.distances(cluster, found.len()), cast_slice::<_, f64>(&variances).iter());
         entries.retain(|&entry| {
-            variances.next().is_none_or(|&v| !shape.is_beyond::<T>(tally.nearest[entry], distances[entry], v))
+            variances.next().is_none_or(|&v| !shape.is_beyond::<T>(found.other[entry], distances[entry], v))
         });
         Ok(())
     }
 
     /// Measures each entry against the cluster that `targets` gives for it.
-    fn measure_each(&mut self, queries: &Span<'_, T>, targets: Vec<u32>, tally: &mut Tally) -> Result<()> {
+    fn measure_each(
+        &mut self,
+        queries: &Span<'_, T>,
+        targets: Vec<u32>,
+        found: &mut RowDistances,
+    ) -> Result<()> {
         let mut entries: Vec<usize> = (0..targets.len()).collect();
         entries.sort_by_key(|&entry| targets[entry]);
         entries
             .chunk_by(|&a, &b| targets[a] == targets[b])
-            .try_for_each(|entries| self.measure(queries, entries, targets[entries[0]] as usize, tally))
+            .try_for_each(|entries| self.measure(queries, entries, targets[entries[0]] as usize, found))
     }
 
     fn measure(
@@ -261,7 +266,7 @@ impl<'a, T: Float> Search<'a, T> {
         queries: &Span<'_, T>,
         entries: &[usize],
         cluster: usize,
-        tally: &mut Tally,
+        found: &mut RowDistances,
     ) -> Result<()> {
         let (plan, members) = (self.plan, self.plan.job.clusters.positions(cluster));
         let (size, dims) = (members.len(), plan.panels.dims());
@@ -270,8 +275,8 @@ impl<'a, T: Float> Search<'a, T> {
             self.work.other_cycles += entries.len() as f64 * VISIT_PAIRS * pair_cycles::<T>(dims);
             for &entry in entries {
                 let mean_square =
-                    self.distances(cluster, tally.len())[entry].powi(2) + plan.shapes[cluster].variance;
-                tally.record_one(entry, cluster, size, mean_square.sqrt() * size as f64);
+                    self.distances(cluster, found.len())[entry].powi(2) + plan.shapes[cluster].variance;
+                found.record_one(entry, cluster, size, mean_square.sqrt() * size as f64);
             }
             return Ok(());
         };
@@ -287,7 +292,7 @@ impl<'a, T: Float> Search<'a, T> {
             meter.advance(entries.len() * columns.len())?;
         }
         for (&entry, &sum) in entries.iter().zip(cast_slice(&sums)) {
-            tally.record_one(entry, cluster, size, sum);
+            found.record_one(entry, cluster, size, sum);
         }
         Ok(())
     }

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::Clusters;
-use super::method::Job;
-use super::tally::Tally;
+use super::clusters::Clusters;
+use super::job::Job;
+use super::row_distances::RowDistances;
 use crate::distance::Points;
 use crate::numeric::panels::Float;
 use crate::numeric::simd::{LANES, load, vectorised};
@@ -32,7 +32,7 @@ struct Axis<T> {
     steps: Vec<T>,
 }
 
-pub fn tally<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<Tally> {
+pub fn measure<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<RowDistances> {
     let (clusters, dims, rows) = (job.clusters, points.dims(), job.clusters.members());
     let meter = Meter::new(cycles(clusters, dims));
     let axes = runtime::map(0..dims, Vec::new, |scratch, dim| {
@@ -52,27 +52,27 @@ pub fn tally<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<Tally> {
     let queries = job.queries_as_stored();
     let point_of = |row: &u32| rows.partition_point(|other| other < row);
     let sampled: Option<Vec<usize>> = job.sample.map(|sample| sample.iter().map(point_of).collect());
-    let tally = Mutex::new(Tally::new(clusters, &queries));
-    runtime::for_each(job.share.of(pieces(0..clusters.len(), LANES)), Vec::new, |column, group| {
+    let found = Mutex::new(job.start(&queries));
+    runtime::for_each(job.shard.of(pieces(0..clusters.len(), LANES)), Vec::new, |column, group| {
         let mut sums = zeros::<[f64; LANES]>(rows.len(), 1)?;
         for axis in &axes {
             vectorised!(simd => sweep(simd, axis, &of_point, group.start, &mut sums));
             meter.advance(rows.len() * SWEEP_CYCLES)?;
         }
         for entries in pieces(0..queries.len(), 512) {
-            let mut tally = lock(&tally);
+            let mut found = lock(&found);
             for cluster in group.clone() {
                 let column = grown(column, entries.len());
                 for (out, entry) in column.iter_mut().zip(entries.clone()) {
                     *out =
                         sums[sampled.as_ref().map_or(entry, |points| points[entry])][cluster - group.start];
                 }
-                tally.record(entries.start, cluster, clusters.sizes[cluster], column);
+                found.record(entries.start, cluster, clusters.sizes[cluster], column);
             }
         }
         Ok(())
     })?;
-    Ok(std::mem::take(&mut lock(&tally)))
+    Ok(std::mem::take(&mut lock(&found)))
 }
 
 /// Adds each point's distances along one axis to the eight clusters from `first`.

@@ -2,10 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::Clusters;
 use super::closed_form::Spread;
-use super::method::Job;
-use super::tally::Tally;
+use super::clusters::Clusters;
+use super::job::Job;
+use super::row_distances::RowDistances;
 use crate::distance::Transform;
 use crate::distance::sparse::{Index, Rows, check_supported, safe_transform};
 use crate::input::SparseRows;
@@ -15,7 +15,12 @@ use crate::numeric::two_sum;
 use crate::runtime::error::Result;
 use crate::runtime::{self, Meter};
 
-pub fn tally(job: &Job<'_>, matrix: &SparseRows<'_>, norm: Norm, transform: Transform) -> Result<Tally> {
+pub fn measure(
+    job: &Job<'_>,
+    matrix: &SparseRows<'_>,
+    norm: Norm,
+    transform: Transform,
+) -> Result<RowDistances> {
     check_supported(norm, transform)?;
     let (clusters, queries) = (job.clusters, job.queries());
     let sorted = clusters.order.iter().map(|&row| matrix.row(row as usize));
@@ -28,12 +33,12 @@ pub fn tally(job: &Job<'_>, matrix: &SparseRows<'_>, norm: Norm, transform: Tran
     let (index, meter) =
         (Index::new(targets, 0..targets.ends.len(), norm)?, Meter::new(queries.len() as f64));
     let parts = runtime::map(
-        job.share.of(queries.chunks(128)),
+        job.shard.of(queries.chunks(128)),
         || vec![0.0; targets.ends.len()],
         |distances, chunk| {
-            let mut tally = Tally::new(clusters, chunk);
+            let mut found = job.start(chunk);
             for (entry, &row) in chunk.iter().enumerate() {
-                let (position, own) = (position_of[row as usize], tally.cluster[entry] as usize);
+                let (position, own) = (position_of[row as usize], found.cluster[entry] as usize);
                 index.distances(rows.row(position), distances);
                 let is_blank = is_blank(position);
                 vectorised!(simd => for cluster in 0..clusters.len() {
@@ -43,14 +48,14 @@ pub fn tally(job: &Job<'_>, matrix: &SparseRows<'_>, norm: Norm, transform: Tran
                         (None, Norm::Euclidean) => sum_by(simd, &distances[members], #[inline(always)] |squared| squared.sqrt()),
                         (None, _) => sum_by(simd, &distances[members], #[inline(always)] |distance| distance),
                     };
-                    tally.record_one(entry, cluster, clusters.sizes[cluster], sum);
+                    found.record_one(entry, cluster, clusters.sizes[cluster], sum);
                 });
                 meter.advance(1)?;
             }
-            Ok(tally)
+            Ok(found)
         },
     )?;
-    Ok(Tally::concat(parts))
+    Ok(RowDistances::concat(parts))
 }
 
 /// One column of one cluster.

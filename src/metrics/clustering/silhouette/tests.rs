@@ -8,10 +8,10 @@ use ndarray::{Array2, Axis};
 
 use super::bounds::Shape;
 use super::closed_form::ClosedForm;
-use super::method::{Job, Share, pair_cycles};
+use super::job::{Job, pair_cycles};
+use super::row_distances::RowDistances;
 use super::skipping::Skipping;
-use super::tally::Tally;
-use super::{Clusters, all_pairs, sorted_axes};
+use super::{Clusters, DistanceSource, all_pairs, sorted_axes};
 use crate::distance::{Distance, Points};
 use crate::input::{Labels, Matrix, SparseRows};
 use crate::numeric::panels::{Float, PANEL};
@@ -96,20 +96,20 @@ impl Data {
         let labels = Labels::from(&self.labels);
         let clusters = Clusters::new("X", &Matrix::from(&self.x), &labels, None).unwrap();
         let sample = clusters.sample(&(0..self.labels.len()).step_by(3).collect::<Vec<_>>()).unwrap();
-        let job = Job { clusters: &clusters, sample: sampled.then_some(&sample), share: Share::ALL };
+        let job = Job { sample: sampled.then_some(&sample), ..Job::whole(&clusters) };
         call(&job, &Points::plain("X", (&self.x).into()))
     }
 
     /// Compares `a`, `b` and the neighbour of each row, for all rows and for a sample.
-    fn check(&self, norm: Norm, tolerance: f64, method: impl Fn(&Job<'_>, &Points<'_>) -> Tally) {
+    fn check(&self, norm: Norm, tolerance: f64, method: impl Fn(&Job<'_>, &Points<'_>) -> RowDistances) {
         let distances = self.matrix(norm);
         for sampled in [false, true] {
             self.with_job(sampled, |job, points| {
-                let (tally, sizes) = (method(job, points), &job.clusters.sizes);
-                let mut scored = [tally.rows.clone(), job.queries().to_vec()];
+                let (found, sizes) = (method(job, points), &job.clusters.sizes);
+                let mut scored = [found.rows.clone(), job.queries().to_vec()];
                 scored.iter_mut().for_each(|rows| rows.sort_unstable());
                 assert_eq!(scored[0], scored[1], "{}", self.name);
-                for (entry, &row) in tally.rows.iter().enumerate() {
+                for (entry, &row) in found.rows.iter().enumerate() {
                     let mut means = vec![0.0; sizes.len()];
                     for (&label, distance) in self.labels.iter().zip(distances.row(row as usize)) {
                         means[label as usize] += distance / sizes[label as usize] as f64;
@@ -118,9 +118,9 @@ impl Data {
                     let to_own = std::mem::replace(&mut means[own], f64::INFINITY);
                     let nearest = means.iter().copied().fold(f64::INFINITY, f64::min);
                     for (what, found, expected) in [
-                        ("own", tally.own[entry] / sizes[own] as f64, to_own),
-                        ("nearest", tally.nearest[entry], nearest),
-                        ("neighbour", means[tally.neighbor[entry] as usize], nearest),
+                        ("own", found.own[entry] / sizes[own] as f64, to_own),
+                        ("nearest", found.other[entry], nearest),
+                        ("neighbour", means[found.neighbor[entry] as usize], nearest),
                     ] {
                         assert!(
                             (found - expected).abs() <= tolerance * expected,
@@ -141,16 +141,16 @@ fn hard_data() -> impl Iterator<Item = Data> {
 const SINGLE: f64 = 5e-6;
 const DOUBLE: f64 = 1e-11;
 
-fn by_all_pairs<T: Float>(job: &Job<'_>, points: &Points<'_>, norm: Norm) -> Tally {
-    all_pairs::tally(job, points, &points.pack::<T>(&job.clusters.order).unwrap(), norm).unwrap()
+fn by_all_pairs<T: Float>(job: &Job<'_>, points: &Points<'_>, norm: Norm) -> RowDistances {
+    all_pairs::measure(job, points, &points.pack::<T>(&job.clusters.order).unwrap(), norm).unwrap()
 }
 
-fn by_skipping<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Tally {
+fn by_skipping<T: Float>(job: &Job<'_>, points: &Points<'_>) -> RowDistances {
     let panels = points.pack::<T>(&job.clusters.order).unwrap();
     Skipping::plan(job, points, &panels, f64::INFINITY)
         .unwrap()
         .expect("any cost is allowed")
-        .tally()
+        .measure()
         .unwrap()
 }
 
@@ -176,7 +176,7 @@ fn skipping_equals_the_definition() {
 fn the_closed_form_equals_the_definition() {
     for data in hard_data() {
         data.check(Norm::Squared, DOUBLE, |job, points| {
-            ClosedForm::new(job.clusters, points).unwrap().tally(job).unwrap()
+            ClosedForm::new(job.clusters, points).unwrap().measure(job).unwrap()
         });
     }
 }
@@ -184,8 +184,8 @@ fn the_closed_form_equals_the_definition() {
 #[test]
 fn sorted_axes_equal_the_definition() {
     for data in hard_data() {
-        data.check(Norm::Manhattan, SINGLE, |job, points| sorted_axes::tally::<f32>(job, points).unwrap());
-        data.check(Norm::Manhattan, DOUBLE, |job, points| sorted_axes::tally::<f64>(job, points).unwrap());
+        data.check(Norm::Manhattan, SINGLE, |job, points| sorted_axes::measure::<f32>(job, points).unwrap());
+        data.check(Norm::Manhattan, DOUBLE, |job, points| sorted_axes::measure::<f64>(job, points).unwrap());
     }
 }
 
@@ -195,7 +195,7 @@ fn precomputed_distances_equal_the_definition_in_either_order() {
         let distances = data.matrix(Norm::Euclidean);
         for view in [distances.view(), distances.t()] {
             data.check(Norm::Euclidean, DOUBLE, |job, _| {
-                job.clusters.tally(&view.into(), Distance::Precomputed, job.sample).unwrap()
+                job.measure(DistanceSource::Rows(view.into(), Distance::Precomputed)).unwrap()
             });
         }
     }
@@ -220,9 +220,9 @@ fn sparse_rows_equal_the_definition() {
             let scale = crate::numeric::wide::scale_towards(data.x.fold(0.0, |a, b| b.abs().max(a)), 470);
             let unit = if norm == Norm::Squared { scale * scale } else { scale };
             data.check(norm, 10.0 * DOUBLE, |job, _| {
-                let mut tally = job.clusters.tally(&rows.into(), distance, job.sample).unwrap();
-                tally.own.iter_mut().chain(&mut tally.nearest).for_each(|value| *value /= unit);
-                tally
+                let mut found = job.measure(DistanceSource::Rows(rows.into(), distance)).unwrap();
+                found.own.iter_mut().chain(&mut found.other).for_each(|value| *value /= unit);
+                found
             });
         }
     }
@@ -296,14 +296,14 @@ fn skipping_is_chosen_for_real_clusters_and_measures_as_few_pairs_as_it_foresaw(
 
         // Progress is the distances measured over those foreseen, and stops at 1.
         let progress = Rc::new(Progress::default());
-        let skipped = with_host(progress.clone(), || plan.tally()).unwrap();
+        let skipped = with_host(progress.clone(), || plan.measure()).unwrap();
         let fractions = progress.0.take();
         assert!(fractions.is_sorted() && fractions[fractions.len() - 1] > 0.9);
         assert!(fractions[fractions.len() * 9 / 10] < 1.0);
 
         // The two methods add in different orders, so the last bits show which of them ran.
-        let values = |tally: &Tally| job.clusters.report(tally).values;
-        let chosen = job.clusters.tally(&(&data.x).into(), Distance::Euclidean, None).unwrap();
+        let values = |found: &RowDistances| job.clusters.report(found).values;
+        let chosen = job.measure(DistanceSource::Rows((&data.x).into(), Distance::Euclidean)).unwrap();
         assert!(values(&chosen) == values(&skipped));
         assert!(values(&chosen) != values(&by_all_pairs::<f64>(job, points, Norm::Euclidean)));
     });

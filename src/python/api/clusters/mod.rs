@@ -1,7 +1,7 @@
 //! The silhouette and the scores built on it.
 
+mod request;
 mod silhouette;
-mod tasks;
 
 use pyo3::prelude::*;
 
@@ -11,9 +11,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(silhouette::silhouette_report, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette::silhouette_samples, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette::silhouette_score, module)?)?;
-    module.add_function(wrap_pyfunction!(tasks::is_precise, module)?)?;
-    module.add_function(wrap_pyfunction!(tasks::merge_parts, module)?)?;
-    module.add_function(wrap_pyfunction!(tasks::silhouette_of_rows, module)?)?;
-    module.add_function(wrap_pyfunction!(tasks::silhouette_share, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette::merge_shards, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette::silhouette_shard, module)?)?;
     Ok(())
 }
