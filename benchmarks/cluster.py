@@ -51,7 +51,12 @@ def silhouette(client, shuffled):
 
 if __name__ == "__main__":
     lm.set_num_threads(2)
-    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    settings = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with LocalCluster(**settings) as cluster, Client(cluster) as client:
         larger_than_memory(client)
         run(

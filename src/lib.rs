@@ -28,14 +28,19 @@ mod runtime;
 mod statistics;
 
 pub use distance::{Distance, DistanceMatrix, pairwise_distances};
-pub use evaluation::accumulator::Accumulator;
-pub use input::{ClassScores, Element, Label, LabelPairs, Labels, Matrix, SparseRows, Values};
+pub use evaluation::*;
+pub use input::{
+    Argument, Batch, CategoryOrder, ClassScores, Element, Label, LabelPairs, Labels, Matrix, Prediction,
+    Selection, Span, SparseRows, SparseStorage, Storage, Values,
+};
+pub use metrics::agreement::Contingency;
 pub use metrics::clustering::*;
 pub use metrics::lodestar::{CalinskiHarabasz, DaviesBouldin, ExplainedVariance, R2, Silhouette};
+pub use metrics::metric::Metric;
+pub use metrics::options::Setting;
 pub use metrics::score::Score;
 pub use metrics::{agreement, classification, curves, probability, ranking, regression};
 pub use ndarray;
-pub use runtime::error::{Error, Position, Result, Warning};
-pub use runtime::{Host, with_host};
-pub use statistics::contingency::Contingency;
-pub use statistics::summary::{Metric, Summary};
+pub use runtime::error::{Error, Position, Result};
+pub use runtime::{Host, Warning, collect_warnings, with_host};
+pub use statistics::{Summary, Summed};

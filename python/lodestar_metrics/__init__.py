@@ -43,14 +43,15 @@ from ._curves import (
     calibration_curve,
     confusion_matrix_at_thresholds,
     det_curve,
+    expected_calibration_error,
     metric_at_thresholds,
     precision_recall_curve,
     roc_auc_score,
     roc_curve,
 )
 from ._distances import pairwise_distances
-from ._documented import R2, CalinskiHarabasz, DaviesBouldin, ExplainedVariance, Silhouette
 from ._errors import InvalidParameterError, UndefinedMetricWarning, ZeroWeightError
+from ._lodestar import R2, CalinskiHarabasz, DaviesBouldin, ExplainedVariance, Silhouette
 from ._precision import (
     f1_score,
     fbeta_score,
@@ -58,6 +59,7 @@ from ._precision import (
     precision_recall_fscore_support,
     precision_score,
     recall_score,
+    specificity_score,
 )
 from ._probabilities import (
     brier_score_loss,
@@ -162,6 +164,7 @@ __all__ = [
     "davies_bouldin_score",
     "dcg_score",
     "det_curve",
+    "expected_calibration_error",
     "explained_variance_score",
     "f1_score",
     "fbeta_score",
@@ -211,6 +214,7 @@ __all__ = [
     "silhouette_report",
     "silhouette_samples",
     "silhouette_score",
+    "specificity_score",
     "top_k_accuracy_score",
     "v_measure_score",
     "zero_one_loss",

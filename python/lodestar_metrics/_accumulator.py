@@ -1,91 +1,119 @@
-"""A metric over data that comes in batches."""
+"""Metrics over data that comes in batches."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Mapping
+from importlib import import_module
 from typing import Any, Self
 
 from ._core import State
 from ._errors import invalid_parameter
+from ._metric import Named, by_title, named
 from ._types import Data
 
-#: Parameters that bring data, and so belong to a batch.
-_DATA = {"sample_weight", "contingency", "y_pred"}
+
+def _ours(metric: Any, options: dict[str, Any]) -> Named:
+    if found := named(metric):
+        return Named(found.name, copy.deepcopy(found.options | options))
+    function = getattr(metric, "func", metric)
+    is_theirs = getattr(function, "__module__", None) and function.__module__.startswith("sklearn.")
+    hint = (
+        f"scikit-learn's {function.__name__}; import it from lodestar_metrics" if is_theirs else repr(metric)
+    )
+    raise invalid_parameter(f"metric must be a function of lodestar_metrics, not {hint}")
 
 
 class Accumulator:
     """Gives a metric of all batches together, which the mean of their separate scores is not.
 
-    `metric` is a function of this package, or its name, and `options` are its keyword options:
-    `Accumulator(r2_score, multioutput="raw_values")`. Memory does not grow with the rows, except
-    for curves, their areas and quantiles, which keep every row. Accumulators can be pickled.
+    `metric` is a function of this package, its name or a `functools.partial` of it, and `options`
+    are its keyword options: `Accumulator(r2_score, multioutput="raw_values")`. Given a list of
+    metrics, or a dict from titles to metrics, it computes a dict, and keeps what they share once.
+
+    Memory does not grow with the rows, except for curves, their areas and quantiles, which keep
+    every row. Accumulators can be pickled.
     """
 
     # Pickles name the class by this, and must outlive the layout of the private modules.
     __module__ = "lodestar_metrics"
 
-    def __init__(self, metric: Callable[..., Any] | str, **options: Any) -> None:
-        import inspect
+    def __init__(self, metric: Any, **options: Any) -> None:
+        self._is_single = not isinstance(metric, list | tuple | Mapping)
+        titled = {None: metric} if self._is_single else by_title(metric)
+        self._start({title: _ours(each, options) for title, each in titled.items()})
 
-        import lodestar_metrics
-
-        name = metric if isinstance(metric, str) else getattr(metric, "__name__", repr(metric))
-        function = getattr(lodestar_metrics, name, None)
-        if not inspect.isfunction(function) or metric not in (name, function):
-            raise invalid_parameter(f"metric must be a function of lodestar_metrics, not {metric!r}")
-        parameters = inspect.signature(function).parameters
-        known = {key: parameters[key].default for key in list(parameters)[2:] if key not in _DATA}
-        if unknown := options.keys() - known.keys():
-            raise invalid_parameter(f"{name} has no option {min(unknown)} that an accumulator can take")
-        self._name, self._options = name, copy.deepcopy(options)
-        self._arguments, self._takes_weights = list(parameters)[:2], "sample_weight" in parameters
-        self._values = tuple(
-            None if value is inspect.Parameter.empty else value for value in (known | self._options).values()
-        )
-        self.reset()
+    def _start(self, metrics: dict[Any, Named], saved: bytes | None = None) -> None:
+        parts = [metric.split() for metric in metrics.values()]
+        self._metrics, self._specs = metrics, [spec for spec, _ in parts]
+        self._presenters, self._state = [present for _, present in parts], State(self._specs, saved)
+        self._arguments, self._unweighted = self._state.arguments(), self._state.unweighted()
 
     def update(
         self, y_true: Data = None, y_pred: Data = None, sample_weight: Data = None, **named: Data
     ) -> None:
         """Add a batch, given as the metric's own data arguments, by position or by name.
 
-        It may be empty, hold one class or bring new labels. If it is refused, nothing changes.
+        If some metrics take labels and others scores, pass both `y_pred` and `y_score`. A batch may
+        be empty, hold one class or bring new labels. If it is refused, nothing changes.
         """
-        if y_true is None:
-            y_true = named.pop(self._arguments[0], None)
-        if y_pred is None:
-            y_pred = named.pop(self._arguments[1], None)
+        scores = None
         if named or y_true is None or y_pred is None:
-            raise TypeError(f"a batch for {self._name} is {' and '.join(self._arguments)}, each given once")
-        if sample_weight is not None and not self._takes_weights:
-            raise TypeError(f"{self._name} takes no sample_weight")
-        self._state.update(y_true, y_pred, sample_weight)
+            y_true, y_pred, scores = self._by_name(y_true, y_pred, named)
+        if sample_weight is not None and self._unweighted:
+            raise TypeError(f"{self._unweighted} takes no sample_weight")
+        if not self._state.update(y_true, y_pred, sample_weight, scores):
+            dask = import_module("._dask.metrics", __package__)
+            self._state.merge(dask.summary(self._specs, y_true, y_pred, sample_weight, scores))
+
+    def _by_name(self, y_true: Data, y_pred: Data, named: dict[str, Data]) -> tuple[Data, Data, Data]:
+        firsts, seconds = ({names[at] for names in self._arguments} for at in (0, 1))
+        truths = [data for data in (y_true, *(named.pop(name, None) for name in firsts)) if data is not None]
+        scored = [name for name in seconds if name in ("y_score", "y_proba", "y_prob", "pred_decision")]
+        is_mixed = 0 < len(scored) < len(seconds)
+        scores = [named.pop(name) for name in {"y_score", *scored} if scored and name in named]
+        labels = [data for data in (y_pred, *(named.pop(name, None) for name in seconds)) if data is not None]
+        counts = (len(labels), len(scores))
+        if named or len(truths) != 1 or not (counts in ((1, 1), (1, 0)) if is_mixed else sum(counts) == 1):
+            wanted = ("y_true", "y_pred and y_score") if is_mixed else self._arguments[0]
+            raise TypeError(f"a batch for {self!r} is {', '.join(wanted)}, each given once")
+        return truths[0], (labels or scores)[0], scores[0] if counts == (1, 1) else None
 
     def merge(self, other: "Accumulator") -> Self:
-        """Add the rows that `other` has seen, in place. Its metric and options must be the same."""
+        """Add the rows that `other` has seen, in place. Its metrics and their options must be the same."""
         if not isinstance(other, Accumulator):
             raise invalid_parameter(f"other must be an Accumulator, not {type(other).__name__}")
         self._state.merge(other._state)
         return self
 
     def compute(self) -> Any:
-        """What the metric gives for all rows so far. More can be added afterwards."""
-        return self._state.compute()
+        """What the metric gives for all rows so far, or a dict of that. More can be added afterwards."""
+        values = [
+            present(value) for present, value in zip(self._presenters, self._state.compute(), strict=True)
+        ]
+        return values[0] if self._is_single else dict(zip(self._metrics, values, strict=True))
 
     def reset(self) -> None:
         """Forget all rows."""
-        self._state = State(self._name, self._values)
+        self._state = State(self._specs)
 
     def __repr__(self) -> str:
-        options = "".join(f", {key}={value!r}" for key, value in self._options.items())
-        return f"Accumulator({self._name}{options})"
+        rows, are_all = self._state.rows()
+        metrics = ", ".join(map(str, self._metrics.values()))
+        seen = f"{'' if are_all else 'at least '}{rows:,} row{'s' * (rows != 1)}"
+        return f"Accumulator({metrics if self._is_single else f'[{metrics}]'}, {seen})"
 
-    def __getstate__(self) -> tuple[str, dict[str, Any], bytes]:
-        return self._name, self._options, self._state.save()
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + self._state.__sizeof__()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        metrics = {title: tuple(metric) for title, metric in self._metrics.items()}
+        return *(metrics[None] if self._is_single else (None, metrics)), self._state.save()
 
     def __setstate__(self, state: object) -> None:
         match state:
             case (str(name), dict(options), bytes(saved)):
-                Accumulator.__init__(self, name, **options)
-                self._state = State(self._name, self._values, saved)
+                self._is_single, metrics = True, {None: (name, options)}
+            case (None, dict(metrics), bytes(saved)):
+                self._is_single = False
             case _:
                 raise ValueError("cannot load the saved state: it is damaged, or comes from a newer version")
+        self._start({title: Named(*metric) for title, metric in metrics.items()}, saved)

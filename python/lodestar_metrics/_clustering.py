@@ -1,22 +1,26 @@
 """Scores of a clustering from its centroids."""
 
-from ._core import davies_bouldin, score
-from ._types import Data
+from importlib import import_module
+
+from . import _core
+from ._metric import score
+from ._types import Data, Score
 
 
-def calinski_harabasz_score(X: Data, labels: Data) -> float:
+def calinski_harabasz_score(X: Data, labels: Data) -> Score:
     """The scatter between clusters over that within them, each per degree of freedom.
 
     At least 0, and higher is better; exactly 1 when no cluster has any spread.
     There must be 2 to n - 1 distinct labels.
     """
-    return score("calinski_harabasz_score", (), X, labels, None)
+    return score("calinski_harabasz_score", X, labels)
 
 
-def davies_bouldin_score(X: Data, labels: Data) -> float:
+def davies_bouldin_score(X: Data, labels: Data) -> Score:
     """The mean over clusters of the worst ratio of two clusters' spreads to their separation.
 
     At least 0, and lower is better. Pairs with the same centroid are skipped, with a warning.
     There must be 2 to n - 1 distinct labels.
     """
-    return davies_bouldin(X, labels)
+    is_lazy = _core.is_lazy(X) or _core.is_lazy(labels)
+    return (import_module("._dask.metrics", __package__) if is_lazy else _core).davies_bouldin(X, labels)

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
+from warnings import catch_warnings
 
 import numpy as np
 
 from . import _core
-from ._core import score
 from ._errors import invalid_parameter, warn
 from ._input import numbers
-from ._types import Array, Data, Floats, Label, Score
+from ._metric import Named, named, score
+from ._types import Array, Data, Flag, Floats, Integer, Label, Real, Score
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -33,7 +34,7 @@ def roc_auc_score(
     *,
     average: str | None = "macro",
     sample_weight: Data = None,
-    max_fpr: float | None = None,
+    max_fpr: Real | None = None,
     multi_class: str = "raise",
     labels: Data = None,
 ) -> Score:
@@ -46,7 +47,16 @@ def roc_auc_score(
     rest) or "ovo" (each pair). `labels` lists them all if `y_true` lacks some. `average` combines
     classes or multilabel columns: "macro", "weighted", "micro", "samples" or None.
     """
-    return score("roc_auc_score", (average, max_fpr, multi_class, labels), y_true, y_score, sample_weight)
+    return score(
+        "roc_auc_score",
+        y_true,
+        y_score,
+        sample_weight,
+        average=average,
+        max_fpr=max_fpr,
+        multi_class=multi_class,
+        labels=labels,
+    )
 
 
 def average_precision_score(
@@ -62,7 +72,9 @@ def average_precision_score(
     Multiclass and multilabel data have a column of scores for each class, and `average` combines
     them: "macro", "weighted", "micro", "samples" or None.
     """
-    return score("average_precision_score", (average, pos_label), y_true, y_score, sample_weight)
+    return score(
+        "average_precision_score", y_true, y_score, sample_weight, average=average, pos_label=pos_label
+    )
 
 
 def roc_curve(
@@ -71,14 +83,16 @@ def roc_curve(
     *,
     pos_label: Label = None,
     sample_weight: Data = None,
-    drop_intermediate: bool = True,
+    drop_intermediate: Flag = True,
 ) -> tuple[Floats, Floats, Floats]:
     """False positive rates, true positive rates, and falling thresholds that start at infinity.
 
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}. `drop_intermediate` leaves
     out points that do not change the plotted curve.
     """
-    return score("roc_curve", (pos_label, drop_intermediate), y_true, y_score, sample_weight)
+    return score(
+        "roc_curve", y_true, y_score, sample_weight, pos_label=pos_label, drop_intermediate=drop_intermediate
+    )
 
 
 def precision_recall_curve(
@@ -87,14 +101,21 @@ def precision_recall_curve(
     *,
     pos_label: Label = None,
     sample_weight: Data = None,
-    drop_intermediate: bool = False,
+    drop_intermediate: Flag = False,
 ) -> tuple[Floats, Floats, Floats]:
     """Precisions, recalls and rising thresholds. The last point, (1, 0), has no threshold.
 
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}. `drop_intermediate` leaves
     out points that do not change the plotted curve.
     """
-    return score("precision_recall_curve", (pos_label, drop_intermediate), y_true, y_score, sample_weight)
+    return score(
+        "precision_recall_curve",
+        y_true,
+        y_score,
+        sample_weight,
+        pos_label=pos_label,
+        drop_intermediate=drop_intermediate,
+    )
 
 
 def det_curve(
@@ -102,14 +123,16 @@ def det_curve(
     y_score: Data,
     pos_label: Label = None,
     sample_weight: Data = None,
-    drop_intermediate: bool = False,
+    drop_intermediate: Flag = False,
 ) -> tuple[Floats, Floats, Floats]:
     """False positive rates, false negative rates and rising thresholds, for two classes.
 
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}. `drop_intermediate` leaves
     out points that do not change the plotted curve.
     """
-    return score("det_curve", (pos_label, drop_intermediate), y_true, y_score, sample_weight)
+    return score(
+        "det_curve", y_true, y_score, sample_weight, pos_label=pos_label, drop_intermediate=drop_intermediate
+    )
 
 
 @_options_by_position
@@ -120,21 +143,49 @@ def confusion_matrix_at_thresholds(
 
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}.
     """
-    return score("confusion_matrix_at_thresholds", (pos_label,), y_true, y_score, sample_weight)
+    return score("confusion_matrix_at_thresholds", y_true, y_score, sample_weight, pos_label=pos_label)
 
 
 def calibration_curve(
-    y_true: Data, y_prob: Data, *, pos_label: Label = None, n_bins: int = 5, strategy: str = "uniform"
+    y_true: Data, y_prob: Data, *, pos_label: Label = None, n_bins: Integer = 5, strategy: str = "uniform"
 ) -> tuple[Floats, Floats]:
     """The share of positives and the mean probability in each bin that has samples.
 
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}. The bins are equally wide
     ("uniform") or equally full ("quantile").
     """
-    return score("calibration_curve", (pos_label, n_bins, strategy), y_true, y_prob, None)
+    return score("calibration_curve", y_true, y_prob, pos_label=pos_label, n_bins=n_bins, strategy=strategy)
 
 
-def auc(x: Data, y: Data) -> float:
+def expected_calibration_error(
+    y_true: Data,
+    y_prob: Data,
+    *,
+    n_bins: Integer = 10,
+    strategy: str = "uniform",
+    sample_weight: Data = None,
+    pos_label: Label = None,
+    labels: Data = None,
+) -> Score:
+    """The mean over bins, by their weight, of the gap between confidence and frequency. Lower is better.
+
+    Of two classes it bins the probability of `pos_label`, or the second of two columns, as
+    `calibration_curve` does. More classes have a column each in sorted order, and it bins each row's
+    greatest probability. `labels` lists all classes if `y_true` lacks some.
+    """
+    return score(
+        "expected_calibration_error",
+        y_true,
+        y_prob,
+        sample_weight,
+        n_bins=n_bins,
+        strategy=strategy,
+        pos_label=pos_label,
+        labels=labels,
+    )
+
+
+def auc(x: Data, y: Data) -> Score:
     """The area under the straight lines between points, whose `x` never falls or never rises."""
     return _core.auc(x, y)
 
@@ -150,17 +201,33 @@ def metric_at_thresholds(
     """`metric_func(y_true, y_score >= threshold)` for each distinct score from the top, and those.
 
     It also gets `metric_params`, and `sample_weight` if given. Samples of weight zero are left out.
+    Our metrics of predicted labels take one sweep if `y_true` is of 0 and 1; others a call a threshold.
     """
     if not callable(metric_func) or not isinstance(metric_params, dict | None):
         raise invalid_parameter("metric_func must be a function, and metric_params a dict or None")
-    options = dict(metric_params or {})
-    kept: Any = slice(None)
+    options, weights, kept = dict(metric_params or {}), {}, cast(Any, slice(None))
+    ours = named(metric_func)
+    ours = ours and Named(ours.name, ours.options | options)
     if sample_weight is not None:
-        weights = numbers(sample_weight, "sample_weight")[0].astype(np.float64).ravel()
-        kept = weights != 0
-        options["sample_weight"] = weights[kept]
-    truth = np.ravel(y_true)
-    values, thresholds = _core.metric_at_thresholds(
-        y_true, y_score, sample_weight, lambda predicted: metric_func(truth[kept], predicted[kept], **options)
-    )
-    return np.asarray(values), thresholds
+        given = numbers(sample_weight, "sample_weight").astype(np.float64).ravel()
+        kept = given != 0
+        weights = {"sample_weight": given[kept]}
+    truth = np.ravel(y_true if hasattr(y_true, "__array__") else _core.to_array(y_true, "y_true", True))
+
+    def call(predicted: Array) -> Any:
+        return metric_func(truth[kept], predicted[kept], **options, **weights)
+
+    values, thresholds = _core.metric_at_thresholds(y_true, y_score, sample_weight, call, ours)
+    if isinstance(values, list):
+        return np.asarray(values), thresholds
+    return _like(call, values, len(thresholds), len(truth)), thresholds
+
+
+def _like(call: Callable[[Array], Any], flat: Floats, count: int, rows: int) -> Array:
+    """A sweep's flat values, in the shape and the type of the metric's own."""
+    with catch_warnings(action="ignore"):
+        model = np.asarray(call(np.arange(rows) % 2))
+    if model.dtype != object:
+        return flat.reshape(count, *model.shape).astype(model.dtype, copy=False)
+    # Averaged precision, recall and F-score come with a support of None.
+    return np.c_[flat.reshape(count, -1).astype(object), np.full(count, None)]

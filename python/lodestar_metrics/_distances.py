@@ -53,7 +53,7 @@ def native(metric: Metric, options: dict[str, Any]) -> str | float | None:
 
 
 def indexable(X: Data) -> Any:
-    return X.tocsr() if is_sparse(X) else numbers(X, "X")[0]
+    return X.tocsr() if is_sparse(X) else numbers(X, "X")
 
 
 def warn_of_conversion(name: object, *matrices: Data) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -42,8 +43,14 @@ def invalid_parameter(message: str) -> InvalidParameterError:
     return error
 
 
+#: Inside a Dask task, the warnings that its caller is to see: their messages, and whether a metric is undefined.
+kept_warnings: ContextVar[set[tuple[str, bool]] | None] = ContextVar("kept_warnings", default=None)
+
+
 def warn(message: str, undefined: bool = False, category: type[Warning] = UserWarning) -> None:
     """Warn at the first frame outside this package."""
+    if (kept := kept_warnings.get()) is not None:
+        return kept.add((message, undefined))
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
         frame, level = frame.f_back, level + 1

@@ -1,255 +1,302 @@
-"""Turns whatever the core cannot borrow into arrays that it can. The core calls these functions."""
+"""Takes any container apart into what the core reads: arrays, plain lists and Arrow data."""
 
-import datetime
-import numbers as abstract
 import sys
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _core
 from ._errors import invalid_parameter
+from ._labels import Encoded, encoded_times, plain
 from ._types import Array
 
-NUMPY_INTEGERS = np.integer, np.bool_
-_POLARS_NUMBERS = {
-    "Float32",
-    "Float64",
-    *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)),
-}
-_EPSILON = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
+#: What the core will read an argument as, and what the order of categories means, as it numbers them.
+_NUMBERS, _LABELS, _SCALE = range(3)
+_NO_ORDER, _LISTING_ORDER, _SCALE_ORDER = range(3)
+_EPSILON = {"float16": 2.0**-10, "bfloat16": 2.0**-7, "float32": 2.0**-23}
+#: A shorter pandas frame is copied faster than its columns are taken one by one.
+_LONG_FRAME = 20_000
+
+
+class Adapted(NamedTuple):
+    """An argument that is more than an array."""
+
+    #: An array, a list of adapted columns, or a tuple of the parts of compressed rows.
+    values: Any
+    #: If there are any, the values are positions in this list, and -1 is missing.
+    categories: list[Any] | None = None
+    order: int = _NO_ORDER
+    #: The rows whose values mean nothing.
+    missing: Array | None = None
+    #: The precision of the type that the values were widened from.
+    epsilon: float | None = None
+    column_names: list[Any] | None = None
 
 
 @lru_cache(64)
-def _package(kind: type) -> str:
+def library(kind: type) -> str:
+    """The frame library that defines a type or one of its bases."""
     packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((package for package in packages if package in ("pandas", "polars", "pyarrow")), "")
-
-
-def _library(value: Any) -> str:
-    """The package that defines the value's type or, for a subclass of a frame, its base."""
-    return _package(value.__class__)
-
-
-def unwrapped(value: Any) -> Any:
-    """The array behind a column of plain numbers, or else the value."""
-    if type(value).__name__ == "Series":
-        library = _library(value)
-        if library == "pandas" and type(array := value.values) is np.ndarray and array.dtype.kind in "fiub":
-            return array
-        if library == "polars" and type(value.dtype).__name__ in _POLARS_NUMBERS and not value.null_count():
-            return value.to_numpy()
-    return value
 
 
 def is_sparse(value: object) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
 
 
+def is_arrow(value: object) -> bool:
+    return hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__")
+
+
+def numbers(value: Any, name: str) -> Array:
+    """An array of numbers, for Python to work on."""
+    array: Array = (
+        value if type(value) is np.ndarray and value.dtype.kind in "fiub" else _core.to_array(value, name)
+    )
+    return array
+
+
+def adapt(value: Any, name: str, role: int) -> Any:
+    """An `Adapted`, an array, a list of strings or an exporter of Arrow data."""
+    home = library(value.__class__)
+    if home == "pandas" and hasattr(value, "ndim") and value.ndim:
+        return (_of_pandas_frame if value.ndim == 2 else _of_pandas_column)(value, name, role)
+    if home == "polars" and hasattr(value, "__array__"):
+        return _of_polars(value, name, role)
+    if home == "pyarrow" and hasattr(getattr(value, "type", None), "storage_type") and is_arrow(value):
+        return _of_objects(value.to_pylist(), name, role)
+    if is_arrow(value):
+        return value
+    if is_sparse(value):
+        return _of_sparse(value, name)
+    if isinstance(value, list | tuple):
+        return _of_objects(list(value), name, role)
+    array = _unwrapped(value)
+    if array.ndim == 0:
+        what = (
+            "a 0-d array; give a single sample an axis with reshape(1)" if hasattr(value, "__array__") else ""
+        )
+        raise invalid_parameter(f"{name} must be an array or a sequence, not {what or type(value).__name__}")
+    adapted = _of_array(array, name, role)
+    is_widened = "bfloat16" in str(getattr(value, "dtype", "")) and not isinstance(adapted, Adapted)
+    return Adapted(adapted, epsilon=_EPSILON["bfloat16"]) if is_widened else adapted
+
+
+def _unwrapped(value: Any) -> Array:
+    """The array in a tensor or any other wrapper."""
+    if hasattr(value, "detach") and hasattr(value, "cpu"):
+        value = value.detach().cpu()
+    if hasattr(value, "float") and "bfloat16" in str(getattr(value, "dtype", "")):
+        value = value.float()
+    return value if isinstance(value, np.ma.MaskedArray) else np.asarray(value)
+
+
 def _refuse(name: str, cause: str, bad: Array) -> ValueError:
-    row, *column = np.unravel_index(np.argmax(bad), bad.shape or (1,))
+    row, *column = np.unravel_index(np.argmax(bad), bad.shape)
     place = f"row {row}, column {column[0]}" if column and bad.shape[1] > 1 else f"position {row}"
     return ValueError(f"{name} contains {cause} at {place}")
 
 
-def _array(value: Any, name: str) -> Array:
-    """A plain array with one or two axes."""
-    if isinstance(value, np.ma.MaskedArray) and (mask := np.ma.getmaskarray(value)).any():
-        raise _refuse(name, "a masked entry", mask)
-    if is_sparse(value):
-        raise invalid_parameter(f"{name} is a sparse matrix, but this metric needs dense data")
-    try:
-        array: Array = np.asarray(value)
-    except ValueError as error:
-        raise ValueError(f"{name} is not a rectangular array: {error}") from None
-    if array.ndim == 0:
-        raise invalid_parameter(f"{name} must be an array or a sequence, not {type(value).__name__}")
-    if array.ndim > 2:
-        raise ValueError(f"{name} must have one or two axes, not {array.ndim}")
-    if array.dtype.kind == "c":
-        raise (
-            _refuse(name, "a complex number", array.imag != 0)
-            if array.size
-            else ValueError(f"{name} is empty")
-        )
-    if array.dtype.kind in "mM" and (missing := np.isnat(array)).any():
-        raise _refuse(name, "a missing time", missing)
-    return array
-
-
 def _native(array: Array) -> Array:
-    """The same values in a dtype and an alignment that the core borrows."""
+    """The same values in a byte order and an alignment that the core borrows."""
     dtype = array.dtype.newbyteorder("=")
-    if dtype.kind == "f" and dtype.itemsize not in (4, 8):
-        dtype = np.dtype(np.float32 if dtype.itemsize == 2 else np.float64)
     whole_strides = all(stride % dtype.itemsize == 0 for stride in array.strides)
     return array if dtype == array.dtype and array.flags.aligned and whole_strides else array.astype(dtype)
 
 
-def _epsilon(dtype: np.dtype[Any]) -> float:
-    return _EPSILON.get(dtype.itemsize if dtype.kind == "f" else 8, _EPSILON[8])
+def _of_array(array: Array, name: str, role: int) -> Any:
+    if array.ndim > 2:
+        raise ValueError(f"{name} must have one or two axes, not {array.ndim}")
+    if isinstance(array, np.ma.MaskedArray):
+        mask, array = np.ma.getmaskarray(array), np.asarray(array.data)
+        if mask.any() and array.ndim == 1 and array.dtype.kind in "iub":
+            return Adapted(_native(array), missing=np.ascontiguousarray(mask))
+        if mask.any():
+            array = np.where(
+                mask, np.array(np.nan, "f2") if array.dtype.kind in "fiub" else np.array(None), array
+            )
+    kind = array.dtype.kind
+    if kind in "iub" or array.dtype.name in ("float32", "float64"):
+        return _native(array)
+    if kind == "c" and array.size:
+        raise _refuse(name, "a complex number", array.imag != 0)
+    if kind in "fc" or "float" in array.dtype.name:
+        epsilon = _EPSILON.get(array.dtype.name)
+        return Adapted(array.real.astype("f4" if array.itemsize < 4 else "f8"), epsilon=epsilon)
+    if kind in "mM":
+        return _of_times(array)
+    column = array.reshape(-1) if array.shape[1:] == (1,) and role != _NUMBERS else array
+    if kind == "U" and column.ndim == 1 and array.itemsize:
+        return np.array(column, array.dtype.newbyteorder("="), order="C")
+    return _of_objects(column.ravel().tolist(), name, role, column.shape)
 
 
-def _real(item: Any) -> float | None:
-    try:
-        return None if isinstance(item, str | bytes | complex | np.complexfloating) else float(item)
-    except (TypeError, ValueError, OverflowError):
-        return None
+def _of_times(times: Array, zoned: bool = False) -> Adapted:
+    distinct, codes = np.unique(_native(times).view(np.int64), return_inverse=True)
+    return _coded(
+        codes.reshape(times.shape), encoded_times(distinct.view(times.dtype.newbyteorder("=")), zoned)
+    )
 
 
-def numbers(value: Any, name: str) -> tuple[Array, float]:
-    """An array of numbers, and the precision of the dtype that they came in."""
-    array = _array(value, name)
-    if array.dtype.kind in "fiub":
-        return _native(array), _epsilon(array.dtype)
-    if isinstance(value, list | tuple) and array.dtype.kind in "SU":
-        # numpy has spelled out the numbers too, which hides where the first string is.
-        array = np.array(value, dtype=object)
-    if array.dtype.kind != "O" and array.size:
-        raise ValueError(f"{name} must hold numbers, not values of dtype {array.dtype}")
-    if set(map(type, array.flat)) <= {float, int, bool}:
+def _coded(codes: Array, categories: list[Any], order: int = _NO_ORDER) -> Adapted:
+    """Drops missing categories, and joins those that stand for one label."""
+    if set(map(type, categories)) not in ({str}, {int}):
+        labels = [item if isinstance(item, Encoded) else plain(item) for item in categories]
+        places = {
+            label: at for at, label in enumerate(dict.fromkeys(each for each in labels if each is not None))
+        }
+        if len(places) < len(labels):
+            codes = np.array([*(places.get(label, -1) for label in labels), -1])[codes]
+        categories = list(places)
+    return Adapted(_native(codes), categories, order)
+
+
+def _is_container(kind: type) -> bool:
+    has_items = hasattr(kind, "__array__") or (hasattr(kind, "__len__") and hasattr(kind, "__getitem__"))
+    return has_items and not issubclass(kind, str | bytes | np.generic | dict)
+
+
+def _of_objects(items: list[Any], name: str, role: int, shape: tuple[int, ...] | None = None) -> Any:
+    """Python objects, which fill `shape` row by row."""
+    kinds, shape = set(map(type, items)), shape or (len(items),)
+    if containers := set(filter(_is_container, kinds)):
+        if len(shape) == 1 and containers == kinds and (stacked := _stacked(items, name)) is not None:
+            return _of_array(stacked, name, role)
+        items = [_unwrapped(item) if type(item) in containers else item for item in items]
+        if any(np.ndim(item) for item in items):
+            raise ValueError(
+                f"{name} is not a rectangular array: its rows differ in length, or hold other rows"
+            )
+        items = [item[()] if isinstance(item, np.ndarray) else item for item in items]
+        kinds = set(map(type, items))
+    are_integers = all(
+        issubclass(kind, int | np.integer | np.bool_) and kind is not np.timedelta64 for kind in kinds
+    )
+    if (
+        len(shape) == 1
+        and items
+        and (kinds <= {str, type(None)} or (role != _NUMBERS and kinds <= {str, float}))
+    ):
+        return items if role != _NUMBERS or type(items[0]) is str else np.array(items, object).astype(str)
+    if are_integers and items and (array := np.array(items)).dtype.kind in "iub":
+        return array.reshape(shape)
+    if role == _NUMBERS and all(
+        hasattr(kind, "__float__") and not issubclass(kind, _NOT_REAL) for kind in kinds
+    ):
         try:
-            return array.astype(np.float64), _EPSILON[8]
-        except OverflowError:
-            pass
-    reals = np.frompyfunc(_real, 1, 1)(array)
-    if (bad := np.equal(reals, np.array(None))).any():
-        raise _refuse(name, f"{array[bad][0]!r}, which is missing or not a real number,", bad)
-    return reals.astype(np.float64), _EPSILON[8]
+            return np.array(items, np.float32 if kinds == {np.float32} else np.float64).reshape(shape)
+        except (TypeError, ValueError, OverflowError):
+            pass  # The way below names the item.
+    if not all(kind.__hash__ for kind in kinds):
+        raise _refuse(
+            name, "an item that is no number or label", np.reshape([not x.__hash__ for x in items], shape)
+        )
+    places = {item: at for at, item in enumerate(dict.fromkeys(items))}
+    adapted = _coded(
+        np.fromiter(map(places.__getitem__, items), np.int64, len(items)).reshape(shape), list(places)
+    )
+    for at, label in enumerate(adapted.categories or ()):
+        if not isinstance(label, str | float | Encoded) and not (
+            isinstance(label, int) and abs(label) < 2**127
+        ):
+            raise _refuse(
+                name, f"{label!r:.50}, which is no real number or usable label,", adapted.values == at
+            )
+    return adapted
 
 
-def _categorical(value: Any) -> tuple[Array, list[Any]] | None:
-    """Codes and categories, if the column's own library has them or finds them faster. Missing is -1."""
-    # Scalars and lazy frames come from these libraries too.
-    library = _library(value) if hasattr(value, "__array__") else ""
-    if library == "pandas" and value.ndim == 1:
-        column = getattr(value, "array", value)
-        if hasattr(column, "categories"):
-            return column.codes, column.categories.tolist()
-        if column.dtype.kind in "OU" and not isinstance(value.dtype, np.dtype):
-            codes, categories = column.factorize()
-            return codes, categories.tolist()
-    elif library == "polars" and not value.dtype.is_numeric():
-        polars = sys.modules["polars"]
-        if value.dtype == polars.String:
-            categories = value.unique().drop_nulls()
-            value = value.cast(polars.Enum(categories))
-        if value.dtype == polars.Enum:
-            return value.to_physical().to_numpy(), value.dtype.categories.to_list()
-        if value.dtype == polars.Categorical:
-            categories = value.unique().drop_nulls()
-            return _categorical(value.cast(polars.Enum(categories.cast(polars.String))))
-    elif library == "pyarrow" and str(value.type).startswith(("dictionary", "string", "large_string")):
-        column = value.dictionary_encode()
-        column = column.unify_dictionaries().combine_chunks() if hasattr(column, "chunks") else column
-        categories = column.dictionary.to_pylist()
-        if len(set(categories) - {None}) == len(categories):
-            return column.indices.to_numpy(zero_copy_only=False), categories
-    return None
+_NOT_REAL = (str, bytes, complex, np.complexfloating, np.datetime64, np.timedelta64)
 
 
-def _column_names(value: Any) -> list[Any] | None:
-    names = getattr(value, "column_names" if _library(value) == "pyarrow" else "columns", None)
-    return None if names is None or not _library(value) else list(names)
-
-
-def _nanoseconds(times: Array, name: str) -> list[int]:
-    """Integers that are equal for equal times in any unit, and cannot overflow."""
-    if times.dtype.kind == "M" and np.datetime_data(times.dtype)[0] in ("Y", "M"):
-        times = times.astype("M8[D]")
-    unit, steps = np.datetime_data(times.dtype)
-    if unit not in ("W", "D", "h", "m", "s", "ms", "us", "ns"):
-        raise ValueError(f"{name} has the dtype {times.dtype}, which is no whole number of nanoseconds")
-    tick = steps * int(np.ones((), f"m8[{unit}]").astype("m8[ns]").astype(np.int64))
-    return [ticks * tick for ticks in times.astype(np.int64).tolist()]
-
-
-def labels(value: Any, name: str) -> tuple[Array, list[Any] | None]:
-    """An array of labels, or of positions in the list of categories that comes with it."""
-    names = _column_names(value) if hasattr(value, "shape") and len(value.shape) == 2 else None
-    if names is not None and len(names) == 1:
-        value, names = value[names[0]], None
-    if names is None and (coded := _categorical(value)):
-        return _native(coded[0]), coded[1]
-    array = _array(value, name)
-    if isinstance(value, list | tuple) and array.dtype.kind not in "iub":
-        # numpy would round large integers beside floats, and spell out numbers beside strings.
-        array = np.array(value, dtype=object)
-    if array.dtype.kind in "fiub":
-        return _native(array), None
-    if array.ndim == 2 and array.shape[1] != 1:
-        return numbers(array, name)[0], None
-    if array.dtype.kind in "mM":
-        times, codes = np.unique(array.reshape(-1), return_inverse=True)
-        return codes, _nanoseconds(times, name)
-    is_text = array.dtype.kind == "U" and array.dtype.itemsize > 0
-    return np.array(array.reshape(-1), dtype=array.dtype.newbyteorder("=") if is_text else object), None
-
-
-def _is_from(module: str, kind: str, item: Any) -> bool:
-    return module in sys.modules and isinstance(item, getattr(sys.modules[module], kind))
-
-
-def plain_scalar(item: Any) -> bool | int | float | str | None:
-    """The built-in number that an object equals, or text that sorts as dates and UUIDs do."""
-    if _is_from("uuid", "UUID", item):
-        return str(item)
-    if isinstance(item, datetime.date) and item == item:  # pandas' missing time is a date too.
-        if isinstance(item, datetime.datetime) and item.tzinfo:
-            item = item.astimezone(datetime.UTC)
-        return str(item)
-    if _is_from("decimal", "Decimal", item) and item.is_finite():
-        return int(item) if item == item.to_integral_value() and item.adjusted() < 40 else float(item)
-    if isinstance(item, np.bool_):
-        return bool(item)
-    if isinstance(item, abstract.Integral):
-        return int(item)
-    return float(item) if isinstance(item, abstract.Real) else None
-
-
-def label_array(items: list[Any]) -> Array:
-    """Labels as an array, without rounding a large integer."""
-    array = np.array(items)
-    return array if array.tolist() == items else np.array(items, dtype=object)
-
-
-def sparse_parts(value: Any, name: str) -> tuple[Array, Array, Array, int, float] | None:
-    """Row starts, column indices, values, width and precision of a scipy sparse matrix."""
-    if not is_sparse(value):
+def _stacked(rows: list[Any], name: str) -> Array | None:
+    """Rows or 0-d tensors as one array; None unless they are all alike."""
+    are_plain = set(map(type, rows)) <= {list, tuple}
+    try:
+        # As objects, since numpy would spell out numbers beside strings, and round integers beside floats.
+        if are_plain:
+            return array if (array := np.array(rows, object)).ndim > 1 else None
+        arrays = list(map(_unwrapped, rows))
+        return np.ma.stack(arrays) if any(map(np.ma.is_masked, arrays)) else np.array(arrays)
+    except ValueError:
         return None
-    if value.ndim != 2 or value.shape[1] >= 2**32 or value.dtype.kind == "c":
+
+
+def _of_pandas_column(value: Any, name: str, role: int) -> Any:
+    if isinstance(value.dtype, np.dtype):
+        return _of_array(np.asarray(value.values if hasattr(value, "index") else value), name, role)
+    column = getattr(value, "array", value)
+    if hasattr(column, "categories"):
+        codes, categories = column.codes, column.categories
+        if len(categories) > len(codes) and not (column.ordered and role == _SCALE):
+            used, places = np.unique(np.r_[-1, codes], return_inverse=True)
+            codes, categories = places[1:] - 1, categories[used[1:]]
+        return _coded(codes, categories.tolist(), _SCALE_ORDER if column.ordered else _LISTING_ORDER)
+    if isinstance(column, sys.modules["pandas"].arrays.ArrowExtensionArray):
+        return adapt(column.__arrow_array__(), name, role)
+    if getattr(column.dtype, "tz", None):
+        return _of_times(column.tz_convert(None).to_numpy(), zoned=True)
+    if hasattr(column.dtype, "numpy_dtype") and column.dtype.kind in "fiub":
+        missing = column.isna()
+        values = column.to_numpy(column.dtype.numpy_dtype, na_value=False if column.dtype.kind == "b" else 0)
+        return Adapted(values, missing=missing) if missing.any() else values
+    if hasattr(column, "to_dense"):
+        return _of_array(np.asarray(column), name, role)
+    codes, categories = column.factorize()
+    return _coded(codes, categories.tolist())
+
+
+def _of_pandas_frame(frame: Any, name: str, role: int) -> Adapted:
+    names = frame.columns.tolist()
+    if not names:
+        return Adapted(np.empty((len(frame), 0)))
+    if len(names) > 1 and (len(frame) < _LONG_FRAME or _is_one_block(frame)):
+        array = frame.to_numpy() if _has_plain_numbers(frame) else None
+        if array is not None and array.dtype.name in (
+            "float32",
+            "float64",
+            "int64",
+            "int32",
+            "uint8",
+            "bool",
+        ):
+            return Adapted(_native(array), column_names=names)
+    return Adapted([_of_pandas_column(column, name, role) for _, column in frame.items()], column_names=names)
+
+
+def _has_plain_numbers(frame: Any) -> bool:
+    """If not, `to_numpy` may make numbers of nulls, or round integers."""
+    dtypes = set(frame.dtypes.tolist())
+    return len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
+
+
+def _is_one_block(frame: Any) -> bool:
+    """Whether the first and the last column are views of one array, as all then probably are."""
+    first, last = (frame.iloc[:, at] for at in (0, -1))
+    are_arrays = isinstance(first.dtype, np.dtype) and isinstance(last.dtype, np.dtype)
+    return are_arrays and first.values.base is not None and first.values.base is last.values.base
+
+
+def _of_polars(value: Any, name: str, role: int) -> Any:
+    """As Arrow data, but for the types that polars exports in ways of its own."""
+    if hasattr(value, "dtype"):
+        is_own = type(value.dtype).__name__ in ("Int128", "UInt128", "Object")
+        return _of_objects(value.to_list(), name, role) if is_own else value
+    if not value.width:
+        return np.empty((value.height, 0))
+    if any(type(dtype).__name__ in ("Int128", "UInt128", "Object") for dtype in value.dtypes):
+        return Adapted([_of_polars(column, name, role) for column in value], column_names=value.columns)
+    return value
+
+
+def _of_sparse(matrix: Any, name: str) -> Adapted:
+    if matrix.ndim != 2 or matrix.shape[1] >= 2**32 or matrix.dtype.kind == "c":
         raise ValueError(f"{name} must be a real matrix with two axes and fewer than 2**32 columns")
-    rows = value.tocsr()
+    rows = matrix.tocsr()
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
     indices = rows.indices.view(np.uint32) if rows.indices.dtype == np.int32 else rows.indices
-    return (
-        np.require(rows.indptr, np.uintp, ["C", "A"]),
-        np.require(indices, np.uint32, ["C", "A"]),
-        np.require(rows.data, np.float64, ["C", "A"]),
-        rows.shape[1],
-        _epsilon(rows.dtype),
-    )
-
-
-def sparse_rows(parts: tuple[Array, Array, Array], shape: tuple[int, int], dtype: Any) -> Any:
-    """Compressed rows in the scipy type that scikit-learn is set to return."""
-    import scipy.sparse
-
-    settings = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
-    as_array = settings.get("sparse_interface") == "sparray"
-    return (scipy.sparse.csr_array if as_array else scipy.sparse.csr_matrix)(parts, shape=shape, dtype=dtype)
-
-
-def check_columns(first: Any, second: Any, names: tuple[str, str]) -> None:
-    """Refuse two frames whose columns would be paired by position against their names."""
-    if len(getattr(first, "shape", ())) != 2:
-        return
-    ours, theirs = _column_names(first), _column_names(second)
-    if ours and theirs and ours != theirs and len(ours) == len(theirs) and set(ours) == set(theirs):
-        at = next(index for index, (a, b) in enumerate(zip(ours, theirs, strict=True)) if a != b)
-        raise ValueError(
-            f"{names[0]} and {names[1]} have the same columns in a different order: "
-            f"column {at} is {ours[at]!r} in one and {theirs[at]!r} in the other"
-        )
+    parts = zip((rows.indptr, indices, rows.data), (np.uintp, np.uint32, np.float64), strict=True)
+    arrays = (np.require(part, dtype, ["C", "A"]) for part, dtype in parts)
+    return Adapted((*arrays, rows.shape[1]), epsilon=_EPSILON.get(rows.dtype.name))

@@ -1,23 +1,24 @@
 """Scores of each class against the rest, and their averages."""
 
 from collections.abc import Collection
+from typing import Any
 
-from ._core import score
-from ._types import Array, Data, Label, Score
+from ._metric import score
+from ._types import Data, Label, Real, Score
 
 
 def precision_recall_fscore_support(
     y_true: Data,
     y_pred: Data,
     *,
-    beta: float = 1.0,
+    beta: Real = 1.0,
     labels: Data = None,
     pos_label: Label = 1,
     average: str | None = None,
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
     sample_weight: Data = None,
-    zero_division: str | float = "warn",
-) -> tuple[Score, Score, Score, Array | None]:
+    zero_division: str | Real = "warn",
+) -> tuple[Score, Score, Score, Any]:
     """Precision, recall, F-beta and, if nothing is averaged, the true samples of each class.
 
     `average` is None for a value for each class, "binary" for `pos_label` alone, "micro" to pool
@@ -27,8 +28,18 @@ def precision_recall_fscore_support(
     0 / 0 gives `zero_division`: 0, 1, NaN (which averages leave out), or "warn", which is 0 and
     warns for the scores in `warn_for`.
     """
-    options = (beta, labels, pos_label, average, warn_for, zero_division)
-    return score("precision_recall_fscore_support", options, y_true, y_pred, sample_weight)
+    return score(
+        "precision_recall_fscore_support",
+        y_true,
+        y_pred,
+        sample_weight,
+        beta=beta,
+        labels=labels,
+        pos_label=pos_label,
+        average=average,
+        warn_for=warn_for,
+        zero_division=zero_division,
+    )
 
 
 def precision_score(
@@ -39,14 +50,22 @@ def precision_score(
     pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: str | float = "warn",
+    zero_division: str | Real = "warn",
 ) -> Score:
     """tp / (tp + fp): the share of predicted positives that are right. From 0 to 1.
 
     The options are those of `precision_recall_fscore_support`.
     """
-    options = (labels, pos_label, average, zero_division)
-    return score("precision_score", options, y_true, y_pred, sample_weight)
+    return score(
+        "precision_score",
+        y_true,
+        y_pred,
+        sample_weight,
+        labels=labels,
+        pos_label=pos_label,
+        average=average,
+        zero_division=zero_division,
+    )
 
 
 def recall_score(
@@ -57,13 +76,48 @@ def recall_score(
     pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: str | float = "warn",
+    zero_division: str | Real = "warn",
 ) -> Score:
     """tp / (tp + fn): the share of true positives that are found. From 0 to 1.
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score("recall_score", (labels, pos_label, average, zero_division), y_true, y_pred, sample_weight)
+    return score(
+        "recall_score",
+        y_true,
+        y_pred,
+        sample_weight,
+        labels=labels,
+        pos_label=pos_label,
+        average=average,
+        zero_division=zero_division,
+    )
+
+
+def specificity_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    pos_label: Label = 1,
+    average: str | None = "binary",
+    sample_weight: Data = None,
+    zero_division: str | Real = "warn",
+) -> Score:
+    """tn / (tn + fp): the share of the negatives that are found. From 0 to 1.
+
+    The options are those of `precision_recall_fscore_support`.
+    """
+    return score(
+        "specificity_score",
+        y_true,
+        y_pred,
+        sample_weight,
+        labels=labels,
+        pos_label=pos_label,
+        average=average,
+        zero_division=zero_division,
+    )
 
 
 def f1_score(
@@ -74,32 +128,50 @@ def f1_score(
     pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: str | float = "warn",
+    zero_division: str | Real = "warn",
 ) -> Score:
     """2 tp / (2 tp + fp + fn): the harmonic mean of precision and recall. From 0 to 1.
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score("f1_score", (labels, pos_label, average, zero_division), y_true, y_pred, sample_weight)
+    return score(
+        "f1_score",
+        y_true,
+        y_pred,
+        sample_weight,
+        labels=labels,
+        pos_label=pos_label,
+        average=average,
+        zero_division=zero_division,
+    )
 
 
 def fbeta_score(
     y_true: Data,
     y_pred: Data,
     *,
-    beta: float,
+    beta: Real,
     labels: Data = None,
     pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: str | float = "warn",
+    zero_division: str | Real = "warn",
 ) -> Score:
     """The harmonic mean of precision and recall, the latter weighing `beta` squared. From 0 to 1.
 
     The options are those of `precision_recall_fscore_support`.
     """
-    options = (beta, labels, pos_label, average, zero_division)
-    return score("fbeta_score", options, y_true, y_pred, sample_weight)
+    return score(
+        "fbeta_score",
+        y_true,
+        y_pred,
+        sample_weight,
+        beta=beta,
+        labels=labels,
+        pos_label=pos_label,
+        average=average,
+        zero_division=zero_division,
+    )
 
 
 def jaccard_score(
@@ -110,10 +182,19 @@ def jaccard_score(
     pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: str | float = "warn",
+    zero_division: str | Real = "warn",
 ) -> Score:
     """tp / (tp + fp + fn): the intersection over the union. From 0 to 1.
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score("jaccard_score", (labels, pos_label, average, zero_division), y_true, y_pred, sample_weight)
+    return score(
+        "jaccard_score",
+        y_true,
+        y_pred,
+        sample_weight,
+        labels=labels,
+        pos_label=pos_label,
+        average=average,
+        zero_division=zero_division,
+    )

@@ -1,8 +1,8 @@
 """Losses of predicted probabilities and margins."""
 
-from ._core import score
 from ._errors import warn
-from ._types import Data, Label
+from ._metric import score
+from ._types import Data, Flag, Integer, Label, Score
 
 _UNSET = "deprecated"
 
@@ -20,11 +20,11 @@ def log_loss(
     y_true: Data,
     y_proba: Data = None,
     *,
-    normalize: bool = True,
+    normalize: Flag = True,
     sample_weight: Data = None,
     labels: Data = None,
     y_pred: Data = _UNSET,
-) -> float:
+) -> Score:
     """The mean of -ln p, where p is the probability of the true class. Lower is better.
 
     There is a column for each class in sorted order, or one for the greater of two. `labels` lists
@@ -34,7 +34,7 @@ def log_loss(
     """
     if y_pred is not _UNSET:
         y_proba = _renamed(y_proba, y_pred)
-    return score("log_loss", (normalize, labels), y_true, y_proba, sample_weight)
+    return score("log_loss", y_true, y_proba, sample_weight, normalize=normalize, labels=labels)
 
 
 def d2_log_loss_score(
@@ -44,7 +44,7 @@ def d2_log_loss_score(
     sample_weight: Data = None,
     labels: Data = None,
     y_pred: Data = _UNSET,
-) -> float:
+) -> Score:
     """The share of `log_loss` explained, against predicting the class frequencies. At most 1.
 
     A constant target scores 1 if predicted with certainty and 0 otherwise. A single sample gives
@@ -52,7 +52,7 @@ def d2_log_loss_score(
     """
     if y_pred is not _UNSET:
         y_proba = _renamed(y_proba, y_pred)
-    return score("d2_log_loss_score", (labels,), y_true, y_proba, sample_weight)
+    return score("d2_log_loss_score", y_true, y_proba, sample_weight, labels=labels)
 
 
 def brier_score_loss(
@@ -62,53 +62,63 @@ def brier_score_loss(
     sample_weight: Data = None,
     pos_label: Label = None,
     labels: Data = None,
-    scale_by_half: bool | str = "auto",
-) -> float:
+    scale_by_half: Flag | str = "auto",
+) -> Score:
     """The mean squared distance from the probabilities to the one-hot truth. Lower is better.
 
     There is a column for each class in sorted order, or one for `pos_label`. `labels` lists all
     classes if `y_true` lacks some. The loss runs from 0 to 2, and `scale_by_half` halves it: by
     default, for two classes.
     """
-    return score("brier_score_loss", (pos_label, labels, scale_by_half), y_true, y_proba, sample_weight)
+    return score(
+        "brier_score_loss",
+        y_true,
+        y_proba,
+        sample_weight,
+        pos_label=pos_label,
+        labels=labels,
+        scale_by_half=scale_by_half,
+    )
 
 
 def d2_brier_score(
     y_true: Data, y_proba: Data, *, sample_weight: Data = None, pos_label: Label = None, labels: Data = None
-) -> float:
+) -> Score:
     """The share of `brier_score_loss` explained, against the class frequencies. At most 1.
 
     A constant target scores 1 if predicted with certainty and 0 otherwise. A single sample gives
     NaN and a warning.
     """
-    return score("d2_brier_score", (pos_label, labels), y_true, y_proba, sample_weight)
+    return score("d2_brier_score", y_true, y_proba, sample_weight, pos_label=pos_label, labels=labels)
 
 
 def hinge_loss(
     y_true: Data, pred_decision: Data, *, labels: Data = None, sample_weight: Data = None
-) -> float:
+) -> Score:
     """The mean of max(1 - margin, 0). Lower is better.
 
     There is a column for each class in sorted order, or one for the greater of two. `labels` lists
     all classes if `y_true` lacks some. With several columns, the margin is the true class's lead
     over the best other.
     """
-    return score("hinge_loss", (labels,), y_true, pred_decision, sample_weight)
+    return score("hinge_loss", y_true, pred_decision, sample_weight, labels=labels)
 
 
 def top_k_accuracy_score(
     y_true: Data,
     y_score: Data,
     *,
-    k: int = 2,
-    normalize: bool = True,
+    k: Integer = 2,
+    normalize: Flag = True,
     sample_weight: Data = None,
     labels: Data = None,
-) -> float:
+) -> Score:
     """The share of samples whose class is among the `k` of highest score. From 0 to 1.
 
     There is a column for each class in sorted order, or one for the greater of two. `labels` lists
     all classes if `y_true` lacks some. Of tied classes the later comes first. Without `normalize`
     the result is the number or weight of hits.
     """
-    return score("top_k_accuracy_score", (k, normalize, labels), y_true, y_score, sample_weight)
+    return score(
+        "top_k_accuracy_score", y_true, y_score, sample_weight, k=k, normalize=normalize, labels=labels
+    )

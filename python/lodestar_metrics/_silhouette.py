@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from . import _core
-from ._distances import indexable
+from ._distances import indexable, native, warn_of_conversion
 from ._errors import invalid_parameter
 from ._report import SilhouetteReport
 from ._request import Request, request, watched
@@ -24,9 +24,9 @@ def _scheduler(X: Data, labels: Data) -> Any:
     )
 
 
-def _check_square(X: Data, rows: int, metric: Metric) -> bool:
-    if metric == "precomputed" and np.shape(X)[1:] != (rows,):
-        raise ValueError(f"X must be a square matrix of distances, not of shape {np.shape(X)}")
+def _check_square(shape: tuple[int, ...], rows: int, metric: Metric) -> bool:
+    if metric == "precomputed" and shape[1:] != (rows,):
+        raise ValueError(f"X must be a square matrix of distances, not of shape {shape}")
     return metric == "precomputed"
 
 
@@ -41,6 +41,7 @@ def _measure(
 ) -> T:
     if dask := _scheduler(X, labels):
         return cast(T, dask.silhouette(conclude, X, labels, metric, options, **choices))
+    warn_of_conversion(native(metric, options), X)
     return watched(conclude, request(X, labels, metric, options, **choices), progress)
 
 
@@ -80,8 +81,10 @@ def silhouette_score(
     if sample_size is None:
         return _measure(_core.silhouette_score, X, labels, metric, kwds, progress, noise_label=noise_label)
     dask = _scheduler(X, labels)
+    shape = getattr(X, "shape", None) or np.shape(X) if metric == "precomputed" else ()
+    X, labels = dask.aligned([X, labels], ["X", "labels"]) if dask else (X, labels)
     codes = (dask or _core).cluster_codes(X, labels, noise_label)
-    members, square = np.flatnonzero(codes >= 0), _check_square(X, len(codes), metric)
+    members, square = np.flatnonzero(codes >= 0), _check_square(shape, len(codes), metric)
     rows = members[_draw(len(members), sample_size, random_state)]
     if _core.is_lazy(X):
         rows.sort()

@@ -1,8 +1,24 @@
-"""Lets threadpoolctl see and limit our threads, where it is installed."""
+"""Sets the number of threads, and lets threadpoolctl see and limit it where that is installed."""
 
+import os
+import sys
 from contextlib import suppress
 
 from . import _core
+
+
+def _omp_limit() -> str:
+    """OMP_NUM_THREADS, unless Dask has set it here for the workers that this process starts."""
+    environment = dict(os.environ)
+    if "distributed.nanny" in sys.modules and "MALLOC_TRIM_THRESHOLD_" in environment:
+        # It is a dependency of distributed, and reads the environment with which the process began.
+        environment = sys.modules["psutil"].Process().environ()
+    # The variable may list a limit for each level of nesting.
+    return environment.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+
+
+_limit = _omp_limit()
+_core.set_num_threads(min(_core.available_cores(), (_limit.isdecimal() and int(_limit)) or 4096))
 
 with suppress(ImportError):
     from threadpoolctl import LibController, register

@@ -18,3 +18,7 @@ Metric: TypeAlias = str | Callable[..., float]
 RandomState: TypeAlias = Any
 #: A number, a bool or a string.
 Label: TypeAlias = Any
+#: Options take numpy's scalars too.
+Flag: TypeAlias = bool | np.bool_
+Integer: TypeAlias = int | np.integer[Any]
+Real: TypeAlias = float | np.floating[Any] | np.integer[Any]

@@ -1,11 +1,17 @@
-//! A metric over data that comes in batches, and the bytes that save it.
+//! A metric over data that comes in batches.
 
-use std::fmt::Debug;
-
+use crate::input::times::parse_time;
+use crate::input::{Label, listed};
+use crate::metrics::metric::{Identity, Metric};
+use crate::metrics::options::Setting;
+use crate::numeric::check_room;
 use crate::runtime::error::{Error, Result};
-use crate::statistics::summary::{Metric, Summary};
+use crate::statistics::Summary;
+use crate::statistics::saved::{self, Format, inconsistent, refusal};
 
 /// Gives a metric of all batches together, which the mean of their separate scores is not.
+///
+/// With a [`Plan`](crate::Plan) as its metric it gives several.
 ///
 /// ```
 /// use lodestar_metrics::Accumulator;
@@ -22,20 +28,54 @@ use crate::statistics::summary::{Metric, Summary};
 pub struct Accumulator<M: Metric> {
     metric: M,
     summary: M::Summary,
+    history: History,
 }
 
-impl<M: Metric + Debug> Accumulator<M> {
+/// What is known of the batches beyond their summary. It is a saved format.
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
+struct History {
+    rows: u64,
+    /// Format 1 did not count rows.
+    has_uncounted_rows: bool,
+    /// Format 1 kept times as nanoseconds or as text. Only the next labels can tell whether these are such.
+    may_have_untyped_times: bool,
+}
+
+impl<M: Metric> Accumulator<M> {
     /// One that has seen no rows.
     pub fn new(metric: M) -> Self {
-        Self { metric, summary: M::Summary::default() }
+        Self { summary: metric.empty_summary(), metric, history: History::default() }
+    }
+
+    /// The metric.
+    pub fn metric(&self) -> &M {
+        &self.metric
+    }
+
+    /// What is kept of the rows.
+    pub fn summary(&self) -> &M::Summary {
+        &self.summary
+    }
+
+    /// The rows seen, and whether that is all of them: a state of format 1 does not say how many it holds.
+    pub fn rows(&self) -> (u64, bool) {
+        (self.history.rows, !self.history.has_uncounted_rows)
     }
 
     /// Adds a batch, which may be empty, hold one class or bring new labels.
     ///
     /// # Errors
-    /// If the batch is invalid or does not fit the earlier ones. Nothing changes then.
+    /// If the batch is invalid, does not fit the earlier ones, or could never be scored. Nothing changes then.
     pub fn update(&mut self, batch: &M::Data<'_>) -> Result<()> {
-        self.summary.merge(self.metric.summarise(batch)?)
+        self.add(self.metric.summarise(batch)?, M::count_rows(batch))
+    }
+
+    /// [`update`](Self::update) with the metric's summary of a batch of so many `rows`, made elsewhere.
+    ///
+    /// # Errors
+    /// As for `update`.
+    pub fn add(&mut self, summary: M::Summary, rows: usize) -> Result<()> {
+        self.join(summary, History { rows: rows as u64, ..History::default() })
     }
 
     /// Adds the rows that `other` has seen.
@@ -43,8 +83,45 @@ impl<M: Metric + Debug> Accumulator<M> {
     /// # Errors
     /// If its options differ, or its data does not fit. Nothing changes then.
     pub fn merge(&mut self, other: Self) -> Result<()> {
-        check_same_metric(&self.metric, &other.metric)?;
-        self.summary.merge(other.summary)
+        let (ours, theirs) = (self.metric.identities(), other.metric.identities());
+        if ours != theirs {
+            return Err(Error::input(
+                "other",
+                format!("accumulates {}, not {}", listed(theirs), listed(ours)),
+            ));
+        }
+        self.join(other.summary, other.history)
+    }
+
+    fn join(&mut self, mut summary: M::Summary, history: History) -> Result<()> {
+        if history.rows == 0 && !history.has_uncounted_rows {
+            return Ok(());
+        }
+        let (mut retyped, mut untyped) = (None, false);
+        if self.history.may_have_untyped_times || history.may_have_untyped_times {
+            let (ours, theirs) = (any_label(&mut self.summary)?, any_label(&mut summary)?);
+            let is_open =
+                |label: &Option<Label>, history: History| label.is_none() || history.may_have_untyped_times;
+            untyped = is_open(&ours, self.history) && is_open(&theirs, history);
+            if let Some(time) = ours.filter(is_time).filter(|_| history.may_have_untyped_times) {
+                type_times(&mut summary, &time)?;
+            } else if let Some(time) = theirs.filter(is_time).filter(|_| self.history.may_have_untyped_times)
+            {
+                check_room(self.summary.size(), size_of::<f64>())?;
+                type_times(retyped.insert(self.summary.clone()), &time)?;
+            }
+        }
+        let ours = retyped.as_mut().unwrap_or(&mut self.summary);
+        ours.admit(&summary)?;
+        self.metric.check_batch(ours, &summary)?;
+        ours.absorb(summary);
+        retyped.into_iter().for_each(|summary| self.summary = summary);
+        self.history = History {
+            rows: self.history.rows.saturating_add(history.rows),
+            has_uncounted_rows: self.history.has_uncounted_rows || history.has_uncounted_rows,
+            may_have_untyped_times: untyped,
+        };
+        Ok(())
     }
 
     /// The metric of all rows so far.
@@ -57,78 +134,105 @@ impl<M: Metric + Debug> Accumulator<M> {
 
     /// Forgets all rows.
     pub fn reset(&mut self) {
-        self.summary = M::Summary::default();
+        (self.summary, self.history) = (self.metric.empty_summary(), History::default());
     }
 
-    /// The state and the metric's name, but not its options, in a format that later versions read.
+    /// The state, with the metric's name and options, in a format that later versions read.
+    ///
+    /// # Panics
+    /// Where [`try_to_bytes`](Self::try_to_bytes) fails.
     pub fn to_bytes(&self) -> Vec<u8> {
-        encode(&self.metric, &self.summary)
+        self.try_to_bytes().expect("room for the saved state")
     }
 
-    /// Continues from a saved state. `metric` must have the options that it was saved with.
+    /// [`to_bytes`](Self::to_bytes), for a state that may be too large to copy.
     ///
     /// # Errors
-    /// If the bytes are damaged, belong to another metric, or come from a newer format.
+    /// If memory runs out, or the host stops the call.
+    pub fn try_to_bytes(&self) -> Result<Vec<u8>> {
+        saved::seal(|out| {
+            saved::write(&(self.metric.identities(), self.history), out)
+                .and_then(|()| self.summary.write(out))
+        })
+    }
+
+    /// Continues from a saved state.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, come from a newer format, or were saved under another metric or other
+    /// options. Format 1 has no options to check.
     pub fn from_bytes(metric: M, bytes: &[u8]) -> Result<Self> {
-        Ok(Self { summary: decode(&metric, bytes)?, metric })
-    }
-}
-
-/// Compares descriptions, in which an option of NaN equals itself.
-pub(crate) fn check_same_metric(ours: &dyn Debug, theirs: &dyn Debug) -> Result<()> {
-    let (ours, theirs) = (format!("{ours:?}"), format!("{theirs:?}"));
-    if ours == theirs {
-        Ok(())
-    } else {
-        Err(Error::input("other", format!("accumulates {theirs}, not {ours}")))
-    }
-}
-
-const MAGIC: &[u8] = b"LDSM";
-/// Postcard stores no field names. So a change to a summary's fields, their order or meaning, the
-/// variants of an enum in it, its kind or a metric's name needs a new version, and a reader for the old.
-const VERSION: u8 = 1;
-
-/// The type's name. Many metrics keep the same kind of summary, with different sums in it.
-fn name(metric: &dyn Debug) -> String {
-    format!("{metric:?}").chars().take_while(|letter| letter.is_alphanumeric()).collect()
-}
-
-/// The magic, the version, in postcard the metric's name and the summary's kind and fields, and a CRC-32.
-pub(crate) fn encode<M: Metric + Debug>(metric: &M, summary: &M::Summary) -> Vec<u8> {
-    let body = (name(metric), M::Summary::KIND, summary);
-    let mut bytes = postcard::to_extend(&body, [MAGIC, &[VERSION]].concat()).expect("writing to memory");
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    bytes
-}
-
-pub(crate) fn decode<M: Metric + Debug>(metric: &M, bytes: &[u8]) -> Result<M::Summary> {
-    let refuse = |reason: &str| Error::BadState { reason: reason.into() };
-    let (&version, rest) = bytes
-        .strip_prefix(MAGIC)
-        .and_then(<[u8]>::split_first)
-        .ok_or_else(|| refuse("it is truncated, or is no such state"))?;
-    if version > VERSION {
-        return Err(refuse(&format!(
-            "its format {version} is newer than {VERSION}; upgrade lodestar-metrics"
-        )));
-    }
-    let is_intact = |(_, checksum): &(&[u8], &[u8; 4])| {
-        crc32fast::hash(&bytes[..bytes.len() - 4]).to_le_bytes() == **checksum
-    };
-    let (body, _) =
-        rest.split_last_chunk().filter(is_intact).ok_or_else(|| refuse("it is truncated or damaged"))?;
-    let inconsistent = || refuse("its parts are inconsistent");
-    let ((owner, kind), fields) =
-        postcard::take_from_bytes::<(&str, &str)>(body).map_err(|_| inconsistent())?;
-    let (our_name, our_kind) = (name(metric), M::Summary::KIND);
-    if owner != our_name || kind != our_kind {
-        return Err(refuse(&format!("it holds {kind} of {owner}, not {our_kind} of {our_name}")));
-    }
-    match postcard::take_from_bytes::<M::Summary>(fields) {
-        Ok((summary, [])) if version == VERSION && summary.is_consistent() && metric.can_finish(&summary) => {
-            Ok(summary)
+        let ((format, body), ours) = (saved::open(bytes)?, metric.identities());
+        let (history, fields) =
+            if format == Format::V1 { read_format_1(body, &ours)? } else { read_header(body, &ours)? };
+        let mut summary = metric.empty_summary();
+        if !summary.read(fields, format)?.is_empty() {
+            return Err(inconsistent());
         }
-        _ => Err(inconsistent()),
+        if let Some(time) = named_labels(&ours).find(|label| history.may_have_untyped_times && is_time(label))
+        {
+            type_times(&mut summary, time)?;
+        }
+        Ok(Self { metric, summary, history })
     }
+}
+
+fn read_header<'b>(body: &'b [u8], ours: &[Identity]) -> Result<(History, &'b [u8])> {
+    let ((theirs, history), fields) = saved::read::<(Vec<Identity>, History)>(body)?;
+    if theirs != ours {
+        return Err(refusal(format!("it is of {}, not of {}", listed(theirs), listed(ours))));
+    }
+    Ok((history, fields))
+}
+
+/// Format 1 names its one metric as the Rust struct is named, which is its name in camel case.
+fn read_format_1<'b>(body: &'b [u8], ours: &[Identity]) -> Result<(History, &'b [u8])> {
+    let (theirs, fields) = saved::read::<&str>(body)?;
+    if !matches!(ours, [only] if only.name.replace('_', "").eq_ignore_ascii_case(theirs)) {
+        return Err(refusal(format!("it is of {theirs}, not of {}", listed(ours))));
+    }
+    Ok((History { rows: 0, has_uncounted_rows: true, may_have_untyped_times: true }, fields))
+}
+
+fn named_labels(identities: &[Identity]) -> impl Iterator<Item = &Label> {
+    identities.iter().flat_map(|identity| &identity.options).filter_map(|(_, setting)| match setting {
+        Setting::One(label) => Some(label),
+        Setting::List(labels) => labels.first(),
+        _ => None,
+    })
+}
+
+fn is_time(label: &Label) -> bool {
+    matches!(label, Label::Time(_) | Label::ZonedTime(_) | Label::Duration(_))
+}
+
+/// A time among the summary's labels, or else any of them.
+fn any_label(summary: &mut impl Summary) -> Result<Option<Label>> {
+    let mut found = None::<Label>;
+    summary.visit_labels(&mut |label| {
+        if found.as_ref().is_none_or(|found| is_time(label) && !is_time(found)) {
+            found = Some(label.clone());
+        }
+    })?;
+    Ok(found)
+}
+
+/// Reads the labels that format 1 made of times as times of the kind of `like`.
+fn type_times(summary: &mut impl Summary, like: &Label) -> Result<()> {
+    summary.visit_labels(&mut |label| {
+        let typed = match (&*label, like) {
+            (Label::Text(text), _) => parse_time(text),
+            // Smaller integers would be the first microsecond of 1970, and are surely clusters of their own.
+            (&Label::Integer(ticks), Label::Time(_) | Label::ZonedTime(_))
+                if (1..1000).contains(&ticks.abs()) =>
+            {
+                None
+            }
+            (&Label::Integer(ticks), Label::Time(_)) => Some(Label::Time(ticks)),
+            (&Label::Integer(ticks), Label::ZonedTime(_)) => Some(Label::ZonedTime(ticks)),
+            (&Label::Integer(ticks), _) => Some(Label::Duration(ticks)),
+            _ => None,
+        };
+        typed.into_iter().for_each(|typed| *label = typed);
+    })
 }

@@ -8,11 +8,10 @@ use ndarray::{ArrayView2, Axis};
 use super::labels::Source;
 use super::values::{Flag, block, with_view};
 use super::{Dictionary, Element, Label, Labels, Values};
+use crate::numeric::grown;
 use crate::numeric::real::INTEGER_IN_LOW_BITS;
 use crate::numeric::simd::vectorised;
-use crate::numeric::{check_room, grown};
-use crate::runtime::checkpoint;
-use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows};
+use crate::runtime::chunks::{reduce, task_rows};
 use crate::runtime::error::{Error, Position, Result};
 
 /// How an element type reads as a label.
@@ -128,30 +127,44 @@ fn key_range<T: Key>(view: ArrayView2<'_, T>) -> Result<Option<(i64, i64)>> {
     Ok(fits.then_some((least, most)))
 }
 
-fn offsets<T: Key>(part: ArrayView2<'_, T>, first: i64, out: &mut [u32]) {
+fn offsets<T: Key>(part: ArrayView2<'_, T>, first: i64, last: u32, out: &mut [u32]) {
     #[inline(always)]
-    fn fill<T: Key>(values: impl Iterator<Item = T>, first: i64, out: &mut [u32]) {
+    fn fill<T: Key>(values: impl Iterator<Item = T>, first: i64, last: u32, out: &mut [u32]) {
         for (out, value) in out.iter_mut().zip(values) {
-            *out = value.key().wrapping_sub(first) as u32;
+            // Another thread may have written a label outside the range that was found.
+            *out = (value.key().wrapping_sub(first) as u32).min(last);
         }
     }
     match part.to_slice() {
-        Some(slice) => vectorised!(_ => fill(slice.iter().copied(), first, out)),
+        Some(slice) => vectorised!(_ => fill(slice.iter().copied(), first, last, out)),
         None => {
             let column = part.remove_axis(Axis(1));
-            fill((0..column.len()).map(|row| column[row]), first, out);
+            fill((0..column.len()).map(|row| column[row]), first, last, out);
         }
     }
 }
 
-fn hashed<T: Key>(view: ArrayView2<'_, T>) -> Result<Dictionary<u64>> {
-    check_room(view.nrows(), size_of::<u32>())?;
-    let (mut dictionary, column) = (Dictionary::with_capacity(view.nrows()), view.remove_axis(Axis(1)));
-    for rows in pieces(0..column.len(), TASK_VALUES) {
-        checkpoint()?;
-        rows.for_each(|row| dictionary.push(column[row].identity(), |_| column[row].label()));
+fn hashed<T: Key>(view: ArrayView2<'_, T>) -> Result<(Vec<u32>, Vec<Label>)> {
+    let column = view.remove_axis(Axis(1));
+    Dictionary::of(column.len(), |row| Some(ByIdentity(column[row])), |value| value.0.label())
+        .map(|found| (found.codes, found.names))
+}
+
+/// A value that hashes and compares as its label does.
+struct ByIdentity<T>(T);
+
+impl<T: Key> PartialEq for ByIdentity<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.identity() == other.0.identity()
     }
-    Ok(dictionary)
+}
+
+impl<T: Key> Eq for ByIdentity<T> {}
+
+impl<T: Key> std::hash::Hash for ByIdentity<T> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.identity());
+    }
 }
 
 fn label_of<T: Key>(_: &ArrayView2<'_, T>, key: i64) -> Label {
@@ -190,19 +203,34 @@ impl<'a> Codes<'a> {
                 return Err(Error::parameter(argument, "dense, unless it is multilabel", "sparse"));
             }
             _ if len == 0 => named(Slots::Stored(Cow::default()), Cow::default()),
-            Source::Categorical(codes, names) => {
+            Source::Categorical(codes, names, _) => {
                 codes.check_one_column(argument)?;
-                let range = with_view!(codes.buffer, view => key_range(view))?;
+                let range = with_view!(codes.only_column(), view => key_range(view))?;
                 if !range.is_some_and(|(least, most)| least >= 0 && (most as usize) < names.len()) {
                     let known = |code: f64| code.fract() == 0.0 && (0.0..names.len() as f64).contains(&code);
                     let position = codes.find(|code| !known(code)).map_or(Position::row(0), |found| found.0);
-                    return Err(Error::input(argument, format!("has a missing label at {position}")));
+                    return Err(Error::Missing { argument, position });
                 }
-                named(Slots::Offsets { values: *codes, first: 0 }, names.into())
+                if names.len() > 4 * len + 64 {
+                    // Later steps take time for each slot, used or not.
+                    let all = named(Slots::Offsets { values: *codes, first: 0 }, Cow::Borrowed(names));
+                    let mut rows = all.lend(0..len, &mut vec![]).to_vec();
+                    let mut used = rows.clone();
+                    used.sort_unstable();
+                    used.dedup();
+                    rows.iter_mut()
+                        .for_each(|code| *code = used.partition_point(|other| other < code) as u32);
+                    named(
+                        Slots::Stored(rows.into()),
+                        used.iter().map(|&code| names[code as usize].clone()).collect(),
+                    )
+                } else {
+                    named(Slots::Offsets { values: *codes, first: 0 }, Cow::Borrowed(names))
+                }
             }
             Source::Numbers(values) => {
                 values.check_one_column(argument)?;
-                match with_view!(values.buffer, view => key_range(view))? {
+                match with_view!(values.only_column(), view => key_range(view))? {
                     Some((first, last)) if last.abs_diff(first) < (2 * len as u64).clamp(64, 1 << 31) => {
                         let rows = Slots::Offsets { values: *values, first };
                         Self { rows, names: None, slots: (last - first) as usize + 1, len }
@@ -211,12 +239,19 @@ impl<'a> Codes<'a> {
                         if values.is_float() {
                             values.check_finite(argument)?;
                         }
-                        let dictionary = with_view!(values.buffer, view => hashed(view))?;
-                        named(Slots::Stored(dictionary.codes.into()), dictionary.names.into())
+                        let (codes, names) = with_view!(values.only_column(), view => hashed(view))?;
+                        named(Slots::Stored(codes.into()), names.into())
                     }
                 }
             }
         };
+        if let Some(position) = codes.find(|label| matches!(label, Label::Real(real) if !real.is_finite())) {
+            return Err(Error::InvalidValue {
+                argument,
+                reason: "has a label that is not finite".into(),
+                position,
+            });
+        }
         codes.check_one_kind(argument)?;
         Ok(codes)
     }
@@ -241,23 +276,22 @@ impl<'a> Codes<'a> {
     }
 
     pub fn check_discrete(&self, argument: &'static str) -> Result<()> {
-        self.find(Label::is_fraction).map_or(Ok(()), |position| {
-            Err(Error::input(
-                argument,
-                format!("must hold classes, but has a continuous value at {position}"),
-            ))
-        })
+        let reason = "must hold classes (of logits or probabilities, take the argmax or a threshold first), \
+                      but has a continuous value";
+        self.find(Label::is_fraction)
+            .map_or(Ok(()), |position| Err(Error::InvalidValue { argument, reason: reason.into(), position }))
     }
 
     fn check_one_kind(&self, argument: &'static str) -> Result<()> {
         let names = self.names.as_deref().unwrap_or_default();
-        if names.windows(2).all(|pair| pair[0].is_text() == pair[1].is_text()) {
+        if self.len == 0 || names.windows(2).all(|pair| pair[0].kind() == pair[1].kind()) {
             return Ok(());
         }
-        let first_is_text =
-            self.lend(0..self.len.min(1), &mut vec![]).iter().any(|&slot| names[slot as usize].is_text());
-        self.find(|label| label.is_text() != first_is_text).map_or(Ok(()), |position| {
-            Err(Error::input(argument, format!("mixes numbers and strings, first at {position}")))
+        let label = |row: usize| &names[self.lend(row..row + 1, &mut vec![])[0] as usize];
+        let first = label(0);
+        self.find(|other| other.kind() != first.kind()).map_or(Ok(()), |position| {
+            let reason = format!("{}, first", first.clash(label(position.row)).unwrap_or_default());
+            Err(Error::InvalidValue { argument, reason, position })
         })
     }
 
@@ -266,7 +300,7 @@ impl<'a> Codes<'a> {
             Slots::Stored(codes) => &codes[rows],
             Slots::Offsets { values, first } => {
                 let out = grown(scratch, rows.len());
-                with_view!(values.buffer, view => offsets(block(view, rows, 0..1), *first, out));
+                with_view!(values.only_column(), view => offsets(block(view, rows, 0..1), *first, self.slots as u32 - 1, out));
                 out
             }
         }
@@ -276,16 +310,14 @@ impl<'a> Codes<'a> {
         match (&self.names, &self.rows) {
             (Some(names), _) => names[slot].clone(),
             (None, Slots::Offsets { values, first }) => {
-                with_view!(&values.buffer, view => label_of(view, first + slot as i64))
+                with_view!(&values.only_column(), view => label_of(view, first + slot as i64))
             }
             (None, Slots::Stored(_)) => (slot as i64).into(),
         }
     }
 
     /// Puts increasing slots into the order of their labels.
-    pub fn sort_by_label(&self, slots: &mut [u32]) {
-        if let Some(names) = &self.names {
-            slots.sort_unstable_by_key(|&slot| &names[slot as usize]);
-        }
+    pub fn sort_by_label(&self, slots: &mut [u32]) -> Result<()> {
+        self.names.as_ref().map_or(Ok(()), |names| super::sort_by_label(slots, |slot| &names[slot as usize]))
     }
 }

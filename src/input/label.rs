@@ -2,13 +2,15 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use crate::runtime::error::{Error, Result};
+use super::times::{write_duration, write_time};
 
-/// A class or cluster. Numbers compare by value whatever their type, and come before text.
+/// A class or cluster. Numbers compare by value whatever their type, and kinds sort in the order below.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Label {
     /// Equal to the integer 0 or 1.
     Bool(bool),
@@ -18,6 +20,36 @@ pub enum Label {
     Real(f64),
     /// A string.
     Text(String),
+    /// A date or a time without a time zone, in nanoseconds from the start of 1970.
+    Time(i128),
+    /// An instant, in nanoseconds from the start of 1970 in UTC.
+    ZonedTime(i128),
+    /// Nanoseconds.
+    Duration(i128),
+    /// An interval or a calendar period.
+    Span(Box<Span>),
+}
+
+/// An interval or a calendar period. Those of one kind sort by their ends.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Span {
+    /// Each end as a float, which may be infinite, and as an integer, which is never rounded.
+    ends: [(f64, i128); 2],
+    kind: String,
+    text: String,
+}
+
+impl Span {
+    /// `kind` names the spans that this one can be compared with, `ends` are numbers, and `text` is for display.
+    pub fn new(kind: &str, ends: [&Label; 2], text: &str) -> Self {
+        let ends = ends.map(|end| (end.real().unwrap_or(0.0) + 0.0, end.whole().unwrap_or(0)));
+        Self { ends, kind: kind.into(), text: text.into() }
+    }
+
+    /// The numbers that it was made from.
+    pub fn ends(&self) -> [Label; 2] {
+        self.ends.map(|(real, whole)| if real == whole as f64 { Label::Integer(whole) } else { real.into() })
+    }
 }
 
 impl Label {
@@ -29,8 +61,13 @@ impl Label {
             Self::Real(real) => {
                 (real.fract() == 0.0 && real.abs() < i128::MAX as f64).then_some(real as i128)
             }
-            Self::Text(_) => None,
+            _ => None,
         }
+    }
+
+    /// The nearest float, if the label is a number.
+    pub(crate) fn real(&self) -> Option<f64> {
+        if let Self::Real(real) = *self { Some(real) } else { self.whole().map(|whole| whole as f64) }
     }
 
     pub(crate) fn is_fraction(&self) -> bool {
@@ -40,17 +77,37 @@ impl Label {
     pub(crate) fn is_text(&self) -> bool {
         matches!(self, Self::Text(_))
     }
-}
 
-impl Ord for Label {
-    fn cmp(&self, other: &Self) -> Ordering {
+    /// What labels like this one are called. Labels of different kinds are never equal, so data must not mix them.
+    pub fn kind(&self) -> &str {
+        self.ranked_kind().1
+    }
+
+    fn ranked_kind(&self) -> (u8, &str) {
+        match self {
+            Self::Bool(_) | Self::Integer(_) | Self::Real(_) => (0, "numbers"),
+            Self::Text(_) => (1, "strings"),
+            Self::Time(_) => (2, "dates"),
+            Self::ZonedTime(_) => (3, "dates with a time zone"),
+            Self::Duration(_) => (4, "durations"),
+            Self::Span(span) => (5, &span.kind),
+        }
+    }
+
+    /// Names both kinds, for a message; `None` if they are the same.
+    pub(crate) fn clash(&self, other: &Self) -> Option<String> {
+        let (ours, theirs) = (self.ranked_kind(), other.ranked_kind());
+        (ours != theirs).then(|| format!("mixes {} and {}", ours.min(theirs).1, ours.max(theirs).1))
+    }
+
+    fn compare_unlike(&self, other: &Self) -> Ordering {
+        let by_kind = self.ranked_kind().cmp(&other.ranked_kind());
         match (self, other) {
-            (Self::Integer(a), Self::Integer(b)) => a.cmp(b),
-            (Self::Text(a), Self::Text(b)) => a.cmp(b),
-            (Self::Text(_), _) | (_, Self::Text(_)) => self.is_text().cmp(&other.is_text()),
-            (Self::Real(a), Self::Real(b)) => (a + 0.0).total_cmp(&(b + 0.0)),
+            _ if by_kind.is_ne() => by_kind,
+            (Self::Span(a), Self::Span(b)) => (a.ends.iter().zip(&b.ends))
+                .fold(Ordering::Equal, |order, (a, b)| order.then(a.0.total_cmp(&b.0)).then(a.1.cmp(&b.1))),
             (Self::Real(a), _) if self.whole().is_none() => {
-                a.total_cmp(&(other.whole().unwrap_or_default() as f64)).then(Ordering::Greater)
+                a.total_cmp(&other.real().unwrap_or_default()).then(Ordering::Greater)
             }
             (_, Self::Real(_)) if other.whole().is_none() => other.cmp(self).reverse(),
             _ => self.whole().cmp(&other.whole()),
@@ -58,19 +115,47 @@ impl Ord for Label {
     }
 }
 
+impl Ord for Label {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Integer(a), Self::Integer(b))
+            | (Self::Time(a), Self::Time(b))
+            | (Self::ZonedTime(a), Self::ZonedTime(b))
+            | (Self::Duration(a), Self::Duration(b)) => a.cmp(b),
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Real(a), Self::Real(b)) => (a + 0.0).total_cmp(&(b + 0.0)),
+            _ => self.compare_unlike(other),
+        }
+    }
+}
+
 impl PartialOrd for Label {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
 impl PartialEq for Label {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
 impl Eq for Label {}
+
+impl Hash for Label {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Text(text) => state.write(text.as_bytes()),
+            Self::Time(ticks) | Self::ZonedTime(ticks) | Self::Duration(ticks) => state.write_i128(*ticks),
+            Self::Span(span) => span.ends.iter().for_each(|end| state.write_u64(end.0.to_bits())),
+            _ => state.write_i128(self.whole().unwrap_or_else(|| self.real().map_or(0, f64::to_bits).into())),
+        }
+    }
+}
 
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -83,6 +168,10 @@ impl fmt::Display for Label {
                 None => write!(f, "{real:?}"),
             },
             Self::Text(text) => f.write_str(text),
+            Self::Time(ticks) => write_time(f, *ticks, false),
+            Self::ZonedTime(ticks) => write_time(f, *ticks, true),
+            Self::Duration(ticks) => write_duration(f, *ticks),
+            Self::Span(span) => f.write_str(&span.text),
         }
     }
 }
@@ -93,55 +182,20 @@ impl From<i64> for Label {
     }
 }
 
+impl From<f64> for Label {
+    fn from(real: f64) -> Self {
+        Self::Real(real)
+    }
+}
+
+impl From<bool> for Label {
+    fn from(flag: bool) -> Self {
+        Self::Bool(flag)
+    }
+}
+
 impl From<&str> for Label {
     fn from(text: &str) -> Self {
         Self::Text(text.to_owned())
-    }
-}
-
-/// The sorted union of two sorted lists of labels, and where each list's labels stand in it.
-pub fn united(argument: &'static str, a: &[Label], b: &[Label]) -> Result<(Vec<Label>, [Vec<usize>; 2])> {
-    check_comparable(argument, a, b)?;
-    let (mut union, mut places) = (Vec::with_capacity(a.len().max(b.len())), [vec![], vec![]]);
-    while let Some(least) = [a.get(places[0].len()), b.get(places[1].len())].into_iter().flatten().min() {
-        for (list, places) in [a, b].into_iter().zip(&mut places) {
-            if list.get(places.len()) == Some(least) {
-                places.push(union.len());
-            }
-        }
-        union.push(least.clone());
-    }
-    Ok((union, places))
-}
-
-/// Moves each of `values` to its place among `len`, as [`united`] gave them.
-pub fn spread<T: Default + Clone>(values: &mut Vec<T>, places: &[usize], len: usize) -> Vec<T> {
-    let mut all = vec![T::default(); len];
-    values.drain(..).zip(places).for_each(|(value, &place)| all[place] = value);
-    all
-}
-
-pub fn check_comparable(argument: &'static str, a: &[Label], b: &[Label]) -> Result<()> {
-    if a.first().zip(b.first()).is_some_and(|(a, b)| a.is_text() != b.is_text()) {
-        return Err(Error::input(
-            argument,
-            "mixes numbers and strings with the labels that it is compared to",
-        ));
-    }
-    Ok(())
-}
-
-/// Whether the labels strictly increase.
-pub fn is_label_set(labels: &[Label]) -> bool {
-    labels.is_sorted_by(|a, b| a < b)
-}
-
-/// The first few labels, for a message.
-pub fn listed<'a>(labels: impl IntoIterator<Item = &'a Label>) -> String {
-    let mut labels = labels.into_iter();
-    let shown: Vec<String> = labels.by_ref().take(8).map(Label::to_string).collect();
-    match labels.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

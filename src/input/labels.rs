@@ -1,11 +1,21 @@
 //! A column of labels as the caller holds it.
 
-use std::hash::Hash;
+use std::borrow::Cow;
+use std::ops::Range;
 
-use foldhash::HashMap;
-
-use super::{Label, Matrix, SparseRows, Values};
+use super::{Dictionary, Label, Matrix, SparseRows, Values};
 use crate::runtime::error::{Error, Result};
+
+/// What the order of a list of categories means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CategoryOrder {
+    /// Nothing. Results list the labels sorted.
+    None,
+    /// Tables of clusters and of slices list the labels in this order.
+    Listing,
+    /// That too, and the categories are the steps of a scale, along which weighted kappa measures.
+    Scale,
+}
 
 /// One label a sample.
 ///
@@ -18,7 +28,7 @@ pub struct Labels<'a>(pub(super) Source<'a>);
 #[derive(Debug, Clone)]
 pub(super) enum Source<'a> {
     Numbers(Values<'a>),
-    Categorical(Values<'a>, Vec<Label>),
+    Categorical(Values<'a>, Cow<'a, [Label]>, CategoryOrder),
     Coded(Vec<u32>, Vec<Label>),
     Sparse(SparseRows<'a>),
 }
@@ -38,12 +48,44 @@ impl<'a> From<SparseRows<'a>> for Labels<'a> {
 impl<'a> Labels<'a> {
     /// Sample `i` has the label `categories[codes[i]]`. Unused categories have no effect.
     pub fn categorical(codes: impl Into<Values<'a>>, categories: Vec<Label>) -> Self {
-        Self(Source::Categorical(codes.into(), categories))
+        Self(Source::Categorical(codes.into(), categories.into(), CategoryOrder::None))
+    }
+
+    /// [`categorical`](Self::categorical), for categories whose order has a meaning.
+    pub fn ordered(codes: impl Into<Values<'a>>, categories: Vec<Label>, order: CategoryOrder) -> Self {
+        Self(Source::Categorical(codes.into(), categories.into(), order))
+    }
+
+    /// The categories, if their order means at least that much.
+    pub(crate) fn categories(&self, least: CategoryOrder) -> Option<&[Label]> {
+        if let Source::Categorical(_, categories, order) = &self.0 {
+            (*order >= least).then_some(categories)
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn of_rows(&self, rows: Range<usize>) -> Labels<'_> {
+        Labels(match &self.0 {
+            Source::Numbers(values) => Source::Numbers(values.of_rows(rows)),
+            Source::Categorical(codes, categories, order) => {
+                Source::Categorical(codes.of_rows(rows), Cow::Borrowed(categories), *order)
+            }
+            Source::Coded(codes, categories) => {
+                Source::Categorical(codes[rows].into(), categories.into(), CategoryOrder::None)
+            }
+            Source::Sparse(matrix) => Source::Sparse(matrix.of_rows(rows)),
+        })
+    }
+
+    /// Whether the labels are the numbers themselves.
+    pub(crate) fn are_numbers(&self) -> bool {
+        matches!(self.0, Source::Numbers(_))
     }
 
     /// Strings as labels.
     pub fn text(strings: &[impl AsRef<str>]) -> Self {
-        let mut dictionary = Dictionary::with_capacity(strings.len());
+        let mut dictionary = Dictionary::default();
         for string in strings {
             dictionary.push(string.as_ref(), |&text| text.into());
         }
@@ -53,7 +95,7 @@ impl<'a> Labels<'a> {
     /// Refuses a matrix, which is most likely the data given in the place of its labels.
     pub(crate) fn check_order(&self, order: &str) -> Result<()> {
         match &self.0 {
-            Source::Numbers(values) | Source::Categorical(values, _) if values.columns() > 1 => {
+            Source::Numbers(values) | Source::Categorical(values, ..) if values.columns() > 1 => {
                 Err(Self::swapped(order))
             }
             _ => Ok(()),
@@ -86,34 +128,9 @@ impl<'a> Labels<'a> {
 
     pub(crate) fn len(&self) -> usize {
         match &self.0 {
-            Source::Numbers(values) | Source::Categorical(values, _) => values.rows(),
+            Source::Numbers(values) | Source::Categorical(values, ..) => values.rows(),
             Source::Coded(codes, _) => codes.len(),
             Source::Sparse(rows) => rows.rows(),
         }
-    }
-}
-
-/// Numbers distinct keys in order of appearance.
-pub struct Dictionary<K> {
-    pub known: HashMap<K, u32>,
-    pub codes: Vec<u32>,
-    pub names: Vec<Label>,
-}
-
-impl<K: Hash + Eq> Dictionary<K> {
-    pub fn with_capacity(rows: usize) -> Self {
-        Self { known: HashMap::default(), codes: Vec::with_capacity(rows), names: vec![] }
-    }
-
-    /// Adds a row; `name` is asked only for a new key.
-    #[inline]
-    pub fn push(&mut self, key: K, name: impl FnOnce(&K) -> Label) {
-        let code = self.known.get(&key).copied().unwrap_or_else(|| {
-            let code = self.names.len() as u32;
-            self.names.push(name(&key));
-            self.known.insert(key, code);
-            code
-        });
-        self.codes.push(code);
     }
 }

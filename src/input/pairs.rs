@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::labels::Source;
 use super::{Codes, Labels, Values, Weights};
 use crate::runtime::error::{Result, same_size};
 
@@ -34,17 +33,9 @@ impl<'a> LabelPairs<'a> {
         Ok(rows.1)
     }
 
-    /// Some of the rows, if both labelings are plain numbers.
-    pub(crate) fn of_rows(&self, rows: Range<usize>) -> Option<Self> {
-        let [Source::Numbers(first), Source::Numbers(second)] = [&self.labels[0].0, &self.labels[1].0] else {
-            return None;
-        };
-        let part = |values: Values<'a>| values.of_rows(rows.clone());
-        Some(Self {
-            labels: [part(*first).into(), part(*second).into()],
-            weights: Weights(self.weights.0.map(part)),
-            ..*self
-        })
+    pub(crate) fn of_rows(&self, rows: Range<usize>) -> LabelPairs<'_> {
+        let labels = self.labels.each_ref().map(|labels| labels.of_rows(rows.clone()));
+        LabelPairs { labels, weights: self.weights.of_rows(rows), names: self.names }
     }
 
     pub(crate) fn codes(&self) -> Result<[Codes<'_>; 2]> {

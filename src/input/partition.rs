@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::values::BLOCK_VALUES;
-use super::{Codes, Label, Labels};
+use super::{CategoryOrder, Codes, Label, Labels};
 use crate::numeric::grown;
 use crate::numeric::sums::count_slots;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
@@ -24,7 +24,16 @@ impl<'a> Partition<'a> {
         Self::from_codes(Codes::new(labels, argument)?)
     }
 
+    /// With the groups in the order of the categories, where that has a meaning.
+    pub fn as_listed(labels: &'a Labels<'_>, argument: &'static str) -> Result<Self> {
+        Self::in_order(Codes::new(labels, argument)?, labels.categories(CategoryOrder::Listing).is_none())
+    }
+
     pub fn from_codes(codes: Codes<'a>) -> Result<Self> {
+        Self::in_order(codes, true)
+    }
+
+    fn in_order(codes: Codes<'a>, sorted: bool) -> Result<Self> {
         let count = |rows| {
             let (mut counts, mut scratch) = (vec![0u32; codes.slots], vec![]);
             for rows in pieces(rows, BLOCK_VALUES) {
@@ -35,7 +44,9 @@ impl<'a> Partition<'a> {
         let add = |a: &mut Vec<u32>, b: Vec<u32>| a.iter_mut().zip(b).for_each(|(a, b)| *a += b);
         let counts = reduce(codes.len, task_rows(codes.len, 1, codes.slots), count, add)?;
         let mut slots: Vec<u32> = (0..codes.slots as u32).filter(|&slot| counts[slot as usize] > 0).collect();
-        codes.sort_by_label(&mut slots);
+        if sorted {
+            codes.sort_by_label(&mut slots)?;
+        }
         let groups = slots.iter().zip(0..).any(|(&slot, group)| slot != group).then(|| {
             let mut groups = vec![0; codes.slots];
             slots.iter().zip(0..).for_each(|(&slot, group)| groups[slot as usize] = group);

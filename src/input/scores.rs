@@ -1,6 +1,6 @@
 //! True classes beside a model's scores for them.
 
-use super::{Codes, Label, Labels, Partition, Values, Weights};
+use super::{Codes, ExactOrder, Label, Labels, Partition, Values, Weights};
 use crate::numeric::check_room;
 use crate::runtime::error::{Error, Result, same_size};
 
@@ -12,12 +12,23 @@ pub struct ClassScores<'a> {
     pub(crate) weights: Weights<'a>,
     /// What the caller calls the scores, for messages.
     pub(crate) name: &'static str,
+    /// If these rows are a slice of more data, the sorted classes of all of it.
+    pub(crate) all_classes: Option<&'a [Label]>,
+    /// What rounding took from each score, if they have been rounded; see [`ExactOrder`].
+    pub(crate) remainders: &'a [i16],
 }
 
 impl<'a> ClassScores<'a> {
     /// Samples of equal weight.
     pub fn new(y_true: impl Into<Labels<'a>>, y_score: impl Into<Values<'a>>) -> Self {
-        Self { truth: y_true.into(), scores: y_score.into(), weights: Weights(None), name: "y_score" }
+        Self {
+            truth: y_true.into(),
+            scores: y_score.into(),
+            weights: Weights(None),
+            name: "y_score",
+            all_classes: None,
+            remainders: &[],
+        }
     }
 
     /// Gives each sample a weight.
@@ -32,6 +43,28 @@ impl<'a> ClassScores<'a> {
         self.weights.check_rows(rows)?;
         check_room(self.scores.columns(), size_of::<[Label; 4]>())?;
         if self.scores.columns() == 0 { Err(Error::Empty { argument: self.name }) } else { Ok(rows.1) }
+    }
+
+    /// Runs `call` on scores that order exactly as these do. If they had to be replaced by their ranks,
+    /// it also gets the score at each rank.
+    pub(crate) fn in_exact_order<T>(
+        &self,
+        call: impl FnOnce(&ClassScores<'_>, Option<&[f64]>) -> Result<T>,
+    ) -> Result<T> {
+        let order = match self.remainders {
+            [] => ExactOrder::of(&self.scores, self.name)?,
+            remainders => ExactOrder::with_remainders(&self.scores, self.name, remainders)?,
+        };
+        match &order {
+            None => call(self, None),
+            Some(order) => {
+                let truth = self.truth.of_rows(0..self.truth.len());
+                call(
+                    &ClassScores { truth, scores: order.ranks(), remainders: &[], ..*self },
+                    Some(&order.scores),
+                )
+            }
+        }
     }
 
     pub(crate) fn classes(&self) -> Result<Partition<'_>> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Values;
-use crate::numeric::grown;
+use crate::numeric::{grown, reserve, zeros};
 use crate::runtime::error::{Error, Position, Result};
 
 /// A matrix in compressed sparse row form, whose structure and values have been checked.
@@ -73,13 +73,52 @@ impl<'a> SparseRows<'a> {
         (&self.indices[stored.clone()], &self.values[stored])
     }
 
-    #[cfg(feature = "python")]
-    pub(crate) fn stored_len(&self) -> usize {
-        self.values.len()
+    pub(crate) fn of_rows(self, rows: Range<usize>) -> Self {
+        Self { starts: &self.starts[rows.start..=rows.end], ..self }
     }
 
     pub(crate) fn stored(&self) -> &'a [f64] {
         &self.values[self.starts[0]..self.starts[self.rows()]]
+    }
+}
+
+/// Whatever keeps sparse rows alive and can lend them.
+pub trait SparseStorage: Send + Sync {
+    /// The rows.
+    fn rows(&self) -> SparseRows<'_>;
+}
+
+/// A copy of some sparse rows.
+pub(super) struct OwnedRows {
+    starts: Vec<usize>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+    columns: usize,
+    epsilon: f64,
+}
+
+impl OwnedRows {
+    pub fn select(matrix: &SparseRows<'_>, rows: &[u32]) -> Result<Self> {
+        let (columns, epsilon) = (matrix.columns, matrix.epsilon);
+        let mut copy =
+            Self { starts: zeros(rows.len() + 1, 1)?, indices: vec![], values: vec![], columns, epsilon };
+        for (end, &row) in copy.starts[1..].iter_mut().zip(rows) {
+            let (indices, values) = matrix.row(row as usize);
+            reserve(&mut copy.indices, indices.len()).and(reserve(&mut copy.values, values.len()))?;
+            copy.indices.extend(indices);
+            copy.values.extend(values);
+            *end = copy.indices.len();
+        }
+        Ok(copy)
+    }
+}
+
+impl SparseStorage for OwnedRows {
+    fn rows(&self) -> SparseRows<'_> {
+        SparseRows {
+            epsilon: self.epsilon,
+            ..SparseRows::unchecked(&self.starts, &self.indices, &self.values, self.columns)
+        }
     }
 }
 
@@ -106,11 +145,10 @@ impl<'a> From<SparseRows<'a>> for Matrix<'a> {
 
 impl Matrix<'_> {
     /// How many values are stored.
-    #[cfg(feature = "python")]
     pub(crate) fn size(&self) -> usize {
         match self {
             Self::Dense(values) => values.rows() * values.columns(),
-            Self::Sparse(rows) => rows.stored_len() + rows.rows(),
+            Self::Sparse(rows) => rows.stored().len() + rows.rows(),
         }
     }
 
@@ -131,29 +169,37 @@ impl Matrix<'_> {
         }
     }
 
-    /// Names the first value that is not finite or not `allowed`. Zero must be.
+    /// The first stored value, row by row, that is `bad`.
+    pub(crate) fn find(&self, bad: impl Fn(f64) -> bool) -> Option<(Position, f64)> {
+        match self {
+            Self::Dense(values) => values.find(bad),
+            Self::Sparse(matrix) => (0..matrix.rows()).find_map(|row| {
+                let (columns, values) = matrix.row(row);
+                let at = values.iter().position(|&value| bad(value))?;
+                Some((Position { row, column: Some(columns[at] as usize) }, values[at]))
+            }),
+        }
+    }
+
+    /// Names the first stored value that is not finite or not `allowed`.
     pub(crate) fn check_domain(
         &self,
         argument: &'static str,
         domain: &'static str,
         allowed: impl Fn(f64) -> bool,
     ) -> Result<()> {
-        match self {
-            Self::Dense(values) => values.check_domain(argument, domain, allowed),
-            Self::Sparse(matrix) => (0..matrix.rows()).try_for_each(|row| {
-                let (columns, values) = matrix.row(row);
-                values.iter().position(|&value| !allowed(value)).map_or(Ok(()), |at| {
-                    let position = Position { row, column: Some(columns[at] as usize) };
-                    Err(Error::OutOfDomain { argument, domain, position, value: values[at] })
-                })
-            }),
+        if let Self::Dense(values) = self {
+            return values.check_domain(argument, domain, allowed);
         }
+        self.find(|value| !allowed(value))
+            .map_or(Ok(()), |(position, value)| Err(Error::OutOfDomain { argument, domain, position, value }))
     }
 
-    pub(crate) fn check_indicator(&self, argument: &'static str) -> Result<()> {
-        self.check_domain(argument, "0 or 1 in each column, as multilabel data is", |value| {
-            (value == 0.0) | (value == 1.0)
-        })
+    pub(crate) fn of_rows(self, rows: Range<usize>) -> Self {
+        match self {
+            Self::Dense(values) => Self::Dense(values.of_rows(rows)),
+            Self::Sparse(matrix) => Self::Sparse(matrix.of_rows(rows)),
+        }
     }
 
     /// Rows and columns.

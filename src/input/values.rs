@@ -14,7 +14,7 @@ use crate::runtime::error::{Error, Position, Result};
 pub(crate) const BLOCK_VALUES: usize = 1024;
 
 /// A type that [`Values`] can borrow: a float, an integer of up to 64 bits, or `bool`.
-pub trait Element: Copy + Send + Sync {
+pub trait Element: Copy + Send + Sync + bytemuck::Zeroable + 'static {
     #[doc(hidden)]
     fn wrap(view: ArrayView2<'_, Self>) -> Buffer<'_>;
     #[doc(hidden)]
@@ -22,7 +22,7 @@ pub trait Element: Copy + Send + Sync {
 }
 
 /// A `bool` as numpy stores it: any byte but 0 is true.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Flag(pub u8);
 
@@ -86,16 +86,62 @@ macro_rules! with_view {
 }
 pub(super) use with_view;
 
+/// Some rows of some columns that are each kept on their own.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Columns<'a> {
+    columns: &'a [Stored<'a>],
+    rows: (usize, usize),
+    /// Whether the stored columns are read as rows.
+    is_transposed: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Layout<'a> {
+    Strided(Buffer<'a>),
+    Columns(Columns<'a>),
+}
+
+impl<'a> Columns<'a> {
+    /// One stored column, whichever way it is read.
+    fn line(&self, index: usize) -> Values<'a> {
+        self.columns[index].values().of_rows(self.rows.0..self.rows.1)
+    }
+
+    fn lines(&self) -> impl Iterator<Item = Values<'a>> {
+        self.columns.iter().map(Storage::values)
+    }
+}
+
 /// Borrowed numbers, one row a sample. A slice or a 1-D array is one column.
 ///
 /// Made with `into()` from slices, arrays and ndarray views of any [`Element`] and any strides.
 #[derive(Debug, Clone, Copy)]
 pub struct Values<'a> {
-    pub(super) buffer: Buffer<'a>,
+    pub(super) layout: Layout<'a>,
     /// Whether the data came with one axis.
     pub(crate) is_vector: bool,
     /// The precision of the type in which the caller holds the data.
     pub(crate) epsilon: f64,
+}
+
+/// Whatever keeps numbers alive and can lend them: an array, or another library's buffer.
+pub trait Storage: Send + Sync {
+    /// The numbers.
+    fn values(&self) -> Values<'_>;
+}
+
+pub type Stored<'a> = Box<dyn Storage + 'a>;
+
+impl Storage for Stored<'_> {
+    fn values(&self) -> Values<'_> {
+        (**self).values()
+    }
+}
+
+impl std::fmt::Debug for dyn Storage + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.values().fmt(f)
+    }
 }
 
 impl<'a, T: Element> From<ArrayView2<'a, T>> for Values<'a> {
@@ -103,7 +149,7 @@ impl<'a, T: Element> From<ArrayView2<'a, T>> for Values<'a> {
     fn from(view: ArrayView2<'a, T>) -> Self {
         let buffer = T::wrap(view);
         let epsilon = if matches!(buffer, Buffer::F32(_)) { f32::EPSILON.into() } else { f64::EPSILON };
-        Self { buffer, is_vector: false, epsilon }
+        Self { layout: Layout::Strided(buffer), is_vector: false, epsilon }
     }
 }
 
@@ -159,10 +205,25 @@ fn as_rows<T>(flat: ArrayView1<'_, T>, width: usize) -> Option<ArrayView2<'_, T>
 }
 
 impl<'a> Values<'a> {
+    /// Equally long single columns, at least one, as a matrix.
+    pub(super) fn of_columns(columns: &'a [Stored<'a>]) -> Self {
+        let frame = Columns { columns, rows: (0, columns[0].values().rows()), is_transposed: false };
+        // As numpy would promote them: narrow integers do not widen a frame of float32.
+        let precisions = frame.lines().filter(|line| line.is_float()).map(|line| line.epsilon);
+        let epsilon = precisions.reduce(f64::min).unwrap_or(f64::EPSILON);
+        Self { layout: Layout::Columns(frame), is_vector: false, epsilon }
+    }
+
     /// Rows and columns.
     #[inline]
     pub fn shape(&self) -> (usize, usize) {
-        with_view!(&self.buffer, view => view.dim())
+        match &self.layout {
+            Layout::Strided(buffer) => with_view!(buffer, view => view.dim()),
+            Layout::Columns(Columns { columns, rows, is_transposed: false }) => {
+                (rows.1 - rows.0, columns.len())
+            }
+            Layout::Columns(Columns { columns, rows, .. }) => (columns.len(), rows.1 - rows.0),
+        }
     }
 
     #[inline]
@@ -177,36 +238,92 @@ impl<'a> Values<'a> {
 
     /// Whether whole rows can be lent as they are stored.
     pub(crate) fn is_plain(&self) -> bool {
-        matches!(self.buffer, Buffer::F64(view) if view.is_standard_layout())
+        matches!(self.layout, Layout::Strided(Buffer::F64(view)) if view.is_standard_layout())
     }
 
     pub(crate) fn is_float(&self) -> bool {
-        matches!(self.buffer, Buffer::F64(_) | Buffer::F32(_))
+        match &self.layout {
+            Layout::Strided(buffer) => matches!(buffer, Buffer::F64(_) | Buffer::F32(_)),
+            Layout::Columns(frame) => frame.lines().any(|line| line.is_float()),
+        }
     }
 
     pub(crate) fn is_single_precision(&self) -> bool {
-        matches!(self.buffer, Buffer::F32(_))
+        match &self.layout {
+            Layout::Strided(buffer) => matches!(buffer, Buffer::F32(_)),
+            Layout::Columns(frame) => frame.lines().all(|line| line.is_single_precision()),
+        }
+    }
+
+    /// Whether every value is stored as a `bool`.
+    pub fn is_boolean(&self) -> bool {
+        match &self.layout {
+            Layout::Strided(buffer) => matches!(buffer, Buffer::Bool(_)),
+            Layout::Columns(frame) => frame.lines().all(|line| line.is_boolean()),
+        }
     }
 
     /// Whether neighbours in memory are in the same column.
     pub(crate) fn is_column_major(&self) -> bool {
-        with_view!(&self.buffer, view => view.strides()[0].abs() < view.strides()[1].abs())
+        match &self.layout {
+            Layout::Strided(buffer) => {
+                with_view!(buffer, view => view.strides()[0].abs() < view.strides()[1].abs())
+            }
+            Layout::Columns(frame) => !frame.is_transposed,
+        }
     }
 
     #[inline]
     pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
-        with_view!(&self.buffer, view => view[(row, column)].real())
+        match &self.layout {
+            Layout::Strided(buffer) => with_view!(buffer, view => view[(row, column)].real()),
+            Layout::Columns(frame) if frame.is_transposed => frame.line(row).get(column, 0),
+            Layout::Columns(frame) => frame.line(column).get(row, 0),
+        }
     }
 
+    #[inline]
     pub(crate) fn of_rows(self, rows: Range<usize>) -> Self {
-        Self {
-            buffer: with_view!(self.buffer, view => Element::wrap(block(view, rows, 0..view.ncols()))),
-            ..self
+        let layout = match self.layout {
+            Layout::Strided(buffer) => {
+                Layout::Strided(with_view!(buffer, view => Element::wrap(block(view, rows, 0..view.ncols()))))
+            }
+            Layout::Columns(frame) if frame.is_transposed => {
+                Layout::Columns(Columns { columns: &frame.columns[rows], ..frame })
+            }
+            Layout::Columns(frame @ Columns { rows: (first, _), .. }) => {
+                Layout::Columns(Columns { rows: (first + rows.start, first + rows.end), ..frame })
+            }
+        };
+        Self { layout, ..self }
+    }
+
+    /// One column, in the type that it is stored in.
+    pub(crate) fn column(self, column: usize) -> Self {
+        match self.layout {
+            Layout::Columns(frame) if !frame.is_transposed => frame.line(column),
+            _ => self.transposed().of_rows(column..column + 1).transposed(),
+        }
+    }
+
+    /// The typed view of data that has one column.
+    pub(super) fn only_column(self) -> Buffer<'a> {
+        match self.layout {
+            Layout::Strided(buffer) => buffer,
+            Layout::Columns(frame) => frame.line(0).only_column(),
         }
     }
 
     pub(crate) fn transposed(self) -> Self {
-        Self { buffer: with_view!(self.buffer, view => Element::wrap(view.reversed_axes())), ..self }
+        let layout = match self.layout {
+            Layout::Strided(buffer) => {
+                Layout::Strided(with_view!(buffer, view => Element::wrap(view.reversed_axes())))
+            }
+            Layout::Columns(frame) => {
+                Layout::Columns(Columns { is_transposed: !frame.is_transposed, ..frame })
+            }
+        };
+        Self { layout, ..self }
     }
 
     /// Reads flat row-major data, or a matrix that already has that width, as `width` columns.
@@ -227,10 +344,10 @@ impl<'a> Values<'a> {
             return Ok(self);
         }
         let buffer = (width <= rows)
-            .then(|| with_view!(self.buffer, view => as_rows(view.remove_axis(Axis(1)), width).map(Element::wrap)))
+            .then(|| with_view!(self.only_column(), view => as_rows(view.remove_axis(Axis(1)), width).map(Element::wrap)))
             .flatten()
             .ok_or_else(|| Error::input(argument, format!("has {rows} values, not a multiple of {count} = {width}")))?;
-        Ok(Self { buffer, is_vector: false, ..self })
+        Ok(Self { layout: Layout::Strided(buffer), is_vector: false, ..self })
     }
 
     /// Writes a block's rows `stride` apart.
@@ -241,7 +358,21 @@ impl<'a> Values<'a> {
         out: &mut [f64],
         stride: usize,
     ) {
-        with_view!(self.buffer, view => copy_rows(block(view, rows, columns), Element::real, out, stride));
+        match self.layout {
+            Layout::Strided(buffer) => {
+                with_view!(buffer, view => copy_rows(block(view, rows, columns), Element::real, out, stride))
+            }
+            Layout::Columns(frame) if frame.is_transposed => {
+                for (at, row) in rows.enumerate() {
+                    frame.line(row).copy_block(columns.clone(), 0..1, &mut out[at * stride..], 1);
+                }
+            }
+            Layout::Columns(frame) => {
+                for (at, column) in columns.enumerate().filter(|_| !rows.is_empty()) {
+                    frame.line(column).copy_block(rows.clone(), 0..1, &mut out[at..], stride);
+                }
+            }
+        }
     }
 
     /// All values in row-major order, or an error if they do not fit in memory.
@@ -255,7 +386,14 @@ impl<'a> Values<'a> {
     /// Writes the chosen rows one after another.
     pub(crate) fn gather_rows(&self, rows: &[u32], out: &mut [f64]) {
         let columns = self.columns();
-        with_view!(self.buffer, view => match view.to_slice() {
+        let Layout::Strided(buffer) = self.layout else {
+            for column in 0..columns {
+                let (line, out) = (self.column(column), out.iter_mut().skip(column).step_by(columns));
+                out.zip(rows).for_each(|(out, &row)| *out = line.get(row as usize, 0));
+            }
+            return;
+        };
+        with_view!(buffer, view => match view.to_slice() {
             Some(flat) => vectorised!(_ => for (out, &row) in out.chunks_exact_mut(columns).zip(rows) {
                 for (out, value) in out.iter_mut().zip(&flat[row as usize * columns..][..columns]) {
                     *out = value.real();
@@ -269,6 +407,18 @@ impl<'a> Values<'a> {
         });
     }
 
+    #[inline]
+    fn contiguous(&self, rows: Range<usize>, columns: Range<usize>) -> Option<&'a [f64]> {
+        match self.layout {
+            Layout::Strided(Buffer::F64(view)) => block(view, rows, columns).to_slice(),
+            Layout::Strided(_) => None,
+            Layout::Columns(frame) => {
+                let (lines, along) = if frame.is_transposed { (rows, columns) } else { (columns, rows) };
+                (lines.len() == 1).then(|| frame.line(lines.start).contiguous(along, 0..1))?
+            }
+        }
+    }
+
     /// A block in row-major order: borrowed if it is stored so, else converted into `scratch`.
     #[inline]
     pub(crate) fn lend<'b>(
@@ -277,9 +427,7 @@ impl<'a> Values<'a> {
         columns: Range<usize>,
         scratch: &'b mut Vec<f64>,
     ) -> &'b [f64] {
-        if let Buffer::F64(view) = self.buffer
-            && let Some(slice) = block(view, rows.clone(), columns.clone()).to_slice()
-        {
+        if let Some(slice) = self.contiguous(rows.clone(), columns.clone()) {
             return slice;
         }
         let out = grown(scratch, rows.len() * columns.len());
@@ -295,7 +443,13 @@ impl<'a> Values<'a> {
 
     /// Rows to lend at a time. Columns stored apart need a few cache lines of each.
     pub(crate) fn block_rows(&self) -> usize {
-        let least = if self.is_column_major() { ((1 << 17) / self.columns().max(1)).clamp(1, 64) } else { 1 };
+        let most = match self.layout {
+            // Finding a column costs as much as copying dozens of its values.
+            Layout::Columns(Columns { is_transposed: false, .. }) => 256,
+            _ if self.is_column_major() => 64,
+            _ => 1,
+        };
+        let least = ((1 << 17) / self.columns().max(1)).clamp(1, most);
         (BLOCK_VALUES / self.columns().max(1)).max(least)
     }
 
@@ -305,9 +459,9 @@ impl<'a> Values<'a> {
         pieces(0..rows, self.block_rows()).find_map(|rows| {
             let block = self.lend_rows(rows.clone(), &mut scratch);
             // The first test has no early exit, so that it runs on vectors.
-let any = vectorised!(_ => block.iter().fold(0u64, #[inline(always)] |any, &value| any | u64::from(bad(value))));
-(any != 0).then_some(())?;
-let at = block.iter().position(|&value| bad(value))?;
+            let any = vectorised!(_ => block.iter().fold(0u64, #[inline(always)] |any, &value| any | u64::from(bad(value))));
+            (any != 0).then_some(())?;
+            let at = block.iter().position(|&value| bad(value))?;
             let position =
                 Position { row: rows.start + at / columns, column: (columns > 1).then_some(at % columns) };
             Some((position, block[at]))

@@ -60,6 +60,10 @@ impl Weights<'_> {
         self.0.as_ref().map(|weights| weights.lend(rows, 0..1, scratch))
     }
 
+    pub fn of_rows(self, rows: Range<usize>) -> Self {
+        Self(self.0.map(|weights| weights.of_rows(rows)))
+    }
+
     pub fn get(&self, row: usize) -> f64 {
         self.0.map_or(1.0, |weights| weights.get(row, 0))
     }

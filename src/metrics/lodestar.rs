@@ -5,9 +5,9 @@
 use crate::distance::Distance;
 use crate::input::{Labels, Matrix, Values, Weights};
 use crate::metrics::clustering::{CalinskiHarabaszScore, Clustering, Clusters, SilhouetteReport};
+use crate::metrics::metric::Metric;
 use crate::metrics::regression::{ExplainedVarianceScore, Multioutput, R2Score, Targets};
 use crate::runtime::error::{Error, Result};
-use crate::statistics::summary::Metric;
 
 pub(crate) const LABELS_FIRST: &str = "(labels, features)";
 
@@ -141,7 +141,7 @@ fn report(data: Clustering<'_>, distance: Distance) -> Result<SilhouetteReport> 
 }
 
 /// Flat or two-dimensional targets with `output_count` outputs.
-pub(crate) fn targets<'a>(
+fn targets<'a>(
     y_true: Values<'a>,
     y_pred: Values<'a>,
     output_count: usize,
@@ -156,7 +156,7 @@ pub(crate) fn targets<'a>(
 }
 
 /// Unlike scikit-learn's `multioutput`, `output_weights` may weight a single output.
-pub(crate) fn averaging(output_weights: Option<&[f64]>, output_count: usize) -> Result<Multioutput> {
+fn averaging(output_weights: Option<&[f64]>, output_count: usize) -> Result<Multioutput> {
     let Some(weights) = output_weights else { return Ok(Multioutput::UniformAverage) };
     crate::runtime::error::same_size("outputs", ("output_weights", weights.len()), ("y_true", output_count))?;
     Values::from(weights).check_finite("output_weights")?;

@@ -1,11 +1,12 @@
 //! What scores of several families have in common.
 
+use super::options::choices;
 use crate::numeric::wide::Wide;
-use crate::runtime::error::Warning;
-use crate::runtime::warn;
+use crate::runtime::{Warning, warn};
 
 /// How the scores of several classes become the result.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Average {
     /// The positive class alone; refused for more than two classes.
     #[default]
@@ -21,6 +22,10 @@ pub enum Average {
     /// One score for each class.
     None,
 }
+
+choices!(Average {
+    "binary" => Binary, "micro" => Micro, "macro" => Macro, "weighted" => Weighted, "samples" => Samples; None => None
+});
 
 /// A result that is averaged or not, as an option says.
 #[derive(Debug, Clone, PartialEq)]
@@ -60,16 +65,16 @@ pub(crate) fn explained_share(loss: Wide, baseline: Wide) -> Wide {
 }
 
 /// No result is NaN without a word.
-pub(crate) fn warn_if_nan(value: f64, cause: &str) {
+pub(crate) fn warn_if_nan(value: f64, cause: &'static str) {
     if value.is_nan() {
-        warn(Warning::Undefined(format!("the result is NaN, since {cause}")));
+        warn(Warning::NotANumber { cause });
     }
 }
 
 /// Whether there are too few rows to compare a model with a constant; warns if so.
-pub(crate) fn too_few(rows: usize, metric: &str) -> bool {
+pub(crate) fn too_few(rows: usize, metric: &'static str) -> bool {
     if rows < 2 {
-        warn(Warning::Undefined(format!("{metric} needs at least two samples, so it is NaN")));
+        warn(Warning::TooFewSamples { metric });
     }
     rows < 2
 }

@@ -3,6 +3,7 @@
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyNotImplementedError, PyValueError};
 use pyo3::prelude::*;
 
+use crate::runtime::Warning;
 use crate::runtime::error::Error;
 
 const MODULE: &str = "lodestar_metrics._errors";
@@ -15,7 +16,7 @@ impl From<Error> for PyErr {
                 .unwrap_or_else(|failure| failure)
         };
         match error {
-            Error::InvalidParameter { .. } => built_by("invalid_parameter"),
+            Error::InvalidParameter { .. } | Error::UnknownName(_) => built_by("invalid_parameter"),
             Error::ZeroWeight { .. } => built_by("ZeroWeightError"),
             Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
             Error::Unsupported { .. } => PyNotImplementedError::new_err(message),
@@ -25,9 +26,6 @@ impl From<Error> for PyErr {
     }
 }
 
-/// A warning's message, and whether it is of an undefined metric.
-pub type Remark = (String, bool);
-
-pub fn emit(py: Python<'_>, warning: Remark) -> PyResult<()> {
-    py.import(MODULE)?.call_method1("warn", warning).map(drop)
+pub fn emit(py: Python<'_>, warning: &Warning) -> PyResult<()> {
+    py.import(MODULE)?.call_method1("warn", (warning.to_string(), warning.is_undefined())).map(drop)
 }

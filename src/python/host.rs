@@ -10,37 +10,36 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::metrics::options::require;
 use crate::numeric::simd;
-use crate::python::errors::{Remark, emit};
-use crate::python::options::count;
-use crate::runtime::error::{Error, Result, Warning};
-use crate::runtime::{Host, lock, with_host};
+use crate::python::errors::emit;
+use crate::python::options::option;
+use crate::runtime::error::Result;
+use crate::runtime::{Host, Warning, lock, with_host};
 
 /// Work on fewer values than this ends sooner than the GIL could be won back.
 const BRIEF: usize = 1 << 13;
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// 0 until it is first needed.
-static THREADS: AtomicUsize = AtomicUsize::new(0);
+/// The facade sets it when it is imported.
+static THREADS: AtomicUsize = AtomicUsize::new(1);
 /// The pool and the process that owns its threads. Locked only with the GIL held, and so never across a fork.
 static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
 
 thread_local! {
-/// Inside a Dask task, the warnings so far.
-static TASK_WARNINGS: RefCell<Option<Vec<Remark>>> = const { RefCell::new(None) };
+    /// Inside a Dask task, which has been given one thread.
+    static IS_IN_TASK: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Calls `function` on this thread alone, and returns its warnings beside its value instead of raising them.
+/// Calls `function` with every metric in it kept on this thread.
 #[pyfunction]
 #[pyo3(signature = (function, arguments, /))]
-pub fn as_task<'py>(
+pub fn on_this_thread<'py>(
     function: &Bound<'py, PyAny>,
     arguments: &Bound<'py, PyTuple>,
-) -> PyResult<(Bound<'py, PyAny>, Vec<Remark>)> {
-    let outer = TASK_WARNINGS.replace(Some(vec![]));
-    let value = function.call1(arguments);
-    let warnings = TASK_WARNINGS.replace(outer).unwrap_or_default();
-    Ok((value?, warnings))
+) -> PyResult<Bound<'py, PyAny>> {
+    let _restore = scopeguard::guard(IS_IN_TASK.replace(true), |outer| IS_IN_TASK.set(outer));
+    function.call1(arguments)
 }
 
 /// threadpoolctl tells this library from other `_core` modules by this symbol.
@@ -50,26 +49,22 @@ extern "C" fn lodestar_metrics_marker() {}
 /// The most threads that one call uses.
 #[pyfunction]
 pub fn get_num_threads() -> usize {
-    if THREADS.load(Relaxed) == 0 {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        // The variable may list a limit for each level of nesting.
-        let limit = std::env::var("OMP_NUM_THREADS")
-            .ok()
-            .and_then(|list| list.split(',').next()?.trim().parse().ok());
-        THREADS
-            .store(limit.filter(|&limit| limit > 0).map_or(cores, |limit: usize| limit.min(cores)), Relaxed);
-    }
     THREADS.load(Relaxed)
 }
 
 /// Limit every later call to this many threads, the calling thread included.
 #[pyfunction]
 pub fn set_num_threads(threads: &Bound<'_, PyAny>) -> PyResult<()> {
-    match count("threads", threads)? {
-        threads @ ..=4096 => THREADS.store(threads, Relaxed),
-        threads => return Err(Error::parameter("threads", "at most 4096", threads).into()),
-    }
+    let threads = option("threads", threads)?;
+    require((1..=4096).contains(&threads), "threads", "from 1 to 4096", threads)?;
+    THREADS.store(threads, Relaxed);
     Ok(())
+}
+
+/// The cores that this process may use.
+#[pyfunction]
+pub fn available_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// The instruction set in use.
@@ -100,7 +95,7 @@ fn pool(_: Python<'_>, helpers: usize) -> Option<Arc<ThreadPool>> {
 #[derive(Default)]
 struct Interpreter {
     helpers: Option<(usize, Arc<ThreadPool>)>,
-    /// When to look for signals next; `None` while the GIL is held.
+    /// When to look for signals next. Most calls end before they first ask.
     next_poll: Cell<Option<Instant>>,
     on_progress: Option<Py<PyAny>>,
     fraction: Cell<f64>,
@@ -121,7 +116,10 @@ impl Host for Interpreter {
 
     fn proceed(&self, progress: Option<f64>) -> bool {
         self.fraction.set(progress.unwrap_or(self.fraction.get()));
-        if self.next_poll.get().is_some_and(|due| Instant::now() >= due) && self.raised.borrow().is_none() {
+        let now = Instant::now();
+        let due = self.next_poll.get().unwrap_or(now + POLL_INTERVAL);
+        self.next_poll.set(Some(due));
+        if now >= due && self.raised.borrow().is_none() {
             // A daemon thread can outlive the interpreter.
             let polled = Python::try_attach(|py| {
                 py.check_signals()?;
@@ -164,28 +162,14 @@ pub fn run_watched<T: Send>(
     let (result, warnings) = if size < BRIEF {
         Interpreter::default().attend(call)
     } else {
-        let count = if TASK_WARNINGS.with_borrow(Option::is_some) { 0 } else { get_num_threads() - 1 };
+        let count = if IS_IN_TASK.get() { 0 } else { get_num_threads() - 1 };
         let (helpers, on_progress) = (
             pool(py, count).map(|pool| (count, pool)),
             on_progress.map(|callback| callback.clone().unbind()),
         );
-        py.detach(|| {
-            let next_poll = Cell::new(Some(Instant::now() + POLL_INTERVAL));
-            Interpreter { helpers, next_poll, on_progress, ..Interpreter::default() }.attend(call)
-        })
+        py.detach(|| Interpreter { helpers, on_progress, ..Interpreter::default() }.attend(call))
     };
     let value = result??;
-    for warning in warnings {
-        let warning = match warning {
-            Warning::Undefined(message) => (message, true),
-            Warning::Suspicious(message) => (message, false),
-        };
-        if TASK_WARNINGS
-            .with_borrow_mut(|kept| kept.as_mut().map(|kept| kept.push(warning.clone())))
-            .is_none()
-        {
-            emit(py, warning)?;
-        }
-    }
+    warnings.iter().try_for_each(|warning| emit(py, warning))?;
     Ok(value)
 }

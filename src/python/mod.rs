@@ -1,13 +1,11 @@
 //! `lodestar_metrics._core`. Nothing outside this folder names pyo3.
 
 mod api;
-mod choices;
 mod errors;
 mod host;
 mod input;
 mod options;
 mod output;
-mod registry;
 
 /// The compiled half of lodestar_metrics.
 #[pyo3::pymodule(name = "_core", gil_used = true)]
@@ -16,20 +14,22 @@ mod core {
     use super::api::davies_bouldin::{centroid_sums, davies_bouldin, davies_bouldin_of_sums};
     #[pymodule_export]
     use super::api::direct::{
-        auc, consensus, consensus_of_similarities, metric_at_thresholds, mutual_info_of_table,
+        auc, consensus, consensus_of_similarities, metric_at_thresholds, mutual_info_of_table, to_array,
     };
     #[pymodule_export]
     use super::api::distances::pairwise_distances;
     #[pymodule_export]
-    use super::api::lodestar::{documented_cluster_score, documented_variance_score};
+    use super::api::lodestar::{lodestar_cluster_score, lodestar_variance_score};
     #[pymodule_export]
-    use super::api::metric::score;
+    use super::api::state::{State, score};
     #[pymodule_export]
-    use super::api::state::State;
+    use super::host::{
+        available_cores, get_num_threads, on_this_thread, set_num_threads, simd_level, simd_levels,
+    };
     #[pymodule_export]
-    use super::host::{as_task, get_num_threads, set_num_threads, simd_level, simd_levels};
+    use super::input::is_lazy;
     #[pymodule_export]
-    use super::input::lazy::is_lazy;
+    use super::output::{Report, Table};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

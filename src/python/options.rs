@@ -1,89 +1,67 @@
 //! Python options as Rust values. Whatever does not fit is an `InvalidParameterError`.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple};
+use pyo3::types::{PyDict, PyFrozenSet, PyList, PySet, PyString};
+use smallvec::SmallVec;
 
-use crate::input::{Codes, Label};
-use crate::python::input::labels::{LabelColumn, label};
+use super::input::{Role, label, read};
+use crate::evaluation::Spec;
+use crate::input::Label;
+use crate::metrics::options::{OptionType, Setting};
 use crate::runtime::error::Error;
 
-pub fn invalid(name: &'static str, expected: &'static str, found: &Bound<'_, PyAny>) -> PyErr {
-    found.repr().map_or_else(|failure| failure, |found| Error::parameter(name, expected, found).into())
-}
-
-/// An integer of at least 1.
-pub fn count(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<usize> {
-    value
-        .extract()
-        .ok()
-        .filter(|&count| count >= 1)
-        .ok_or_else(|| invalid(name, "an integer of at least 1", value))
-}
-
-pub fn flag(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<bool> {
-    value.extract().map_err(|_| invalid(name, "True or False", value))
-}
-
-pub fn real(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<f64> {
-    value.extract().map_err(|_| invalid(name, "a number", value))
-}
-
-pub fn text<'a>(value: &'a Bound<'_, PyAny>) -> Option<&'a str> {
-    value.cast::<PyString>().ok()?.to_str().ok()
-}
-
-/// A metric's options, taken in the order of its signature.
-pub struct Options<'a, 'py> {
-    values: &'a Bound<'py, PyTuple>,
-    taken: usize,
-}
-
-impl<'a, 'py> Options<'a, 'py> {
-    pub fn new(values: &'a Bound<'py, PyTuple>) -> Self {
-        Self { values, taken: 0 }
+fn setting(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Setting> {
+    if value.is_none() {
+        return Ok(Setting::None);
     }
-
-    pub fn take(&mut self) -> PyResult<Bound<'py, PyAny>> {
-        self.taken += 1;
-        self.values.get_item(self.taken - 1)
-    }
-
-    pub fn flag(&mut self, name: &'static str) -> PyResult<bool> {
-        flag(name, &self.take()?)
-    }
-
-    pub fn real(&mut self, name: &'static str) -> PyResult<f64> {
-        real(name, &self.take()?)
-    }
-
-    pub fn count(&mut self, name: &'static str) -> PyResult<usize> {
-        count(name, &self.take()?)
-    }
-
-    /// `None` for Python's, and otherwise what `read` makes of the option.
-    pub fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> PyResult<T>) -> PyResult<Option<T>> {
-        if self.values.get_borrowed_item(self.taken)?.is_none() {
-            self.take().map(|_| None)
+    let found = if let Ok(dict) = value.cast::<PyDict>() {
+        let entry = |(key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
+            Ok(label(&value)?.map(|value| (key.to_string(), value)))
+        };
+        dict.iter().map(entry).collect::<PyResult<Option<_>>>()?.map(Setting::Map)
+    } else if !matches!(name, "labels" | "multioutput" | "warn_for" | "target_names")
+        || value.is_instance_of::<PyString>()
+    {
+        label(value)?.map(Setting::One)
+    } else if value.len().is_err() && !value.hasattr("__arrow_c_array__")? {
+        None
+    } else if name == "target_names"
+        || value.is_instance_of::<PySet>()
+        || value.is_instance_of::<PyFrozenSet>()
+    {
+        let names = value.try_iter()?.map(|name| Ok(Label::Text(name?.str()?.to_string())));
+        (name != "labels" && name != "multioutput")
+            .then(|| names.collect::<PyResult<_>>())
+            .transpose()?
+            .map(Setting::List)
+    } else if name == "multioutput" {
+        let weights = read(value, "multioutput", Role::Numbers)?;
+        let weights = weights.numbers("multioutput")?;
+        Some(weights.check_one_column("multioutput").and_then(|()| weights.to_vec())?.into())
+    } else {
+        let items = if name == "labels" {
+            value.clone()
         } else {
-            read(self).map(Some)
-        }
-    }
+            PyList::new(value.py(), value.try_iter()?.flatten().collect::<Vec<_>>())?.into_any()
+        };
+        Some(Setting::List(read(&items, "labels", Role::Labels)?.to_labels("labels")?))
+    };
+    found.map_or_else(|| Ok(Setting::Other(value.repr()?.to_string())), Ok)
+}
 
-    pub fn label(&mut self, name: &'static str) -> PyResult<Label> {
-        let value = self.take()?;
-        label(&value)?.ok_or_else(|| invalid(name, "a number or a string", &value))
-    }
+/// One option of a function that is no [`Spec`].
+pub fn option<T: OptionType>(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<T> {
+    let setting = setting(name, value)?;
+    Ok(T::parse(&setting).ok_or_else(|| Error::parameter(name, T::EXPECTED, setting))?)
+}
 
-    pub fn pos_label(&mut self) -> PyResult<Option<Label>> {
-        self.optional(|next| next.label("pos_label"))
+/// The metric called `name`, with `options` in place of its defaults.
+pub fn spec(name: &str, options: &Bound<'_, PyDict>) -> PyResult<Spec> {
+    let entries: SmallVec<[_; 6]> = options.iter().collect();
+    let mut settings = SmallVec::<[_; 6]>::new();
+    for (key, value) in &entries {
+        let key = key.cast::<PyString>()?.to_str()?;
+        settings.push((key, setting(key, value)?));
     }
-
-    pub fn labels(&mut self) -> PyResult<Option<Vec<Label>>> {
-        self.optional(|next| {
-            let column = LabelColumn::new(&next.take()?, "labels")?;
-            let labels = column.labels();
-            let codes = Codes::new(&labels, "labels")?;
-            Ok(codes.lend(0..codes.len, &mut vec![]).iter().map(|&slot| codes.label(slot as usize)).collect())
-        })
-    }
+    Ok(Spec::new(name, settings)?)
 }

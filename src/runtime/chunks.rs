@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::runtime;
-use crate::runtime::error::Result;
+use super::error::Result;
+use super::tasks;
 
 /// Cuts `range` into consecutive ranges of `size`; the last may be shorter.
 pub fn pieces(
@@ -18,12 +18,15 @@ pub fn pieces(
 /// Values read by one task: enough to outweigh handing it to another thread.
 pub(crate) const TASK_VALUES: usize = 1 << 16;
 
+/// Tasks add their rows one by one, so longer runs would round too much.
+const LONGEST_RUN: usize = 1 << 18;
+
 /// Rows for each task that reads `width` values a row and returns a summary of `summary_values`.
 ///
 /// It depends on the shape alone, so that results have the same bits on any number of threads.
 pub(crate) fn task_rows(rows: usize, width: usize, summary_values: usize) -> usize {
     let values = TASK_VALUES.max(summary_values.saturating_mul(32));
-    (values / width.max(1)).max(rows / 256).max(1)
+    (values / width.max(1)).max((rows / 256).min(LONGEST_RUN)).max(1)
 }
 
 /// Summarises `rows` in chunks of `chunk` and merges the results in order.
@@ -36,10 +39,10 @@ pub(crate) fn reduce<T: Send>(
     if rows <= chunk {
         return summarise(0..rows);
     }
-    let mut parts = runtime::map(pieces(0..rows, chunk), || (), |(), rows| summarise(rows))?;
+    let mut parts = tasks::map(pieces(0..rows, chunk), || (), |(), rows| summarise(rows))?;
     let mut whole = parts.remove(0);
     for part in parts {
-        runtime::checkpoint()?;
+        tasks::checkpoint()?;
         merge(&mut whole, part);
     }
     Ok(whole)

@@ -1,4 +1,4 @@
-//! Why a metric refused its input, and what it wants its caller to know.
+//! Why a metric refused its input.
 
 use std::fmt;
 
@@ -40,6 +40,12 @@ pub enum Error {
     /// An argument holds NaN or an infinity.
     #[error("{argument} contains {} at {position}", if value.is_nan() { "NaN or a missing value" } else { "infinity" })]
     NotFinite { argument: &'static str, position: Position, value: f64 },
+    /// An argument lacks an entry.
+    #[error("{argument} has a missing value at {position}")]
+    Missing { argument: &'static str, position: Position },
+    /// An entry cannot be used for another reason.
+    #[error("{argument} {reason} at {position}")]
+    InvalidValue { argument: &'static str, reason: String, position: Position },
     /// A value lies outside the metric's domain.
     #[error("{argument} must be {domain}, but holds {value} at {position}")]
     OutOfDomain { argument: &'static str, domain: &'static str, position: Position, value: f64 },
@@ -64,6 +70,9 @@ pub enum Error {
     /// An option is out of range.
     #[error("{name} must be {expected}, not {found}")]
     InvalidParameter { name: &'static str, expected: &'static str, found: String },
+    /// A name is not that of a metric, or of one of its options.
+    #[error("{0}")]
+    UnknownName(String),
     /// Options that are each valid have no meaning together.
     #[error("{what} is not implemented")]
     Unsupported { what: &'static str },
@@ -79,8 +88,25 @@ pub enum Error {
 }
 
 impl Error {
+    /// The same error, at another position if it has one.
+    pub(crate) fn moved(mut self, to: impl FnOnce(Position) -> Position) -> Self {
+        if let Self::NotFinite { position, .. }
+        | Self::Missing { position, .. }
+        | Self::InvalidValue { position, .. }
+        | Self::OutOfDomain { position, .. } = &mut self
+        {
+            *position = to(*position);
+        }
+        self
+    }
+
     pub(crate) fn input(argument: &'static str, reason: impl Into<String>) -> Self {
         Self::InvalidInput { argument, reason: reason.into() }
+    }
+
+    /// Another thread wrote to an argument between two passes over it.
+    pub(crate) fn changed(argument: &'static str) -> Self {
+        Self::input(argument, "changed during the call")
     }
 
     pub(crate) fn parameter(name: &'static str, expected: &'static str, found: impl fmt::Display) -> Self {
@@ -98,13 +124,4 @@ pub(crate) fn same_size(
         return Ok(());
     }
     Err(Error::SizeMismatch { argument, found, reference, expected, unit })
-}
-
-/// A remark on a result that was still returned. It goes to [`Host::warn`](crate::Host::warn).
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Warning {
-    /// The formula has no value for this data, and a convention stands in.
-    Undefined(String),
-    /// The data is probably not what the caller meant.
-    Suspicious(String),
 }

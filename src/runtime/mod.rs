@@ -3,6 +3,8 @@
 pub mod chunks;
 pub mod error;
 mod tasks;
+mod warning;
 
-pub use tasks::{Host, with_host};
+pub use tasks::{Host, collect_warnings, with_host};
 pub(crate) use tasks::{Meter, alone_if, checkpoint, for_each, lock, map, warn};
+pub use warning::Warning;

@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, TryLockError};
 use std::time::{Duration, Instant};
 
-use crate::runtime::error::{Error, Result, Warning};
+use super::error::{Error, Result};
+use super::warning::Warning;
 
 /// The program around a call: it lends threads, follows progress and receives warnings.
 ///
-/// Without one, calls use the current rayon pool, run to the end and drop their warnings.
+/// Without one, calls use the current rayon pool and run to the end, and only [`collect_warnings`] sees warnings.
 pub trait Host {
     /// How many threads may work on a call, the calling thread included.
     fn threads(&self) -> usize {
@@ -46,6 +47,44 @@ thread_local! {
 pub fn with_host<T>(host: Rc<dyn Host>, call: impl FnOnce() -> T) -> T {
     let _restore = scopeguard::guard(HOST.replace(host), |outer| HOST.set(outer));
     call()
+}
+
+/// Keeps warnings, and leaves everything else to the host around it.
+struct Collector {
+    outer: Rc<dyn Host>,
+    warnings: RefCell<Vec<Warning>>,
+}
+
+impl Host for Collector {
+    fn threads(&self) -> usize {
+        self.outer.threads()
+    }
+
+    fn spawn(&self, job: Box<dyn FnOnce() + Send>) {
+        self.outer.spawn(job);
+    }
+
+    fn proceed(&self, progress: Option<f64>) -> bool {
+        self.outer.proceed(progress)
+    }
+
+    fn warn(&self, warning: Warning) {
+        self.warnings.borrow_mut().push(warning);
+    }
+}
+
+/// Runs `call`, and returns the warnings of the metrics that it evaluates beside its result.
+///
+/// ```
+/// use lodestar_metrics::regression::{R2Score, Targets};
+/// use lodestar_metrics::{Metric, Warning, collect_warnings};
+///
+/// let (_, warnings) = collect_warnings(|| R2Score::default().evaluate(&Targets::new(&[1.0], &[2.0])));
+/// assert!(matches!(warnings[..], [Warning::TooFewSamples { .. }]));
+/// ```
+pub fn collect_warnings<T>(call: impl FnOnce() -> T) -> (T, Vec<Warning>) {
+    let collector = Rc::new(Collector { outer: host(), warnings: RefCell::default() });
+    (with_host(collector.clone(), call), collector.warnings.take())
 }
 
 fn host() -> Rc<dyn Host> {
@@ -261,7 +300,7 @@ mod tests {
 
     #[test]
     fn warnings_reach_the_host_from_every_thread() {
-        let remark = Warning::Undefined("remark".into());
+        let remark = Warning::OneClass;
         let (_, warnings) = on_two_threads(|_| {
             alone_if(true, || warn(remark.clone()));
             Ok(())

@@ -34,7 +34,7 @@ def watch(monkeypatch, on_refresh):
 def test_streamed_blocks_advance_the_bar_by_their_share(monkeypatch):
     fractions = []
     watch(monkeypatch, fractions.append)
-    lm.silhouette_score(X, LABELS, metric="canberra", working_memory=100.5 * 400 * 8 / 2**20, progress=True)
+    lm.silhouette_score(X, LABELS, metric="seuclidean", working_memory=100.5 * 400 * 8 / 2**20, progress=True)
     assert fractions == [0, 0.25, 0.5, 0.75, 1, 1]
 
 

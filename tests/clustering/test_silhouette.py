@@ -157,7 +157,7 @@ def test_only_other_metrics_need_scikit_learn(monkeypatch):
     for metric in NATIVE:
         assert_definition(X, LABELS, metric)
     with pytest.raises(lm.InvalidParameterError, match="needs scikit-learn"):
-        lm.silhouette_score(X, LABELS, metric="canberra")
+        lm.silhouette_score(X, LABELS, metric="russellrao")
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

@@ -28,7 +28,7 @@ REQUESTS = [
     "lm.pairwise_distances(million[:, None])",
     "lm.calibration_curve([0, 1], [0, 1], n_bins=10**12)",
     "lm.consensus_score(*[(np.ones((10**5, 2)),) * 2] * 2)",
-    "lm.consensus_score(*[(np.ones((7000, 2)),) * 2] * 2)",
+    "lm.consensus_score(*[(np.ones((9000, 2)),) * 2] * 2)",
     "lm.f1_score(wide, wide, average='micro')",
     "lm.f1_score(wide[:, :10**8], wide[:, :10**8], average='micro')",
     "lm.mutual_info_score(None, None, contingency=wide)",

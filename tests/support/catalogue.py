@@ -179,6 +179,7 @@ CATALOGUE = [
     ),
     Record("precision_score", _averaged()),
     Record("recall_score", _averaged()),
+    Record("specificity_score", _averaged()),
     Record("f1_score", _averaged()),
     Record("fbeta_score", _averaged(beta=0.5)),
     Record("jaccard_score", _averaged()),
@@ -192,6 +193,7 @@ CATALOGUE = [
         "top_k_accuracy_score", on(probabilities, {}, {"k": 3, "normalize": False}) + on(scores, {"k": 1})
     ),
     Record("calibration_curve", on(scores, {}, {"n_bins": 7, "strategy": "quantile"})),
+    Record("expected_calibration_error", _PROBABILITIES + on(scores, {"n_bins": 7, "strategy": "quantile"})),
     Record(
         "roc_auc_score",
         on(scores, {}, {"max_fpr": 0.3})

@@ -13,6 +13,7 @@ from .. import _core
 from .._distances import native
 from .._request import Request, request
 from .._types import Array, Data, Label, Metric
+from .rows import aligned as aligned
 from .rows import by_row, held, length, lengths, whole
 from .rows import subset as subset
 from .tasks import result, task, tree
@@ -57,6 +58,8 @@ def silhouette(
     **choices: Any,
 ) -> Any:
     """`conclude` runs on a worker, once the shards are merged. `choices` are fields of the request."""
+    if not isinstance(X, Delayed):
+        X, labels = aligned([X, labels], ["X", "labels"])
     name, shared = native(metric, options), (whole(labels), held(choices))
 
     def shard(X: Data, labels: Data, choices: dict[str, Any], part: dict[str, Any]) -> bytes:

@@ -7,7 +7,7 @@ from uuid import uuid4
 from dask.delayed import delayed
 
 from .. import _core
-from .._errors import warn
+from .._errors import kept_warnings, warn
 
 _FAN_IN = 8
 
@@ -23,12 +23,16 @@ def _run(function: Callable[..., Any], place: str | None, *arguments: Any) -> _O
     """Runs on a worker, on the one thread that Dask gave the task."""
     earlier = [each.warnings for each in arguments if isinstance(each, _Outcome)]
     values = tuple(each.value if isinstance(each, _Outcome) else each for each in arguments)
+    warnings: set[tuple[str, bool]] = set()
+    outer = kept_warnings.set(warnings)
     try:
-        value, warnings = _core.as_task(function, values)
+        value = _core.on_this_thread(function, values)
     except ValueError as error:
         if place:
             error.args = (f"{error}, in {place}",)
         raise
+    finally:
+        kept_warnings.reset(outer)
     return _Outcome(value, frozenset(warnings).union(*earlier))
 
 

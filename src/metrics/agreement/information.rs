@@ -3,10 +3,15 @@
 //! They are computed from conditional entropies, whose terms are all positive: the usual
 //! differences of entropies cancel when clusters are nearly singletons or nearly everything.
 
+use smallvec::SmallVec;
+
 use super::expected;
+use super::table::checked;
+use crate::metrics::metric::metric;
+use crate::metrics::options::{choices, require};
 use crate::numeric::precise_sum;
-use crate::runtime::error::{Error, Result};
-use crate::statistics::contingency::Contingency;
+use crate::runtime::error::Result;
+use crate::statistics::contingency::{PairCounts, Table};
 
 /// `part ln(whole / part)`.
 pub(super) fn surprise(part: f64, whole: f64) -> f64 {
@@ -16,7 +21,7 @@ pub(super) fn surprise(part: f64, whole: f64) -> f64 {
 /// Entropies in nats, times the number of samples.
 struct Entropies {
     samples: f64,
-    sizes: [Vec<f64>; 2],
+    sizes: [SmallVec<[f64; 4]>; 2],
     /// Of the truth and of the prediction.
     own: [f64; 2],
     /// Of each, given the other.
@@ -27,8 +32,8 @@ struct Entropies {
 }
 
 impl Entropies {
-    fn of(table: &Contingency) -> Self {
-        let sizes = table.margins();
+    fn of(table: &Table) -> Self {
+        let mut sizes = checked(table).margins();
         let samples: f64 = sizes[0].iter().sum();
         let own = [0, 1].map(|side| precise_sum(sizes[side].iter().map(|&size| surprise(size, samples))));
         let cells = table
@@ -47,6 +52,8 @@ impl Entropies {
             let direct = precise_sum(cells.map(term));
             mutual = if direct.is_finite() { direct } else { mutual };
         }
+        // A table that was given may have empty rows and columns, which are no clusters.
+        sizes.iter_mut().for_each(|sizes| sizes.retain(|size| *size > 0.0));
         Self { samples, sizes, own, conditional, coarser, mutual: mutual.max(0.0) }
     }
 
@@ -74,6 +81,7 @@ impl Entropies {
 
 /// Which mean of the two entropies normalises the mutual information.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum AverageMethod {
     /// The smaller.
     Min,
@@ -86,91 +94,121 @@ pub enum AverageMethod {
     Max,
 }
 
-/// `sum p(u, v) ln(p(u, v) / (p(u) p(v)))`, in nats. At least 0.
-///
-/// [`Contingency::from_counts`] makes a summary to [`finish`](crate::Metric::finish) from a ready table.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct MutualInfoScore;
+choices!(AverageMethod { "min" => Min, "geometric" => Geometric, "arithmetic" => Arithmetic, "max" => Max });
 
-agreement!(MutualInfoScore => f64, |_, table| {
-    let entropies = Entropies::of(table);
-    Ok(if entropies.mutual == 0.0 { 0.0 } else { entropies.mutual / entropies.samples })
-});
-
-/// Mutual information over a mean of the two entropies. In [0, 1].
-#[derive(Debug, Clone, Copy, Default)]
-pub struct NormalizedMutualInfoScore {
-    /// Which mean.
-    pub average_method: AverageMethod,
+metric! {
+    /// `sum p(u, v) ln(p(u, v) / (p(u) p(v)))`, in nats. At least 0.
+    ///
+    /// [`Contingency::from_counts`](crate::Contingency::from_counts) makes a summary to [`finish`](crate::Metric::finish) from a ready table.
+    MutualInfoScore {}: "mutual_info_score" -> f64;
+    statistic: PairCounts = |_| PairCounts::Clusters;
+    of_sums: |_, table| {
+        let entropies = Entropies::of(table);
+        Ok(if entropies.mutual == 0.0 { 0.0 } else { entropies.mutual / entropies.samples })
+    };
 }
 
-agreement!(NormalizedMutualInfoScore => f64, |metric, table| {
-    let entropies = Entropies::of(table);
-    Ok(match entropies.mutual {
-        _ if entropies.is_identity() => 1.0,
-        0.0 => 0.0,
-        mutual => (mutual / (entropies.own[entropies.coarser] + entropies.excess(metric.average_method))).min(1.0),
-    })
-});
-
-/// `(MI - E[MI]) / (mean entropy - E[MI])`: 0 by chance and 1 at best.
-///
-/// Where that is 0 / 0, identical partitions score 1 and others 0.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct AdjustedMutualInfoScore {
-    /// Which mean of the two entropies.
-    pub average_method: AverageMethod,
+metric! {
+    /// Mutual information over a mean of the two entropies. In [0, 1].
+    NormalizedMutualInfoScore {
+        /// Which mean of the two entropies.
+        average_method: AverageMethod = AverageMethod::Arithmetic,
+    }: "normalized_mutual_info_score" -> f64;
+    statistic: PairCounts = |_| PairCounts::Clusters;
+    of_sums: |metric, table| {
+        let entropies = Entropies::of(table);
+        Ok(match entropies.mutual {
+            _ if entropies.is_identity() => 1.0,
+            0.0 => 0.0,
+            mutual => (mutual / (entropies.own[entropies.coarser] + entropies.excess(metric.average_method))).min(1.0),
+        })
+    };
 }
 
-agreement!(AdjustedMutualInfoScore => f64, |metric, table| {
-    let entropies = Entropies::of(table);
-    let (coarse, fine) = (&entropies.sizes[entropies.coarser], &entropies.sizes[1 - entropies.coarser]);
-    if entropies.is_identity() || coarse.len() == 1 || fine.len() as f64 == entropies.samples {
-        return Ok(f64::from(entropies.is_identity()));
-    }
-    let by_chance = expected::conditional_entropy(coarse, fine, entropies.samples)?;
-    Ok((by_chance - entropies.conditional[entropies.coarser]) / (by_chance + entropies.excess(metric.average_method)))
-});
+metric! {
+    /// `(MI - E[MI]) / (mean entropy - E[MI])`: 0 by chance and 1 at best.
+    ///
+    /// Where that is 0 / 0, identical partitions score 1 and others 0.
+    AdjustedMutualInfoScore {
+        /// Which mean of the two entropies.
+        average_method: AverageMethod = AverageMethod::Arithmetic,
+    }: "adjusted_mutual_info_score" -> f64;
+    statistic: PairCounts = |_| PairCounts::Clusters;
+    of_sums: |metric, table| {
+        let entropies = Entropies::of(table);
+        let (coarse, fine) = (&entropies.sizes[entropies.coarser], &entropies.sizes[1 - entropies.coarser]);
+        if entropies.is_identity() || coarse.len() == 1 || fine.len() as f64 == entropies.samples {
+            return Ok(f64::from(entropies.is_identity()));
+        }
+        let by_chance = expected::conditional_entropy(coarse, fine, entropies.samples)?;
+        Ok((by_chance - entropies.conditional[entropies.coarser]) / (by_chance + entropies.excess(metric.average_method)))
+    };
+}
 
-fn v_measure(table: &Contingency, beta: f64) -> Result<(f64, f64, f64)> {
-    if !(0.0..f64::INFINITY).contains(&beta) {
-        return Err(Error::parameter("beta", "finite and at least 0", beta));
-    }
+/// The result of [`HomogeneityCompletenessVMeasure`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct VMeasure {
+    /// The value of [`HomogeneityScore`].
+    pub homogeneity: f64,
+    /// The value of [`CompletenessScore`].
+    pub completeness: f64,
+    /// The value of [`VMeasureScore`].
+    pub v_measure: f64,
+}
+
+fn check_beta(beta: f64) -> Result<()> {
+    require((0.0..f64::INFINITY).contains(&beta), "beta", "finite and at least 0", beta)
+}
+
+fn v_measure(table: &Table, beta: f64) -> VMeasure {
     let entropies = Entropies::of(table);
     let (homogeneity, completeness) = (entropies.explained(0), entropies.explained(1));
     let mean = match beta * homogeneity + completeness {
         0.0 => homogeneity * f64::from(beta == 0.0),
         total => (1.0 + beta) * homogeneity * completeness / total,
     };
-    Ok((homogeneity, completeness, mean.min(1.0)))
+    VMeasure { homogeneity, completeness, v_measure: mean.min(1.0) }
 }
 
-/// `1 - H(truth | prediction) / H(truth)`: 1 if no cluster mixes classes. In [0, 1].
-#[derive(Debug, Clone, Copy, Default)]
-pub struct HomogeneityScore;
-
-agreement!(HomogeneityScore => f64, |_, table| Ok(Entropies::of(table).explained(0)));
-
-/// `1 - H(prediction | truth) / H(prediction)`: 1 if no class is split. In [0, 1].
-#[derive(Debug, Clone, Copy, Default)]
-pub struct CompletenessScore;
-
-agreement!(CompletenessScore => f64, |_, table| Ok(Entropies::of(table).explained(1)));
-
-/// `(1 + beta) h c / (beta h + c)` for homogeneity `h` and completeness `c`. In [0, 1].
-#[derive(Debug, Clone, Copy)]
-pub struct VMeasureScore {
-    /// The weight of completeness; refused if negative.
-    pub beta: f64,
+metric! {
+    /// `1 - H(truth | prediction) / H(truth)`: 1 if no cluster mixes classes. In [0, 1].
+    HomogeneityScore {}: "homogeneity_score" -> f64;
+    statistic: PairCounts = |_| PairCounts::Clusters;
+    of_sums: |_, table| Ok(Entropies::of(table).explained(0));
 }
 
-agreement!(VMeasureScore => f64, |metric, table| Ok(v_measure(table, metric.beta)?.2));
-
-/// [`HomogeneityScore`], [`CompletenessScore`] and [`VMeasureScore`] at once.
-#[derive(Debug, Clone, Copy)]
-pub struct HomogeneityCompletenessVMeasure {
-    /// The weight of completeness; refused if negative.
-    pub beta: f64,
+metric! {
+    /// `1 - H(prediction | truth) / H(prediction)`: 1 if no class is split. In [0, 1].
+    CompletenessScore {}: "completeness_score" -> f64;
+    statistic: PairCounts = |_| PairCounts::Clusters;
+    of_sums: |_, table| Ok(Entropies::of(table).explained(1));
 }
 
-agreement!(HomogeneityCompletenessVMeasure => (f64, f64, f64), |metric, table| v_measure(table, metric.beta));
+metric! {
+    /// `(1 + beta) h c / (beta h + c)` for homogeneity `h` and completeness `c`. In [0, 1].
+    VMeasureScore {
+        /// The weight of completeness, at least 0.
+        beta: f64 = 1.0,
+    }: "v_measure_score" -> f64;
+    statistic: PairCounts = |_| PairCounts::Clusters;
+    of_sums: |metric, table| Ok(v_measure(table, metric.beta).v_measure);
+
+    fn check(&self) -> Result<()> {
+        check_beta(self.beta)
+    }
+}
+
+metric! {
+    /// [`HomogeneityScore`], [`CompletenessScore`] and [`VMeasureScore`] at once.
+    HomogeneityCompletenessVMeasure {
+        /// The weight of completeness, at least 0.
+        beta: f64 = 1.0,
+    }: "homogeneity_completeness_v_measure" -> VMeasure;
+    statistic: PairCounts = |_| PairCounts::Clusters;
+    of_sums: |metric, table| Ok(v_measure(table, metric.beta));
+
+    fn check(&self) -> Result<()> {
+        check_beta(self.beta)
+    }
+}

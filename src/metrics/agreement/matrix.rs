@@ -2,18 +2,18 @@
 
 use ndarray::Array2;
 
+use super::table::checked;
 use crate::input::{Label, Matrix};
+use crate::metrics::metric::metric;
 use crate::numeric::wide::scale_towards;
 use crate::numeric::{check_room, zeros};
 use crate::runtime::error::{Error, Result};
-use crate::statistics::contingency::{Cell, Contingency};
-
-/// The count of each pair of labels: a row for each true label and a column for each predicted one, both sorted.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct ContingencyMatrix;
+use crate::statistics::Summed;
+use crate::statistics::contingency::{Cell, PairCounts, Table};
 
 /// Counts in compressed sparse rows.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SparseCounts {
     /// Rows and columns.
     pub shape: (usize, usize),
@@ -40,13 +40,22 @@ impl SparseCounts {
     }
 }
 
-agreement!(ContingencyMatrix => SparseCounts, |_, table| {
-    let shape = (table.labels[0].len(), table.labels[1].len());
-    let mut starts = vec![0; shape.0 + 1];
-    table.cells.iter().zip(1..).for_each(|(cell, end)| starts[cell.row as usize + 1] = end);
-    let (columns, counts) = table.cells.iter().map(|cell| (cell.column, cell.weight as i64)).unzip();
-    Ok(SparseCounts { shape, starts, columns, counts })
-});
+metric! {
+    /// The count of each pair of labels: a row for each true label and a column for each predicted one, both sorted.
+    ContingencyMatrix {}: "contingency_matrix" -> SparseCounts;
+    statistic: PairCounts = |_| PairCounts::Clusters;
+    of_sums: |_, table| {
+        let shape = (checked(table).labels[0].len(), table.labels[1].len());
+        let mut starts = vec![0; shape.0 + 1];
+        table.cells.iter().for_each(|cell| starts[cell.row as usize + 1] += 1);
+        (0..shape.0).for_each(|row| starts[row + 1] += starts[row]);
+        let (columns, counts) = table.cells.iter().map(|cell| (cell.column, cell.weight as i64)).unzip();
+        Ok(SparseCounts { shape, starts, columns, counts })
+    };
+}
+
+/// The summary that every score of agreement finishes.
+pub type Contingency = Summed<PairCounts>;
 
 impl Contingency {
     /// A table of given counts, whose rows and columns are labelled by their positions.
@@ -85,6 +94,6 @@ impl Contingency {
         cells.retain(|cell| cell.weight >= largest * 1e-200);
         cells.iter_mut().for_each(|cell| cell.weight *= scale);
         let labels = [rows, columns].map(|count| (0..count as i64).map(Into::into).collect());
-        Ok(Self { labels, cells, ..Self::default() })
+        Ok(Self::new(PairCounts::Clusters, Table { labels, cells, ..Table::default() }))
     }
 }

@@ -1,69 +1,51 @@
 //! Confusion matrices, and the likelihood ratios of a binary one.
 
-use ndarray::{Array, Dimension, Ix2, Ix3};
+use std::borrow::Cow;
 
-use super::tallies::{Detail, Tally};
-use crate::input::{Label, LabelPairs, WeightKind, Weights, check_comparable, united};
+use ndarray::{Ix2, Ix3};
+use smallvec::SmallVec;
+
+use super::counts::Counts;
+use crate::input::{Label, Union, WeightKind, Weights, check_comparable};
+use crate::metrics::metric::metric;
+use crate::metrics::options::{OptionType, Setting, choices, require};
 use crate::numeric::wide::Wide;
-use crate::numeric::zeros;
-use crate::runtime::error::{Error, Result, Warning};
-use crate::runtime::warn;
-use crate::statistics::contingency::{Cell, Contingency};
-use crate::statistics::summary::Metric;
-
-/// Counts of samples, or sums and shares of their weights.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Counts<D: Dimension> {
-    /// Counts.
-    Whole(Array<i64, D>),
-    /// Anything else.
-    Real(Array<f64, D>),
-}
-
-impl<D: Dimension> Counts<D> {
-    /// Zero but for `entries`, which are given by their row-major place.
-    pub(super) fn new(
-        shape: D,
-        whole: bool,
-        entries: impl Iterator<Item = (usize, f64)> + Clone,
-    ) -> Result<Self> {
-        fn filled<T: bytemuck::Zeroable, D: Dimension>(
-            shape: D,
-            entries: impl Iterator<Item = (usize, T)>,
-        ) -> Result<Array<T, D>> {
-            let mut values = zeros(shape[0], shape.slice()[1..].iter().product())?;
-            entries.for_each(|(place, value)| values[place] = value);
-            Ok(Array::from_shape_vec(shape, values).expect("allocated for this shape"))
-        }
-        // Larger sums of integer weights have been rounded, and might not fit.
-        Ok(if whole && entries.clone().all(|(_, value)| value.abs() < 2f64.powi(53)) {
-            Self::Whole(filled(shape, entries.map(|(place, value)| (place, value as i64)))?)
-        } else {
-            Self::Real(filled(shape, entries)?)
-        })
-    }
-}
+use crate::runtime::error::{Error, Result};
+use crate::runtime::{Warning, warn};
+use crate::statistics::contingency::{Cell, PairCounts, Table};
+use crate::statistics::tallies::{ClassCounts, ClassTallies, Tallies};
 
 /// A square table over chosen classes.
-pub(super) struct Confusion {
+pub(super) struct Confusion<'a> {
     pub classes: usize,
-    pub cells: Vec<Cell>,
+    pub cells: Cow<'a, [Cell]>,
+    /// The classes in the data, chosen or not.
+    seen: usize,
 }
 
-impl Confusion {
-    pub fn table(data: &LabelPairs<'_>) -> Result<Contingency> {
-        let table = Contingency::of_few_classes(data)?
-            .map_or_else(|| Contingency::from_codes(data.classes()?, &data.weights), Ok)?;
-        check_comparable(data.names[1], &table.labels[0], &table.labels[1]).map(|()| table)
+impl<'a> Confusion<'a> {
+    /// Over `labels` in their order, or over all classes. Samples of other classes are dropped.
+    pub fn of(table: &'a Table, labels: Option<&[Label]>) -> Result<Self> {
+        if table.cells.iter().all(|cell| cell.weight == 0.0) {
+            return Err(if table.cells.is_empty() {
+                Error::Empty { argument: "y_true" }
+            } else {
+                Error::ZeroWeight { argument: Weights::NAME }
+            });
+        }
+        let [rows, columns] = &table.labels;
+        let confusion = if rows == columns && labels.is_none_or(|labels| labels == rows) {
+            Self { classes: rows.len(), cells: Cow::Borrowed(&table.cells), seen: rows.len() }
+        } else {
+            Self::rearranged(table, labels)?
+        };
+        warn_of_one_class(confusion.classes);
+        Ok(confusion)
     }
 
-    /// Over `labels` in their order, or over all classes. Samples of other classes are dropped.
-    pub fn of(table: &Contingency, labels: Option<&[Label]>) -> Result<Self> {
-        table.check_not_empty()?;
-        if table.cells.iter().all(|cell| cell.weight == 0.0) {
-            Weights::check_total(0.0)?;
-        }
-        let (all, sides) = united("y_pred", &table.labels[0], &table.labels[1])?;
+    fn rearranged(table: &Table, labels: Option<&[Label]>) -> Result<Self> {
+        let Union { labels: all, places: sides } =
+            Union::of("y_pred", &[&table.labels[0], &table.labels[1]])?;
         let mut places: Vec<Option<u32>> =
             (0..all.len() as u32).map(|place| labels.is_none().then_some(place)).collect();
         if let Some(labels) = labels {
@@ -73,53 +55,47 @@ impl Confusion {
                     places[class] = Some(place);
                 }
             }
-            if sides[0].iter().all(|&class| places[class].is_none()) {
+            if sides[0].iter().all(|&class| places[class as usize].is_none()) {
                 return Err(Error::input("labels", "must hold at least one of the true labels"));
             }
         }
-        let moved = |cell: &Cell| {
-            let (row, column) =
-                (places[sides[0][cell.row as usize]]?, places[sides[1][cell.column as usize]]?);
-            Some(Cell { row, column, ..*cell })
-        };
-        let classes = labels.map_or(all.len(), <[Label]>::len);
-        warn_of_one_class(classes);
-        Ok(Self { classes, cells: table.cells.iter().filter_map(moved).collect() })
+        let place = |side: usize, at: u32| places[sides[side][at as usize] as usize];
+        let moved =
+            |cell: &Cell| Some(Cell { row: place(0, cell.row)?, column: place(1, cell.column)?, ..*cell });
+        let cells = table.cells.iter().filter_map(moved).collect();
+        Ok(Self { classes: labels.map_or(all.len(), <[Label]>::len), cells, seen: all.len() })
     }
 
-    pub fn margins(&self) -> [Vec<f64>; 2] {
+    pub fn margins(&self) -> [SmallVec<[f64; 4]>; 2] {
         Cell::margins(&self.cells, [self.classes; 2])
     }
 }
 
 pub(super) fn warn_of_one_class(classes: usize) {
     if classes == 1 {
-        warn(Warning::Suspicious("there is only one class, so the confusion matrix is 1 x 1".into()));
+        warn(Warning::OneClass);
     }
 }
 
-/// Implements a metric of the [`Confusion`] over `self.labels`.
-macro_rules! from_confusion {
-    ($name:ty => $output:ty) => {
-        impl Metric for $name {
-            type Data<'a> = LabelPairs<'a>;
-            type Summary = Contingency;
-            type Output = $output;
-
-            fn summarise(&self, data: &LabelPairs<'_>) -> Result<Contingency> {
-                Confusion::table(data)
-            }
-
-            fn finish(&self, table: &Contingency) -> Result<$output> {
-                self.score(&Confusion::of(table, self.labels.as_deref())?, table)
-            }
-        }
-    };
+/// Refuses a batch whose classes are of another kind than the chosen ones.
+pub(super) fn check_chosen(labels: &Option<Vec<Label>>, classes: &[Label]) -> Result<()> {
+    check_comparable("labels", labels.as_deref().unwrap_or_default(), classes)
 }
-pub(super) use from_confusion;
+
+/// The distinct labels of all `sets`, but at most three.
+pub(super) fn up_to_three<'a>(sets: impl IntoIterator<Item = &'a Vec<Label>>) -> SmallVec<[&'a Label; 3]> {
+    let mut found = SmallVec::new();
+    for label in sets.into_iter().flat_map(|set| set.iter().take(3)) {
+        if found.len() < 3 && !found.contains(&label) {
+            found.push(label);
+        }
+    }
+    found
+}
 
 /// What sums to 1 in a confusion matrix.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Normalize {
     /// Each row.
     True,
@@ -129,17 +105,26 @@ pub enum Normalize {
     All,
 }
 
-/// Cell `(i, j)` is the weight of the samples of class `i` predicted as `j`. Multilabel data is refused.
-#[derive(Debug, Clone, Default)]
-pub struct ConfusionMatrix {
-    /// The classes in their order, at least one of them in the truth. By default, all, sorted.
-    pub labels: Option<Vec<Label>>,
-    /// Whether to give shares. An empty row or column stays zero.
-    pub normalize: Option<Normalize>,
+choices!(Normalize { "true" => True, "pred" => Predicted, "all" => All });
+
+metric! {
+    /// Cell `(i, j)` is the weight of the samples of class `i` predicted as `j`. Multilabel data is refused.
+    ConfusionMatrix {
+        /// The classes in their order, at least one of them in the truth. By default, all, sorted.
+        labels: Option<Vec<Label>> = None,
+        /// Whether to give shares. An empty row or column stays zero.
+        normalize: Option<Normalize> = None,
+    }: "confusion_matrix" -> Counts<Ix2>;
+    statistic: PairCounts = |_| PairCounts::Classes;
+    of_sums: |metric, table| metric.score(&Confusion::of(table, metric.labels.as_deref())?, table);
+
+    fn admit(&self, _: &Table, batch: &Table) -> Result<()> {
+        check_chosen(&self.labels, &batch.labels[0])
+    }
 }
 
 impl ConfusionMatrix {
-    fn score(&self, confusion: &Confusion, table: &Contingency) -> Result<Counts<Ix2>> {
+    fn score(&self, confusion: &Confusion<'_>, table: &Table) -> Result<Counts<Ix2>> {
         let ([rows, columns], classes) = (confusion.margins(), confusion.classes);
         let all: f64 = rows.iter().sum();
         let entry = |cell: &Cell| {
@@ -157,74 +142,125 @@ impl ConfusionMatrix {
     }
 }
 
-from_confusion!(ConfusionMatrix => Counts<Ix2>);
+metric! {
+    /// `[[tn, fp], [fn, tp]]` for each class against the rest.
+    MultilabelConfusionMatrix {
+        /// The classes in their order; for multilabel data, column numbers. By default, all, sorted.
+        labels: Option<Vec<Label>> = None,
+        /// Whether to give one matrix for each multilabel sample instead.
+        samplewise: bool = false,
+    }: "multilabel_confusion_matrix" -> Counts<Ix3>;
+    statistic: Tallies = |metric| if metric.samplewise { Tallies::EachSample(metric.labels.clone()) } else { Tallies::Totals };
+    of_sums: Self::score;
 
-/// `[[tn, fp], [fn, tp]]` for each class against the rest.
-#[derive(Debug, Clone, Default)]
-pub struct MultilabelConfusionMatrix {
-    /// The classes in their order; for multilabel data, column numbers. By default, all, sorted.
-    pub labels: Option<Vec<Label>>,
-    /// Whether to give one matrix for each multilabel sample instead.
-    pub samplewise: bool,
+    fn admit(&self, _: &ClassTallies, batch: &ClassTallies) -> Result<()> {
+        batch.check_selection(self.labels.as_deref(), self.samplewise)
+    }
 }
 
-from_tallies!(
-    MultilabelConfusionMatrix => Counts<Ix3>,
-    |metric| if metric.samplewise { Detail::EachSample(metric.labels.as_deref()) } else { Detail::Totals },
-    |metric, tallies| {
-        let classes = tallies.select(metric.labels.as_deref())?;
-        let cells = |tally: &Tally, total: f64| [total - tally.hits - tally.false_alarms - tally.misses, tally.false_alarms, tally.misses, tally.hits];
-        let matrices: Vec<[f64; 4]> = if metric.samplewise {
-            let weighted = |(tally, weight): &(Tally, f64)| cells(tally, classes.len() as f64).map(|count| count * weight);
+impl MultilabelConfusionMatrix {
+    fn score(&self, tallies: &ClassTallies) -> Result<Counts<Ix3>> {
+        tallies.check_scorable()?;
+        let classes = tallies.select(self.labels.as_deref())?;
+        let cells = |counts: &ClassCounts, true_negatives: f64| {
+            [true_negatives, counts.false_positives, counts.false_negatives, counts.true_positives]
+        };
+        let matrices: Vec<[f64; 4]> = if self.samplewise {
+            let weighted = |(counts, weight): &(ClassCounts, f64)| {
+                cells(counts, classes.len() as f64 - counts.union()).map(|count| count * weight)
+            };
             tallies.samples()?.iter().map(weighted).collect()
         } else {
-            classes.iter().map(|tally| cells(tally, tallies.total())).collect()
+            classes.iter().map(|counts| cells(counts, tallies.true_negatives(*counts))).collect()
         };
-        let whole = tallies.kind <= if metric.samplewise { WeightKind::Integer } else { WeightKind::Unit };
+        let whole = tallies.kind <= if self.samplewise { WeightKind::Integer } else { WeightKind::Unit };
         Counts::new(Ix3(matrices.len(), 2, 2), whole, matrices.as_flattened().iter().copied().enumerate())
     }
-);
+}
 
-/// `(LR+, LR-)`: sensitivity over 1 - specificity, and 1 - sensitivity over specificity. Two classes only.
-#[derive(Debug, Clone)]
-pub struct ClassLikelihoodRatios {
-    /// The negative and the positive class. By default the greater label is positive.
-    pub labels: Option<Vec<Label>>,
-    /// What an undefined LR+ (at least 1) and LR- (in [0, 1]) become, with a warning. Either may be NaN.
-    pub replace_undefined_by: [f64; 2],
+/// The result of [`ClassLikelihoodRatios`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct LikelihoodRatios {
+    /// LR+: sensitivity over 1 - specificity.
+    pub positive: f64,
+    /// LR-: 1 - sensitivity over specificity.
+    pub negative: f64,
+}
+
+/// What undefined likelihood ratios become. Either may be NaN.
+#[derive(Debug, Clone, Copy)]
+pub struct Replacements {
+    /// For LR+; at least 1.
+    pub positive: f64,
+    /// For LR-; in [0, 1].
+    pub negative: f64,
+}
+
+impl OptionType for Replacements {
+    const EXPECTED: &str = "NaN, 1.0, or a dict with the keys 'LR+' and 'LR-'";
+
+    fn parse(setting: &Setting) -> Option<Self> {
+        let entry = |key: &str| match setting {
+            Setting::Map(entries) => entries.iter().find(|entry| entry.0 == key)?.1.real(),
+            _ => f64::parse(setting).filter(|both| both.is_nan() || *both == 1.0),
+        };
+        Some(Self { positive: entry("LR+")?, negative: entry("LR-")? })
+    }
+
+    fn setting(&self) -> Setting {
+        let entry =
+            |key: &str, value: f64| (key.into(), if value.is_nan() { f64::NAN } else { value }.into());
+        Setting::Map(vec![entry("LR+", self.positive), entry("LR-", self.negative)])
+    }
+}
+
+fn not_two_classes() -> Error {
+    Error::input("y_true", "and y_pred must have two classes between them, or labels must name two")
+}
+
+metric! {
+    /// The factors by which a positive and a negative prediction change the odds. Two classes only.
+    ClassLikelihoodRatios {
+        /// The negative and the positive class. By default the greater label is positive.
+        labels: Option<Vec<Label>> = None,
+        /// What an undefined ratio becomes, with a warning.
+        replace_undefined_by: Replacements = Replacements { positive: f64::NAN, negative: f64::NAN },
+    }: "class_likelihood_ratios" -> LikelihoodRatios;
+    statistic: PairCounts = |_| PairCounts::Classes;
+    of_sums: |metric, table| metric.score(&Confusion::of(table, metric.labels.as_deref())?);
+
+    fn check(&self) -> Result<()> {
+        let Replacements { positive, negative } = self.replace_undefined_by;
+        let valid = (positive.is_nan() || positive >= 1.0) && (negative.is_nan() || (0.0..=1.0).contains(&negative));
+        let found = format_args!("{positive} and {negative}");
+        require(valid, "replace_undefined_by", "at least 1 for LR+ and in [0, 1] for LR-", found)?;
+        if self.labels.as_ref().is_some_and(|labels| labels.len() != 2) { Err(not_two_classes()) } else { Ok(()) }
+    }
+
+    fn admit(&self, earlier: &Table, batch: &Table) -> Result<()> {
+        check_chosen(&self.labels, &batch.labels[0])?;
+        if up_to_three(earlier.labels.iter().chain(&batch.labels)).len() > 2 { Err(not_two_classes()) } else { Ok(()) }
+    }
 }
 
 impl ClassLikelihoodRatios {
-    fn score(&self, confusion: &Confusion, table: &Contingency) -> Result<(f64, f64)> {
-        let [plus, minus] = self.replace_undefined_by;
-        if plus < 1.0 || !(minus.is_nan() || (0.0..=1.0).contains(&minus)) {
-            return Err(Error::parameter(
-                "replace_undefined_by",
-                "at least 1 for LR+ and in [0, 1] for LR-",
-                format!("{plus} and {minus}"),
-            ));
-        }
-        if confusion.classes != 2 || united("y_pred", &table.labels[0], &table.labels[1])?.0.len() > 2 {
-            return Err(Error::input(
-                "y_true",
-                "and y_pred must have two classes between them, or labels must name two",
-            ));
+    fn score(&self, confusion: &Confusion<'_>) -> Result<LikelihoodRatios> {
+        if confusion.classes != 2 || confusion.seen > 2 {
+            return Err(not_two_classes());
         }
         let mut cells = [[0.0; 2]; 2];
         confusion.cells.iter().for_each(|cell| cells[cell.row as usize][cell.column as usize] = cell.weight);
         let [negatives, positives] = cells.map(|row| row[0] + row[1]);
-        let ratio = |name: &str, predicted: usize, replacement| {
+        let ratio = |score, predicted: usize, replacement: f64| {
             if cells[0][predicted] == 0.0 || positives == 0.0 {
-                warn(Warning::Undefined(format!(
-                    "{name} divides by zero for this data, and is {replacement}; see replace_undefined_by"
-                )));
+                warn(Warning::Replaced { score, replacement: replacement.to_string() });
                 return replacement;
             }
             (Wide::from(cells[1][predicted]) * negatives / (Wide::from(cells[0][predicted]) * positives))
                 .value()
         };
-        Ok((ratio("LR+", 1, plus), ratio("LR-", 0, minus)))
+        let Replacements { positive, negative } = self.replace_undefined_by;
+        Ok(LikelihoodRatios { positive: ratio("LR+", 1, positive), negative: ratio("LR-", 0, negative) })
     }
 }
-
-from_confusion!(ClassLikelihoodRatios => (f64, f64));

@@ -1,15 +1,17 @@
 //! Cohen's kappa, in time linear in the cells.
 
-use super::confusion::{Confusion, from_confusion};
-use crate::input::{Label, LabelPairs};
+use super::confusion::{Confusion, check_chosen};
+use crate::input::{ArgumentNames, Label};
+use crate::metrics::metric::metric;
+use crate::metrics::options::{choices, require};
 use crate::numeric::wide::Wide;
-use crate::runtime::error::{Error, Result, Warning};
-use crate::runtime::warn;
-use crate::statistics::contingency::Contingency;
-use crate::statistics::summary::Metric;
+use crate::runtime::error::{Error, Result};
+use crate::runtime::{Warning, warn};
+use crate::statistics::contingency::{PairCounts, Table};
 
 /// What a disagreement between the classes at places `i` and `j` costs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum KappaWeights {
     /// 1.
     #[default]
@@ -20,15 +22,53 @@ pub enum KappaWeights {
     Quadratic = 2,
 }
 
-/// `1 - observed disagreement / disagreement by chance`. In [-1, 1]. Multilabel data is refused.
-#[derive(Debug, Clone)]
-pub struct CohenKappaScore {
-    /// The classes in their order. By default, all, sorted.
-    pub labels: Option<Vec<Label>>,
-    /// The cost of each disagreement.
-    pub weights: KappaWeights,
-    /// The result, with a warning, if chance gives no disagreement. In [-1, 1], or NaN.
-    pub replace_undefined_by: f64,
+choices!(KappaWeights { "linear" => Linear, "quadratic" => Quadratic; None => Equal });
+
+metric! {
+    /// `1 - observed disagreement / disagreement by chance`. In [-1, 1]. Multilabel data is refused.
+    CohenKappaScore {
+        /// The classes in their order. By default, the steps of an ordered categorical, or else all, sorted.
+        labels: Option<Vec<Label>> = None,
+        /// The cost of each disagreement.
+        weights: KappaWeights = KappaWeights::Equal,
+        /// The result, with a warning, if chance gives no disagreement. In [-1, 1], or NaN.
+        replace_undefined_by: f64 = f64::NAN,
+    }: "cohen_kappa_score" -> f64;
+    statistic: PairCounts = |metric| match (metric.weights, &metric.labels) {
+        (KappaWeights::Equal, _) | (_, Some(_)) => PairCounts::Classes,
+        _ => PairCounts::Grades,
+    };
+    of_sums: |metric, table| Ok(metric.score(&Confusion::of(table, metric.labels.as_deref().or(scale(table)?))?));
+
+    fn check(&self) -> Result<()> {
+        let replacement = self.replace_undefined_by;
+        require(replacement.is_nan() || replacement.abs() <= 1.0, "replace_undefined_by", "in [-1, 1] or NaN", replacement)
+    }
+
+    fn admit(&self, _: &Table, batch: &Table) -> Result<()> {
+        scale(batch).and(check_chosen(&self.labels, &batch.labels[0]))
+    }
+
+    fn arguments(&self) -> ArgumentNames {
+        ["y1", "y2"]
+    }
+}
+
+/// The order that the data declares, if it does.
+fn scale(table: &Table) -> Result<Option<&[Label]>> {
+    let steps = std::collections::BTreeSet::from_iter(&table.scale);
+    if steps.is_empty() {
+        return Ok(None);
+    }
+    table.labels.iter().flatten().find(|label| !steps.contains(label)).map_or(
+        Ok(Some(&table.scale)),
+        |label| {
+            Err(Error::input(
+                "the data",
+                format!("holds {label}, which has no place in the order of its categories"),
+            ))
+        },
+    )
 }
 
 /// The sum over `i > j` of `later[i] earlier[j] (i - j)^power`, by running moments of the distance.
@@ -43,11 +83,8 @@ fn by_chance(later: &[f64], earlier: &[f64], power: usize) -> Wide {
 }
 
 impl CohenKappaScore {
-    fn score(&self, confusion: &Confusion, _: &Contingency) -> Result<f64> {
+    fn score(&self, confusion: &Confusion<'_>) -> f64 {
         let (replacement, power) = (self.replace_undefined_by, self.weights as usize);
-        if replacement.abs() > 1.0 {
-            return Err(Error::parameter("replace_undefined_by", "in [-1, 1] or NaN", replacement));
-        }
         let [rows, columns] = confusion.margins();
         let errors = confusion.cells.iter().filter(|cell| cell.row != cell.column);
         let observed: Wide = errors
@@ -58,13 +95,9 @@ impl CohenKappaScore {
         let (expected, total) =
             (by_chance(&rows, &columns, power) + by_chance(&columns, &rows, power), rows.iter().sum::<f64>());
         if expected.is_zero() || total == 0.0 {
-            warn(Warning::Undefined(format!(
-                "kappa is {replacement}, since chance gives no disagreement; see replace_undefined_by"
-            )));
-            return Ok(replacement);
+            warn(Warning::Replaced { score: "kappa", replacement: replacement.to_string() });
+            return replacement;
         }
-        Ok(1.0 - (observed * total / expected).value())
+        1.0 - (observed * total / expected).value()
     }
 }
-
-from_confusion!(CohenKappaScore => f64);

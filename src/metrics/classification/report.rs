@@ -3,35 +3,63 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::precision::{Averaging, Ratio, ZeroDivision};
-use super::tallies::{ClassTallies, Detail};
+use super::averaging::{Averaging, Ratio, Side, ZeroDivision};
 use crate::input::{Label, WeightKind};
+use crate::metrics::metric::metric;
+use crate::metrics::options::require;
 use crate::metrics::score::Average;
-use crate::runtime::error::{Error, Result, Warning, same_size};
-use crate::runtime::warn;
+use crate::runtime::error::{Result, same_size};
+use crate::runtime::{Warning, warn};
+use crate::statistics::tallies::{ClassTallies, Tallies};
 
-/// Each class's precision, recall, F1 and support, and their averages.
-#[derive(Debug, Clone)]
-pub struct ClassificationReport {
-    /// The classes to show, in order; for multilabel data, column numbers. By default, all, sorted.
-    pub labels: Option<Vec<Label>>,
-    /// A name for each of them.
-    pub target_names: Option<Vec<String>>,
-    /// Decimals that the table shows; at most 1000.
-    pub digits: usize,
-    /// What 0 / 0 gives.
-    pub zero_division: ZeroDivision,
+metric! {
+    /// Each class's precision, recall, F1 and support, and their averages.
+    ClassificationReport {
+        /// The classes to show, in order; for multilabel data, column numbers. By default, all, sorted.
+        labels: Option<Vec<Label>> = None,
+        /// A name for each of them.
+        target_names: Option<Vec<String>> = None,
+        /// Decimals that the table shows; at most 1000.
+        digits: usize = 2,
+        /// What 0 / 0 gives.
+        zero_division: ZeroDivision = ZeroDivision::Warn,
+    }: "classification_report" -> Report;
+    statistic: Tallies = |metric| Tallies::Histogram(metric.labels.clone());
+    of_sums: Self::report;
+
+    fn check(&self) -> Result<()> {
+        require(self.digits <= 1000, "digits", "at most 1000", self.digits)
+    }
+
+    fn admit(&self, _: &ClassTallies, batch: &ClassTallies) -> Result<()> {
+        let too_few_names = self.target_names.as_ref().is_some_and(|names| names.len() < batch.labels.len());
+        if too_few_names && self.labels.is_none() {
+            self.names(batch)?;
+        }
+        batch.check_selection(self.labels.as_deref(), false)
+    }
 }
 
 /// One class or one average.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct ReportRow {
     /// The name of the class or the average.
     pub name: String,
-    /// Precision, recall and F1.
-    pub scores: [f64; 3],
+    /// Its precision.
+    pub precision: f64,
+    /// Its recall.
+    pub recall: f64,
+    /// Its F1 score.
+    pub f1_score: f64,
     /// The weight in the truth.
     pub support: f64,
+}
+
+impl ReportRow {
+    fn new(name: String, [precision, recall, f1_score]: [f64; 3], support: f64) -> Self {
+        Self { name, precision, recall, f1_score, support }
+    }
 }
 
 /// The result of [`ClassificationReport`]. It displays as a table.
@@ -54,27 +82,25 @@ impl ClassificationReport {
             return Ok(labels.iter().map(Label::to_string).collect());
         };
         match same_size("classes", ("target_names", names.len()), ("the report", labels.len())) {
-            Err(error) if self.labels.is_some() => warn(Warning::Suspicious(error.to_string())),
+            Err(_) if self.labels.is_some() => {
+                warn(Warning::TargetNameCount { names: names.len(), classes: labels.len() })
+            }
             checked => checked?,
         }
         Ok(names.clone())
     }
 
     fn report(&self, tallies: &ClassTallies) -> Result<Report> {
-        if self.digits > 1000 {
-            return Err(Error::parameter("digits", "at most 1000", self.digits));
-        }
         let mut options = Averaging {
             labels: self.labels.clone(),
             zero_division: self.zero_division,
             ..Average::None.into()
         };
-        let (groups, ratios) = (options.groups(tallies)?, [Ratio::PRECISION, Ratio::RECALL, Ratio::F1]);
+        let (groups, ratios) =
+            (options.groups(tallies, Side::Positive)?, [Ratio::PRECISION, Ratio::RECALL, Ratio::F1]);
         let (each, support) = (ratios.map(|ratio| groups.score(ratio, true)), groups.supports().sum());
-        let row = |(class, (name, support))| ReportRow {
-            name,
-            scores: each.each_ref().map(|scores| scores.values()[class]),
-            support,
+        let row = |(class, (name, support))| {
+            ReportRow::new(name, each.each_ref().map(|scores| scores.values()[class]), support)
         };
         let classes = self.names(tallies)?.into_iter().zip(groups.supports()).enumerate().map(row).collect();
         let kinds = [
@@ -83,16 +109,17 @@ impl ClassificationReport {
             ("weighted avg", Average::Weighted),
             ("samples avg", Average::Samples),
         ];
+        drop(groups);
         let mut averages = vec![];
         for (name, average) in kinds.into_iter().take(3 + usize::from(tallies.multilabel)) {
             options.average = average;
-            let groups = options.groups(tallies)?;
+            let groups = options.groups(tallies, Side::Positive)?;
             let scores = ratios.map(|ratio| groups.score(ratio, average == Average::Samples).values()[0]);
-            averages.push(ReportRow { name: name.into(), scores, support });
+            averages.push(ReportRow::new(name.into(), scores, support));
         }
         let shown: Option<BTreeSet<&Label>> = self.labels.as_ref().map(|labels| labels.iter().collect());
         let shows_all = shown.is_none_or(|shown| tallies.labels.iter().all(|label| shown.contains(label)));
-        let accuracy = (shows_all && !tallies.multilabel).then(|| averages.remove(0).scores[0]);
+        let accuracy = (shows_all && !tallies.multilabel).then(|| averages.remove(0).precision);
         Ok(Report {
             classes,
             accuracy,
@@ -102,8 +129,6 @@ impl ClassificationReport {
         })
     }
 }
-
-from_tallies!(ClassificationReport => Report, |metric| Detail::Histogram(metric.labels.as_deref()), Self::report);
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -122,7 +147,9 @@ impl fmt::Display for Report {
             }
         };
         let rows = |f: &mut fmt::Formatter<'_>, rows: &[ReportRow]| {
-            rows.iter().try_for_each(|row| line(f, &row.name, row.scores.map(score), support(row)))
+            rows.iter().try_for_each(|row| {
+                line(f, &row.name, [row.precision, row.recall, row.f1_score].map(score), support(row))
+            })
         };
         line(f, "", ["precision", "recall", "f1-score"].map(String::from), "support".into())?;
         writeln!(f)?;

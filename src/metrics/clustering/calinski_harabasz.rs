@@ -1,76 +1,20 @@
 //! The Calinski-Harabasz variance ratio.
 
-use super::{Clustering, check_cluster_count};
-use crate::distance::Points;
-use crate::input::{Label, Labels, Values, united};
-use crate::runtime::error::{Result, same_size};
+use super::check_cluster_count;
+use crate::input::{Clustering, Labels, Values};
+use crate::metrics::metric::{Metric, metric};
+use crate::runtime::error::Result;
 use crate::statistics::centroids::Centroids;
-use crate::statistics::summary::{Metric, Summary, check_countable};
+use crate::statistics::cluster_moments::Scatters;
 
-/// Each cluster's size, centroid and scatter, keyed by its label.
-#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
-pub struct ClusterMoments {
-    pub(super) labels: Vec<Label>,
-    pub(super) centroids: Centroids,
-}
-
-impl Summary for ClusterMoments {
-    const KIND: &str = "cluster moments";
-
-    fn merge(&mut self, other: Self) -> Result<()> {
-        if self.labels.is_empty() {
-            *self = other;
-        } else if !other.labels.is_empty() {
-            let dims = self.centroids.dims;
-            same_size("columns", ("X", other.centroids.dims), ("the earlier data", dims))?;
-            check_countable(
-                self.centroids.sizes.iter().chain(&other.centroids.sizes).map(|&size| size as f64).sum(),
-            )?;
-            let (labels, [ours, theirs]) = united("labels", &self.labels, &other.labels)?;
-            if labels.len() > self.labels.len() {
-                let mut grown = Centroids::empty(labels.len(), dims)?;
-                ours.iter()
-                    .enumerate()
-                    .for_each(|(from, &to)| grown.absorb_cluster(to, &self.centroids, from));
-                *self = Self { labels, centroids: grown };
-            }
-            theirs
-                .iter()
-                .enumerate()
-                .for_each(|(from, &to)| self.centroids.absorb_cluster(to, &other.centroids, from));
-        }
-        Ok(())
-    }
-
-    fn is_consistent(&self) -> bool {
-        let Centroids { dims, sizes, high, low, scatter } = &self.centroids;
-        crate::input::is_label_set(&self.labels)
-            && [sizes.len(), scatter.len()] == [self.labels.len(); 2]
-            && sizes.iter().all(|&size| size > 0 && *dims > 0)
-            && check_countable(sizes.iter().map(|&size| size as f64).sum()).is_ok()
-            && [Some(high.len()), Some(low.len())] == [dims.checked_mul(sizes.len()); 2]
-    }
-}
-
-/// [`calinski_harabasz_score`] as a [`Metric`], for data that comes in batches.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct CalinskiHarabaszScore;
-
-impl Metric for CalinskiHarabaszScore {
-    type Data<'a> = Clustering<'a>;
-    type Summary = ClusterMoments;
-    type Output = f64;
-
-    fn summarise(&self, data: &Clustering<'_>) -> Result<ClusterMoments> {
-        let partition = data.partition()?;
-        let centroids = Centroids::of(&Points::plain(data.name, data.features), &partition)?;
-        Ok(ClusterMoments { labels: partition.labels(), centroids })
-    }
-
-    fn finish(&self, moments: &ClusterMoments) -> Result<f64> {
+metric! {
+    /// [`calinski_harabasz_score`] as a [`Metric`], for data that comes in batches.
+    CalinskiHarabaszScore {}: "calinski_harabasz_score" -> f64;
+    statistic: Scatters = |_| Scatters;
+    of_sums: |_, moments| {
         check_cluster_count(&moments.centroids.sizes)?;
         moments.centroids.variance_ratio()
-    }
+    };
 }
 
 impl Centroids {

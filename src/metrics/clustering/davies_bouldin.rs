@@ -11,9 +11,12 @@ use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{UNDERFLOW_RISK, Wide};
 use crate::numeric::{two_sum, zeros};
 use crate::runtime::chunks::{reduce, task_rows};
-use crate::runtime::error::{Result, Warning};
-use crate::runtime::{checkpoint, warn};
+use crate::runtime::error::Result;
+use crate::runtime::error::same_size;
+use crate::runtime::{Warning, checkpoint, warn};
+use crate::statistics::Summed;
 use crate::statistics::centroids::{Centroids, Place, for_each_block};
+use crate::statistics::cluster_moments::Scatters;
 
 /// Above this ratio of spread to separation, the rounding of a centroid would show in the score.
 const NEARLY_COINCIDENT: f64 = 1e5;
@@ -43,39 +46,40 @@ impl Clustering<'_> {
     }
 }
 
-/// The second pass over data in batches: sums about the centroids that the first pass found.
-#[cfg(feature = "python")]
-#[derive(serde::Serialize, serde::Deserialize)]
+/// The second pass of Davies-Bouldin over data in batches: sums about the centroids of the first, which
+/// is the summary of [`CalinskiHarabaszScore`](super::CalinskiHarabaszScore).
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct CentroidSums {
     distances: Vec<Wide>,
     /// Empty unless asked for.
     residuals: Vec<Residual>,
 }
 
-#[cfg(feature = "python")]
 impl CentroidSums {
+    /// Adds the sums of another batch.
     pub fn add(&mut self, other: Self) {
         self.distances.iter_mut().zip(other.distances).for_each(|(ours, theirs)| *ours += theirs);
         self.residuals.iter_mut().zip(other.residuals).for_each(|(ours, theirs)| add_residual(ours, theirs));
     }
-}
 
-#[cfg(feature = "python")]
-impl super::ClusterMoments {
-    pub(crate) fn sums_about(&self, batch: &Clustering<'_>, refine: bool) -> Result<CentroidSums> {
+    /// The sums of one batch. `refine` also takes what tells nearly coincident centroids apart.
+    ///
+    /// # Errors
+    /// If the batch is invalid, or the first pass did not see it.
+    pub fn of(first_pass: &Summed<Scatters>, batch: &Clustering<'_>, refine: bool) -> Result<Self> {
+        let moments = first_pass.sums()?;
+        same_size("columns", ("X", batch.features.columns()), ("the first pass", moments.centroids.dims))?;
         let (partition, points) = (batch.partition()?, Points::plain(batch.name, batch.features));
-        let (dims, count) = (self.centroids.dims, self.labels.len());
+        let (dims, count) = (moments.centroids.dims, moments.labels.len());
         let place = |label| {
-            self.labels
-                .binary_search(label)
-                .map_err(|_| crate::Error::input("labels", "changed between two passes"))
+            moments.labels.binary_search(label).map_err(|_| crate::runtime::error::Error::changed("labels"))
         };
         let places = partition.labels().iter().map(place).collect::<Result<Vec<_>>>()?;
         let mut present = Centroids::empty(places.len(), dims)?;
         places
             .iter()
             .enumerate()
-            .for_each(|(own, &place)| present.absorb_cluster(own, &self.centroids, place));
+            .for_each(|(own, &place)| present.absorb_cluster(own, &moments.centroids, place));
         let mut sums = CentroidSums {
             distances: zeros(count, 1)?,
             residuals: zeros(count, if refine { dims } else { 0 })?,
@@ -94,11 +98,16 @@ impl super::ClusterMoments {
         Ok(sums)
     }
 
-    /// `None` if it takes sums with residuals.
-    pub(crate) fn davies_bouldin(&self, sums: CentroidSums) -> Result<Option<f64>> {
-        check_cluster_count(&self.centroids.sizes)?;
-        index(self.centroids.clone(), &sums.distances, |_| {
-            Ok(Some(sums.residuals).filter(|residuals| !residuals.is_empty()))
+    /// The index from the sums of all batches; `None` if they must be taken again with `refine`.
+    ///
+    /// # Errors
+    /// A number of labels outside `2..n`.
+    pub fn davies_bouldin(self, first_pass: &Summed<Scatters>) -> Result<Option<f64>> {
+        let moments = first_pass.sums()?;
+        same_size("clusters", ("the sums", self.distances.len()), ("the first pass", moments.labels.len()))?;
+        check_cluster_count(&moments.centroids.sizes)?;
+        index(moments.centroids.clone(), &self.distances, |_| {
+            Ok(Some(self.residuals).filter(|residuals| !residuals.is_empty()))
         })
     }
 }
@@ -197,9 +206,7 @@ fn index(
         ratios = worst_ratios(&centroids, &spreads, COINCIDENT)?;
     }
     if ratios.skipped {
-        warn(Warning::Undefined(
-            "some clusters have the same centroid; Davies-Bouldin skips those pairs".into(),
-        ));
+        warn(Warning::CoincidentCentroids);
     }
     Ok(Some(ratios.sum / centroids.len() as f64))
 }

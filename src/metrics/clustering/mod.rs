@@ -4,39 +4,14 @@ mod calinski_harabasz;
 mod davies_bouldin;
 mod silhouette;
 
-pub use calinski_harabasz::{CalinskiHarabaszScore, ClusterMoments, calinski_harabasz_score};
-#[cfg(feature = "python")]
-pub(crate) use davies_bouldin::CentroidSums;
+pub use calinski_harabasz::{CalinskiHarabaszScore, calinski_harabasz_score};
+pub use davies_bouldin::CentroidSums;
 pub use davies_bouldin::davies_bouldin_score;
 pub use silhouette::*;
 
-use crate::input::{Labels, Partition, Values};
-use crate::runtime::error::{Error, Result, same_size};
-
-pub(crate) const DATA_FIRST: &str = "(X, labels)";
-
-/// Points, one a row, and the cluster of each.
-#[derive(Debug, Clone)]
-pub struct Clustering<'a> {
-    pub(crate) features: Values<'a>,
-    pub(crate) labels: Labels<'a>,
-    /// What the caller calls the features, for messages.
-    pub(crate) name: &'static str,
-}
-
-impl<'a> Clustering<'a> {
-    /// The rows of `x` under `labels`.
-    pub fn new(x: impl Into<Values<'a>>, labels: impl Into<Labels<'a>>) -> Self {
-        Self { features: x.into(), labels: labels.into(), name: "X" }
-    }
-
-    fn partition(&self) -> Result<Partition<'_>> {
-        self.labels.check_order(DATA_FIRST)?;
-        self.features.check_matrix(self.name)?;
-        same_size("rows", ("labels", self.labels.len()), (self.name, self.features.rows()))?;
-        Partition::new(&self.labels, "labels")
-    }
-}
+pub use crate::input::Clustering;
+pub(crate) use crate::input::DATA_FIRST;
+use crate::runtime::error::{Error, Result};
 
 /// The rule of every score here: at least two clusters, and not all of them singletons.
 fn check_cluster_count(sizes: &[usize]) -> Result<()> {

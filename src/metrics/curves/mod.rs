@@ -3,19 +3,27 @@
 //!
 //! All refuse empty or non-finite input, lengths that disagree, and weights that are all zero.
 
-mod areas;
+mod area;
+mod average_precision;
+mod bins;
 mod calibration;
+mod calibration_error;
 mod points;
 mod problem;
 mod ranked;
-mod retained;
+mod roc_auc;
 mod trapezoid;
 
-pub use crate::metrics::score::Average;
-pub use areas::{AveragePrecisionScore, MultiClass, RocAucScore};
-pub use calibration::{BinStrategy, CalibrationCurve};
+pub use average_precision::AveragePrecisionScore;
+pub use bins::BinStrategy;
+pub use calibration::{Calibration, CalibrationCurve};
+pub use calibration_error::ExpectedCalibrationError;
+pub(crate) use points::binary_counts;
 pub use points::{
-    ConfusionMatrixAtThresholds, DetCurve, PrecisionRecallCurve, RocCurve, metric_at_thresholds,
+    ConfusionMatrixAtThresholds, Det, DetCurve, PrecisionRecall, PrecisionRecallCurve, Roc, RocCurve,
+    ThresholdCounts, metric_at_thresholds,
 };
-pub use retained::RetainedScores;
+pub use roc_auc::{MultiClass, RocAucScore};
 pub use trapezoid::auc;
+
+pub use crate::metrics::score::Average;

@@ -1,30 +1,41 @@
 //! Curves with a point for each distinct score.
 
 use super::problem::{Problem, Scratch, check_binary};
-use super::ranked::Passed;
-use super::retained::RetainedScores;
+use super::ranked::{Passed, precision};
 use crate::input::{ClassScores, Label, Partition};
+use crate::metrics::metric::metric;
 use crate::numeric::zeros;
-use crate::runtime::error::{Error, Result, Warning};
-use crate::runtime::warn;
-use crate::statistics::retained::from_retained_rows;
-
-#[inline(always)]
-pub(super) fn precision([negatives, positives]: Passed) -> f64 {
-    if negatives + positives == 0.0 { 0.0 } else { positives / (negatives + positives) }
-}
+use crate::runtime::error::{Error, Result};
+use crate::runtime::{Warning, warn};
+use crate::statistics::retained::{AllScores, RetainedScores};
 
 /// False positives, true positives and thresholds, from an infinite threshold that nothing passes.
 struct Points([Vec<f64>; 3]);
 
 impl Points {
+    /// The points for `pos_label` or its default, and the number of classes.
+    fn for_label(data: &ClassScores<'_>, pos_label: &Option<Label>) -> Result<(Self, usize)> {
+        data.in_exact_order(|data, scores| {
+            let problem = Problem::for_label(data, pos_label.as_ref())?;
+            Ok((Self::of(&problem)?.at_scores(scores), problem.classes()))
+        })
+    }
+
+    /// Turns thresholds that are ranks back into the `scores` at those ranks, if there are any.
+    fn at_scores(mut self, scores: Option<&[f64]>) -> Self {
+        if let Some(scores) = scores {
+            self.0[2][1..].iter_mut().for_each(|threshold| *threshold = scores[*threshold as usize]);
+        }
+        self
+    }
+
     fn of(problem: &Problem<'_>) -> Result<Self> {
         let mut scratch = Scratch::default();
         let ranked = problem.rank(0..1, &mut scratch)?;
         let column = || zeros::<f64>(ranked.len + 1, 1);
         let (mut negatives, mut positives, mut thresholds) = (column()?, column()?, column()?);
         thresholds[0] = f64::INFINITY;
-        let len = ranked.walk::<false, _>(1, |len, threshold, passed| {
+        let len = ranked.walk(false, 1, |len, threshold, passed| {
             ([negatives[len], positives[len]], thresholds[len]) = (passed, threshold);
             len + 1
         })?;
@@ -66,29 +77,37 @@ fn trimmed<const N: usize>(mut columns: [Vec<f64>; N]) -> [Vec<f64>; N] {
     columns
 }
 
-macro_rules! curve {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone)]
-        pub struct $name {
-            /// The positive class. By default 1, if the labels are among {0, 1} or {-1, 1}.
-            pub pos_label: Option<Label>,
-            /// Whether to leave out points that do not change the plotted curve.
-            pub drop_intermediate: bool,
-        }
-    };
+/// A ROC curve.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Roc {
+    /// The share of the negatives that score at least each threshold.
+    pub false_positive_rates: Vec<f64>,
+    /// The share of the positives that do.
+    pub true_positive_rates: Vec<f64>,
+    /// Falling, from infinity.
+    pub thresholds: Vec<f64>,
 }
 
-curve!(
-    /// False positive rates, true positive rates and falling thresholds, the first of them infinite.
-    ///
-    /// The rate of an absent class is NaN, with a warning.
-    RocCurve
-);
+metric! {
+    /// The ROC curve. The rate of an absent class is NaN, with a warning.
+    RocCurve {
+        /// The positive class. By default 1, if the labels are among {0, 1} or {-1, 1}.
+        pos_label: Option<Label> = None,
+        /// Whether to leave out points that do not change the plotted curve.
+        drop_intermediate: bool = true,
+    }: "roc_curve" -> Roc;
+    statistic: AllScores = |_| AllScores;
+    of_rows: Self::score;
+
+    fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
+        check_binary(earlier, batch, &self.pos_label)
+    }
+}
 
 impl RocCurve {
-    fn score(&self, data: &ClassScores<'_>) -> Result<[Vec<f64>; 3]> {
-        let mut points = Points::of(&Problem::for_label(data, self.pos_label.as_ref())?)?;
+    fn score(&self, data: &ClassScores<'_>) -> Result<Roc> {
+        let mut points = Points::for_label(data, &self.pos_label)?.0;
         if self.drop_intermediate {
             points = points.thinned(1, |[before, own, after]| {
                 (after[0] - own[0] != own[0] - before[0]) | (after[1] - own[1] != own[1] - before[1])
@@ -98,31 +117,50 @@ impl RocCurve {
             points.totals().into_iter().zip(&mut points.0).zip(["negative", "positive"])
         {
             if total <= 0.0 {
-                warn(Warning::Undefined(format!("y_true has no {class} sample, so their rate is NaN")));
+                warn(Warning::UndefinedRate { class });
             }
             counts.iter_mut().for_each(|count| *count /= if total > 0.0 { total } else { f64::NAN });
         }
-        Ok(trimmed(points.0))
+        let [false_positive_rates, true_positive_rates, thresholds] = trimmed(points.0);
+        Ok(Roc { false_positive_rates, true_positive_rates, thresholds })
     }
 }
 
-curve!(
-    /// Precisions, recalls and rising thresholds. The first two end with 1 and 0, which have no threshold.
-    ///
-    /// Without positives the recall is 1, with a warning.
-    #[derive(Default)]
-    PrecisionRecallCurve
-);
+/// A precision-recall curve.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct PrecisionRecall {
+    /// One for each threshold, and a last one of 1.
+    pub precisions: Vec<f64>,
+    /// One for each threshold, and a last one of 0.
+    pub recalls: Vec<f64>,
+    /// Rising.
+    pub thresholds: Vec<f64>,
+}
+
+metric! {
+    /// The precision-recall curve. Without positives the recall is 1, with a warning.
+    PrecisionRecallCurve {
+        /// The positive class. By default 1, if the labels are among {0, 1} or {-1, 1}.
+        pos_label: Option<Label> = None,
+        /// Whether to leave out points that do not change the plotted curve.
+        drop_intermediate: bool = false,
+    }: "precision_recall_curve" -> PrecisionRecall;
+    statistic: AllScores = |_| AllScores;
+    of_rows: Self::score;
+
+    fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
+        check_binary(earlier, batch, &self.pos_label)
+    }
+}
 
 impl PrecisionRecallCurve {
-    fn score(&self, data: &ClassScores<'_>) -> Result<[Vec<f64>; 3]> {
-        let points = Points::of(&Problem::for_label(data, self.pos_label.as_ref())?)?;
+    fn score(&self, data: &ClassScores<'_>) -> Result<PrecisionRecall> {
+        let points = Points::for_label(data, &self.pos_label)?.0;
         let points = if self.drop_intermediate { points.thinned(1, recall_changes) } else { points };
         let ([_, total], [mut precisions, mut recalls, mut thresholds]) = (points.totals(), points.0);
         if total == 0.0 {
-            warn(Warning::Suspicious(
-                "y_true has no positive sample, so recall is 1 at every threshold".into(),
-            ));
+            warn(Warning::NoPositives { consequence: "recall is 1 at every threshold" });
         }
         for (first, second) in precisions.iter_mut().zip(&mut recalls) {
             (*first, *second) =
@@ -131,23 +169,45 @@ impl PrecisionRecallCurve {
         (precisions[0], recalls[0]) = (1.0, 0.0);
         [&mut precisions, &mut recalls, &mut thresholds].into_iter().for_each(|column| column.reverse());
         thresholds.pop();
-        Ok(trimmed([precisions, recalls, thresholds]))
+        let [precisions, recalls, thresholds] = trimmed([precisions, recalls, thresholds]);
+        Ok(PrecisionRecall { precisions, recalls, thresholds })
     }
 }
 
-curve!(
-    /// False positive rates, false negative rates and rising thresholds. It needs exactly two classes.
-    #[derive(Default)]
-    DetCurve
-);
+/// A detection error tradeoff curve.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Det {
+    /// The share of the negatives that score at least each threshold.
+    pub false_positive_rates: Vec<f64>,
+    /// The share of the positives that do not.
+    pub false_negative_rates: Vec<f64>,
+    /// Rising.
+    pub thresholds: Vec<f64>,
+}
+
+metric! {
+    /// The detection error tradeoff curve. It needs exactly two classes.
+    DetCurve {
+        /// The positive class. By default 1, if the labels are among {0, 1} or {-1, 1}.
+        pos_label: Option<Label> = None,
+        /// Whether to leave out points that do not change the plotted curve.
+        drop_intermediate: bool = false,
+    }: "det_curve" -> Det;
+    statistic: AllScores = |_| AllScores;
+    of_rows: Self::score;
+
+    fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
+        check_binary(earlier, batch, &self.pos_label)
+    }
+}
 
 impl DetCurve {
-    fn score(&self, data: &ClassScores<'_>) -> Result<[Vec<f64>; 3]> {
-        let problem = Problem::for_label(data, self.pos_label.as_ref())?;
-        let points = Points::of(&problem)?;
+    fn score(&self, data: &ClassScores<'_>) -> Result<Det> {
+        let (points, classes) = Points::for_label(data, &self.pos_label)?;
         let mut points = if self.drop_intermediate { points.thinned(0, recall_changes) } else { points };
         let [negatives, positives] = points.totals();
-        if problem.classes() != 2 || negatives == 0.0 || positives == 0.0 {
+        if classes != 2 || negatives == 0.0 || positives == 0.0 {
             return Err(Error::input(
                 "y_true",
                 "must have two classes, each with some weight and one of them positive, for a DET curve",
@@ -163,38 +223,57 @@ impl DetCurve {
         }
         points.0[0].iter_mut().for_each(|count| *count /= negatives);
         points.0[1].iter_mut().for_each(|count| *count = (positives - *count) / positives);
-        Ok(trimmed(points.0))
+        let [false_positive_rates, false_negative_rates, thresholds] = trimmed(points.0);
+        Ok(Det { false_positive_rates, false_negative_rates, thresholds })
     }
 }
 
-/// True negatives, false positives, false negatives and true positives at each of the falling thresholds, and those.
-#[derive(Debug, Clone, Default)]
-pub struct ConfusionMatrixAtThresholds {
-    /// The positive class. By default 1, if the labels are among {0, 1} or {-1, 1}.
-    pub pos_label: Option<Label>,
+/// The confusion matrix at each distinct score.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ThresholdCounts {
+    /// The weight of the negatives below each threshold.
+    pub true_negatives: Vec<f64>,
+    /// That of the other negatives.
+    pub false_positives: Vec<f64>,
+    /// The weight of the positives below each threshold.
+    pub false_negatives: Vec<f64>,
+    /// That of the other positives.
+    pub true_positives: Vec<f64>,
+    /// Falling.
+    pub thresholds: Vec<f64>,
 }
 
-impl ConfusionMatrixAtThresholds {
-    fn score(&self, data: &ClassScores<'_>) -> Result<[Vec<f64>; 5]> {
-        let mut points = Points::of(&Problem::for_label(data, self.pos_label.as_ref())?)?;
+metric! {
+    /// The confusion matrix of the predictions `score >= threshold`, for each distinct score.
+    ConfusionMatrixAtThresholds {
+        /// The positive class. By default 1, if the labels are among {0, 1} or {-1, 1}.
+        pos_label: Option<Label> = None,
+    }: "confusion_matrix_at_thresholds" -> ThresholdCounts;
+    statistic: AllScores = |_| AllScores;
+    of_rows: |metric, data| {
+        let (mut points, _) = Points::for_label(data, &metric.pos_label)?;
         points.0.iter_mut().for_each(|column| _ = column.remove(0));
-        let [rejected, missed] = [0, 1].map(|class| {
+        let below = |class: usize| {
             let (total, mut rest) = (points.totals()[class], zeros::<f64>(points.0[class].len(), 1)?);
             rest.iter_mut().zip(&points.0[class]).for_each(|(rest, passed)| *rest = total - passed);
             Ok::<_, Error>(rest)
-        });
-        let [false_alarms, hits, thresholds] = trimmed(points.0);
-        Ok([rejected?, false_alarms, missed?, hits, thresholds])
+        };
+        let (true_negatives, false_negatives) = (below(0)?, below(1)?);
+        let [false_positives, true_positives, thresholds] = trimmed(points.0);
+        Ok(ThresholdCounts { true_negatives, false_positives, false_negatives, true_positives, thresholds })
+    };
+
+    fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
+        check_binary(earlier, batch, &self.pos_label)
     }
 }
 
-from_retained_rows!(
-    ClassScores, RetainedScores:
-    RocCurve => [Vec<f64>; 3] where |curve: &Self, data| check_binary(data, &curve.pos_label),
-    PrecisionRecallCurve => [Vec<f64>; 3] where |curve: &Self, data| check_binary(data, &curve.pos_label),
-    DetCurve => [Vec<f64>; 3] where |curve: &Self, data| check_binary(data, &curve.pos_label),
-    ConfusionMatrixAtThresholds => [Vec<f64>; 5] where |curve: &Self, data| check_binary(data, &curve.pos_label),
-);
+/// The weight of the samples other than 1, and of those of label 1, that pass each threshold; and the falling
+/// thresholds. The first point is that of an infinite threshold.
+pub fn binary_counts(data: &ClassScores<'_>) -> Result<[Vec<f64>; 3]> {
+    Points::for_label(data, &Some(1.into())).map(|(points, _)| points.0)
+}
 
 /// `metric` of the predictions `score >= threshold` for each distinct score from the top, and those thresholds.
 ///
@@ -207,13 +286,13 @@ pub fn metric_at_thresholds<T, E: From<Error>>(
     mut metric: impl FnMut(&[bool]) -> std::result::Result<T, E>,
 ) -> std::result::Result<(Vec<T>, Vec<f64>), E> {
     data.rows()?;
-    // What the truth may hold is for `metric` to say.
-    let truth = Partition::new(&data.truth, "y_true")?;
-    let Points([.., mut thresholds]) = Points::of(&Problem::binary(data, truth, &1.into())?)?;
+    let ranked = |data: &ClassScores<'_>, scores: Option<&[f64]>| {
+        // What the truth may hold is for `metric` to say.
+        let points = Points::of(&Problem::binary(data, Partition::new(&data.truth, "y_true")?, &1.into())?)?;
+        Ok((data.scores.to_vec()?, points.0[2][1..].to_vec(), points.at_scores(scores)))
+    };
+    let (ranks, cuts, Points([.., mut thresholds])) = data.in_exact_order(ranked)?;
     thresholds.remove(0);
-    let scores = data.scores.lend_rows(0..data.scores.rows(), &mut vec![]).to_vec();
-    let values = thresholds
-        .iter()
-        .map(|threshold| metric(&scores.iter().map(|score| score >= threshold).collect::<Vec<_>>()));
+    let values = cuts.iter().map(|cut| metric(&ranks.iter().map(|rank| rank >= cut).collect::<Vec<_>>()));
     Ok((values.collect::<std::result::Result<_, E>>()?, thresholds))
 }

@@ -3,12 +3,16 @@
 use std::ops::Range;
 
 use super::ranked::Ranked;
-use crate::input::{BLOCK_VALUES, ClassScores, Label, Matrix, Partition, Values, Weights, positive_label};
+use crate::input::{
+    BLOCK_VALUES, ClassScores, Indicator, Label, Matrix, Partition, Values, Weights, class_columns,
+    positive_label,
+};
 use crate::numeric::grown;
 use crate::numeric::simd::vectorised;
 use crate::runtime::checkpoint;
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::{Error, Result, same_size};
+use crate::statistics::retained::RetainedScores;
 
 /// Which scores belong to positives.
 pub enum Truth<'a> {
@@ -60,16 +64,16 @@ impl<'a> Problem<'a> {
     /// [`binary`](Self::binary) for `pos_label` or its default.
     pub fn for_label(data: &'a ClassScores<'_>, pos_label: Option<&Label>) -> Result<Self> {
         let classes = data.classes()?;
-        let positive = positive_label(pos_label, &classes.labels())?;
+        let positive = positive_label(pos_label, data.all_classes.unwrap_or(&classes.labels()))?;
         Self::binary(data, classes, &positive)
     }
 
     /// `None` unless the data is multilabel.
     pub fn multilabel(data: &ClassScores<'a>) -> Result<Option<Self>> {
-        let Some(indicator @ Matrix::Dense(values)) = data.truth.indicator() else { return Ok(None) };
+        let Some(Matrix::Dense(values)) = data.truth.indicator() else { return Ok(None) };
         data.rows()?;
         same_size("columns", (data.name, data.scores.columns()), ("y_true", values.columns()))?;
-        indicator.check_indicator("y_true")?;
+        Indicator::new(values, "y_true").check()?;
         Self::new(data, Truth::Indicator(values)).map(Some)
     }
 
@@ -98,7 +102,7 @@ impl<'a> Problem<'a> {
                 Truth::Indicator(values) => {
                     let flags = values.lend(rows.clone(), columns.clone(), truth);
                     vectorised!(_ => for (positive, &flag) in positive.iter_mut().zip(flags) {
-                        *positive = flag != 0.0;
+                        *positive = flag > 0.0;
                     });
                 }
                 Truth::Classes(classes, own) if width == 1 => {
@@ -139,10 +143,26 @@ impl<'a> Problem<'a> {
     }
 }
 
-/// Refuses a batch for which [`Problem::for_label`] would fail whatever the other batches hold.
-pub fn check_binary(data: &ClassScores<'_>, pos_label: &Option<Label>) -> Result<()> {
+/// Refuses a batch for which [`Problem::for_label`] would fail whatever later batches hold.
+pub fn check_binary(
+    earlier: &RetainedScores,
+    batch: &RetainedScores,
+    pos_label: &Option<Label>,
+) -> Result<()> {
+    let data = batch.view();
     data.scores.check_one_column(data.name)?;
-    positive_label(pos_label.as_ref(), &data.classes()?.labels()).map(drop)
+    positive_label(pos_label.as_ref(), &batch.classes_with(earlier)).map(drop)
+}
+
+/// Refuses scores that cannot be one column for two classes, or one for each of more, whatever classes follow.
+pub fn check_columns_for(classes: &[Label], data: &ClassScores<'_>) -> Result<()> {
+    match data.scores.columns() {
+        columns if classes.len() > columns.max(2) => {
+            class_columns(classes, None, (data.name, columns)).map(drop)
+        }
+        2 if data.truth.indicator().is_none() => data.scores.check_one_column(data.name),
+        _ => Ok(()),
+    }
 }
 
 #[inline(always)]

@@ -11,6 +11,9 @@ use crate::runtime::error::{Error, Result};
 /// The weight of the negatives and of the positives that score at least a threshold.
 pub type Passed = [f64; 2];
 
+/// A plain sum of more weights could err by more than 1e-10.
+const PLAIN_SUM_ROWS: usize = 1 << 19;
+
 /// Filled with [`push`](Self::push), then [`sort`](Self::sort)ed, then [`walk`](Self::walk)ed; and so again.
 #[derive(Default)]
 pub struct Ranked {
@@ -98,17 +101,15 @@ impl Ranked {
         sort(back)
     }
 
-    /// Visits each distinct score from the top. Unless `PRECISE`, weights are summed plainly in
-    /// the order of the rows, so that a curve bends exactly where scikit-learn's does.
-    pub fn walk<const PRECISE: bool, T>(
-        &self,
-        state: T,
-        visit: impl FnMut(T, f64, Passed) -> T,
-    ) -> Result<T> {
-        if self.keys.is_empty() {
-            self.walk_samples::<PRECISE, T>(state, visit)
-        } else {
+    /// Visits each distinct score from the top. Unless it is to be `precise`, the weights of few rows are
+    /// summed plainly in their order, so that a curve bends exactly where scikit-learn's does.
+    pub fn walk<T>(&self, precise: bool, state: T, visit: impl FnMut(T, f64, Passed) -> T) -> Result<T> {
+        if !self.keys.is_empty() {
             Ok(self.walk_keys(state, visit))
+        } else if precise || self.len > PLAIN_SUM_ROWS {
+            self.walk_samples::<true, T>(state, visit)
+        } else {
+            self.walk_samples::<false, T>(state, visit)
         }
     }
 
@@ -170,4 +171,9 @@ impl Ranked {
 fn split(weight: f64, positive: bool) -> Passed {
     let of_positive = weight * f64::from(positive);
     [weight - of_positive, of_positive]
+}
+
+#[inline(always)]
+pub fn precision([negatives, positives]: Passed) -> f64 {
+    if negatives + positives == 0.0 { 0.0 } else { positives / (negatives + positives) }
 }

@@ -2,16 +2,15 @@
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-use super::columns::{Columns, Single};
-use super::indicator::CellLoss;
-use super::sums::{ClassLosses, Extent, Pass, RowLoss, Rows};
-use crate::input::{ClassScores, Label, Weights};
+use crate::input::{Label, Weights};
+use crate::metrics::metric::metric;
 use crate::numeric::real::Real;
 use crate::numeric::wide::Wide;
-use crate::runtime::error::Result;
+use crate::statistics::class_losses::{ClassLoss, Columns, RowLanes, RowLoss, Single};
 
 /// Probabilities are kept this far from 0 and 1.
-struct Clipped(f64);
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Clipped(f64);
 
 impl Clipped {
     #[inline(always)]
@@ -30,66 +29,56 @@ impl RowLoss for Clipped {
     }
 
     #[inline(always)]
-    fn multiclass<S: Simd>(&self, rows: Rows<'_, S>) -> f64x8<S> {
+    fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S> {
         self.surprise(rows.own())
     }
-}
 
-impl CellLoss for Clipped {
     #[inline(always)]
     fn cell<S: Simd>(&self, probability: f64x8<S>, is_true: mask64x8<S>) -> f64x8<S> {
         is_true.select(self.surprise(probability), probability.constant(0.0))
     }
-}
 
-fn columns(labels: &Option<Vec<Label>>) -> Columns<'_> {
-    Columns::of_probabilities(labels, Single::Greater)
-}
-
-/// The mean of `-ln p`, where `p` is the probability of the true class, clipped at its type's epsilon.
-#[derive(Debug, Clone)]
-pub struct LogLoss {
-    /// If false, the sum.
-    pub normalize: bool,
-    /// All classes; needed if the truth lacks some.
-    pub labels: Option<Vec<Label>>,
-}
-
-impl LogLoss {
-    fn losses(&self, data: &ClassScores<'_>, extent: Extent) -> Result<ClassLosses> {
-        Pass { loss: Clipped(data.scores.epsilon), columns: columns(&self.labels), weigh_classes: false }
-            .run_on_any_truth(data, extent)
-    }
-
-    fn score(&self, losses: &ClassLosses) -> Result<f64> {
-        Weights::mean_or_sum(losses.total(columns(&self.labels))?, self.normalize)
+    fn clipped(&self, clipping: f64) -> Self {
+        Self(clipping)
     }
 }
 
-/// `1 - log loss / log loss of the class frequencies`. At most 1.
-///
-/// A constant target scores 1 if predicted with certainty and else 0. A single sample gives NaN and a warning.
-#[derive(Debug, Clone, Default)]
-pub struct D2LogLossScore {
-    /// All classes; needed if the truth lacks some.
-    pub labels: Option<Vec<Label>>,
+fn cross_entropy(labels: &Option<Vec<Label>>, weigh_classes: bool) -> ClassLoss<Clipped> {
+    ClassLoss {
+        loss: Clipped(f64::EPSILON),
+        columns: Columns::of_probabilities(labels, Single::Greater),
+        weigh_classes,
+    }
 }
 
-impl D2LogLossScore {
-    fn losses(&self, data: &ClassScores<'_>, extent: Extent) -> Result<ClassLosses> {
-        Pass { loss: Clipped(data.scores.epsilon), columns: columns(&self.labels), weigh_classes: true }
-            .run_on_any_truth(data, extent)
-    }
+metric! {
+    /// The mean of `-ln p`, where `p` is the probability of the true class, clipped at its type's epsilon.
+    LogLoss {
+        /// If false, the sum.
+        normalize: bool = true,
+        /// All classes; needed if the truth lacks some.
+        labels: Option<Vec<Label>> = None,
+    }: "log_loss" -> f64;
+    statistic: ClassLoss<Clipped> = |metric| cross_entropy(&metric.labels, false);
+    of_sums: |metric, losses| Weights::mean_or_sum(losses.total(&metric.statistic().columns)?, metric.normalize);
+}
 
-    fn score(&self, losses: &ClassLosses) -> Result<f64> {
+metric! {
+    /// `1 - log loss / log loss of the class frequencies`. At most 1.
+    ///
+    /// A constant target scores 1 if predicted with certainty and else 0. A single sample gives NaN and a warning.
+    D2LogLossScore {
+        /// All classes; needed if the truth lacks some.
+        labels: Option<Vec<Label>> = None,
+    }: "d2_log_loss_score" -> f64;
+    statistic: ClassLoss<Clipped> = |metric| cross_entropy(&metric.labels, true);
+    of_sums: |metric, losses| {
         // Negative weights can give a class a frequency outside (0, 1), which is clipped too.
         let surprise = |own: Wide, others: Wide| match (own + others).ln_ratio(own, others) {
             surprise if surprise.value().is_nan() => own * -f64::EPSILON.ln(),
             surprise => own * surprise.at_least(0.0),
         };
         // Clipping leaves a certain prediction a loss of about epsilon.
-        losses.explained(columns(&self.labels), 1.5 * losses.epsilon, surprise)
-    }
+        losses.explained(&metric.statistic().columns, 1.5 * losses.epsilon, surprise)
+    };
 }
-
-from_class_losses!(LogLoss: ClassLosses, D2LogLossScore: ClassLosses);

@@ -2,36 +2,62 @@
 
 use fearless_simd::prelude::*;
 
-use super::ranks::Ranks;
-use super::rows::{Relevance, Row, RowScore};
+use super::mean::mean;
+use crate::metrics::metric::metric;
+use crate::metrics::options::require;
 use crate::numeric::simd::largest_magnitude;
 use crate::numeric::wide::scale_towards;
 use crate::numeric::{two_sum, zeros};
-use crate::runtime::error::{Error, Result};
+use crate::runtime::error::Result;
+use crate::statistics::row_means::{Ranks, Relevance, Row, RowScore, RowScores};
 
-/// The mean over rows of the sum of `relevance / log(place + 1)`, with places from 1.
-#[derive(Debug, Clone, Copy)]
-pub struct DcgScore {
-    /// Counts only this many places; at least 1.
-    pub k: Option<usize>,
-    /// The base of the logarithm; positive.
-    pub log_base: f64,
-    /// Whether, of tied items, the later simply comes first.
-    pub ignore_ties: bool,
+metric! {
+    /// The mean over rows of the sum of `relevance / log(place + 1)`, with places from 1.
+    DcgScore {
+        /// Counts only this many places; at least 1.
+        k: Option<usize> = None,
+        /// The base of the logarithm; positive.
+        log_base: f64 = 2.0,
+        /// Whether, of tied items, the later simply comes first.
+        ignore_ties: bool = false,
+    }: "dcg_score" -> f64;
+    statistic: RowScores<Gain> = |&Self { k, log_base, ignore_ties }| RowScores(Gain { k, log_base, ignore_ties });
+    of_sums: |_, rows| mean(rows);
+
+    fn check(&self) -> Result<()> {
+        require(self.log_base > 0.0 && self.log_base.is_finite(), "log_base", "positive and finite", self.log_base)?;
+        require(self.k != Some(0), "k", "at least 1", 0)
+    }
 }
 
-/// The mean over rows of [`DcgScore`] divided by that of the best order. In [0, 1].
-///
-/// A row with nothing relevant scores 0. Negative relevance is refused.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct NdcgScore {
-    /// Counts only this many places; at least 1.
-    pub k: Option<usize>,
-    /// Whether, of tied items, the later simply comes first.
-    pub ignore_ties: bool,
+metric! {
+    /// The mean over rows of [`DcgScore`] divided by that of the best order. In [0, 1].
+    ///
+    /// A row with nothing relevant scores 0. Negative relevance is refused.
+    NdcgScore {
+        /// Counts only this many places; at least 1.
+        k: Option<usize> = None,
+        /// Whether, of tied items, the later simply comes first.
+        ignore_ties: bool = false,
+    }: "ndcg_score" -> f64;
+    statistic: RowScores<Normalised> = |&Self { k, ignore_ties }| {
+        RowScores(Normalised(Gain { k, log_base: 2.0, ignore_ties }))
+    };
+    of_sums: |_, rows| mean(rows);
+
+    fn check(&self) -> Result<()> {
+        require(self.k != Some(0), "k", "at least 1", 0)
+    }
 }
 
-struct Discounts {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Gain {
+    k: Option<usize>,
+    log_base: f64,
+    ignore_ties: bool,
+}
+
+pub struct Discounts {
     each: Vec<f64>,
     /// The sum of those before each place, in two parts.
     before: Vec<[f64; 2]>,
@@ -39,13 +65,7 @@ struct Discounts {
 }
 
 impl Discounts {
-    fn new(DcgScore { k, log_base, ignore_ties }: DcgScore, items: usize) -> Result<Self> {
-        if k == Some(0) {
-            return Err(Error::parameter("k", "at least 1", 0));
-        }
-        if !(log_base > 0.0 && log_base.is_finite()) {
-            return Err(Error::parameter("log_base", "positive and finite", log_base));
-        }
+    fn new(Gain { k, log_base, ignore_ties }: Gain, items: usize) -> Result<Self> {
         let (mut each, mut before) = (zeros::<f64>(items, 1)?, zeros::<[f64; 2]>(items + 1, 1)?);
         for place in 0..items {
             if k.is_none_or(|k| place < k) {
@@ -87,44 +107,66 @@ impl Discounts {
     }
 }
 
-impl RowScore for Discounts {
+impl RowScore for Gain {
     const RELEVANCE: Relevance = Relevance::Any;
+    type Prepared = Discounts;
+
+    fn prepare(&self, items: usize) -> Result<Discounts> {
+        Discounts::new(*self, items)
+    }
 
     #[inline(always)]
-    fn of<S: Simd>(&self, simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
-        self.gain(simd, row, 1.0, self.ignore_ties, ranks)
+    fn of<S: Simd>(discounts: &Discounts, simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
+        discounts.gain(simd, row, 1.0, discounts.ignore_ties, ranks)
     }
 }
 
-struct Normalised(Discounts);
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Normalised(Gain);
 
 impl RowScore for Normalised {
     const RELEVANCE: Relevance = Relevance::NonNegative;
+    type Prepared = Discounts;
+
+    fn prepare(&self, items: usize) -> Result<Discounts> {
+        Discounts::new(self.0, items)
+    }
 
     #[inline(always)]
-    fn of<S: Simd>(&self, simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
+    fn of<S: Simd>(discounts: &Discounts, simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
         let scale = match largest_magnitude(&row.relevance[..row.items]) {
             0.0 => return Ok(0.0),
             1e-200..1e200 => 1.0,
             largest => scale_towards(largest, 0),
         };
-        let best = self.0.gain(simd, Row { scores: row.relevance, ..row }, scale, true, ranks)?;
-        Ok((self.0.gain(simd, row, scale, self.0.ignore_ties, ranks)? / best).min(1.0))
+        let best = discounts.gain(simd, Row { scores: row.relevance, ..row }, scale, true, ranks)?;
+        Ok((discounts.gain(simd, row, scale, discounts.ignore_ties, ranks)? / best).min(1.0))
     }
 }
 
-/// The mean over rows of `1 / place` of the first item whose relevance is not zero. In [0, 1].
-///
-/// A row with none scores 0.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct MeanReciprocalRank;
+metric! {
+    /// The mean over rows of `1 / place` of the first item whose relevance is not zero. In [0, 1].
+    ///
+    /// A row with none scores 0.
+    MeanReciprocalRank {}: "mean_reciprocal_rank" -> f64;
+    statistic: RowScores<ReciprocalRank> = |_| RowScores(ReciprocalRank);
+    of_sums: |_, rows| mean(rows);
+}
 
-impl RowScore for MeanReciprocalRank {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ReciprocalRank;
+
+impl RowScore for ReciprocalRank {
     const RELEVANCE: Relevance = Relevance::Any;
     const LEAST_ITEMS: usize = 1;
+    type Prepared = ();
+
+    fn prepare(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
 
     #[inline(always)]
-    fn of<S: Simd>(&self, simd: S, row: Row<'_>, _: &mut Ranks) -> Result<f64> {
+    fn of<S: Simd>((): &(), simd: S, row: Row<'_>, _: &mut Ranks) -> Result<f64> {
         let [above, tied, relevant] = row.around(simd, row.best_relevant(simd, 1.0));
         // `chance` is that the tie's first `taken` items are all irrelevant.
         let (mut expected, mut chance, mut taken) = (0.0, f64::from(relevant > 0.0), 0.0);
@@ -136,9 +178,3 @@ impl RowScore for MeanReciprocalRank {
         Ok(expected)
     }
 }
-
-mean_over_rows!(
-    DcgScore: |metric, items| Discounts::new(*metric, items),
-    NdcgScore: |&Self { k, ignore_ties }, items| Discounts::new(DcgScore { k, log_base: 2.0, ignore_ties }, items).map(Normalised),
-    MeanReciprocalRank: |metric, _| Ok(*metric),
-);

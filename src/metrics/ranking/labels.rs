@@ -2,36 +2,59 @@
 
 use fearless_simd::prelude::*;
 
-use super::ranks::Ranks;
-use super::rows::{Relevance, Row, RowScore};
+use super::mean::mean;
+use crate::metrics::metric::metric;
 use crate::runtime::error::Result;
+use crate::statistics::row_means::{Ranks, Relevance, Row, RowScore, RowScores};
 
-/// The mean number of top-scored labels that it takes to cover all true ones. Relevance must be 0 or 1.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct CoverageError;
+metric! {
+    /// The mean number of top-scored labels that it takes to cover all true ones. Relevance must be 0 or 1.
+    CoverageError {}: "coverage_error" -> f64;
+    statistic: RowScores<Coverage> = |_| RowScores(Coverage);
+    of_sums: |_, rows| mean(rows);
+}
 
-impl RowScore for CoverageError {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Coverage;
+
+impl RowScore for Coverage {
     const RELEVANCE: Relevance = Relevance::ZeroOrOne;
+    type Prepared = ();
+
+    fn prepare(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
 
     #[inline(always)]
-    fn of<S: Simd>(&self, simd: S, row: Row<'_>, _: &mut Ranks) -> Result<f64> {
+    fn of<S: Simd>((): &(), simd: S, row: Row<'_>, _: &mut Ranks) -> Result<f64> {
         let [above, tied, _] = row.around(simd, -row.best_relevant(simd, -1.0));
         Ok(above + tied)
     }
 }
 
-/// For each true label, the share of true ones among those that score at least as much, averaged. In (0, 1].
-///
-/// A sample with no true label scores 1. Relevance must be 0 or 1.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct LabelRankingAveragePrecisionScore;
+metric! {
+    /// For each true label, the share of true ones among those that score at least as much, averaged. In (0, 1].
+    ///
+    /// A sample with no true label scores 1. Relevance must be 0 or 1.
+    LabelRankingAveragePrecisionScore {}: "label_ranking_average_precision_score" -> f64;
+    statistic: RowScores<RankedPrecision> = |_| RowScores(RankedPrecision);
+    of_sums: |_, rows| mean(rows);
+}
 
-impl RowScore for LabelRankingAveragePrecisionScore {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct RankedPrecision;
+
+impl RowScore for RankedPrecision {
     const RELEVANCE: Relevance = Relevance::ZeroOrOne;
     const LEAST_ITEMS: usize = 1;
+    type Prepared = ();
+
+    fn prepare(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
 
     #[inline(always)]
-    fn of<S: Simd>(&self, simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
+    fn of<S: Simd>((): &(), simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
         let (mut found, mut sum) = (0.0, 0.0);
         for (place, size, relevant) in ranks.ties(simd, row.scores, &row.relevance[..row.items])? {
             found += relevant;
@@ -41,17 +64,28 @@ impl RowScore for LabelRankingAveragePrecisionScore {
     }
 }
 
-/// The share of pairs of a true and a false label in which the false one scores at least as much. In [0, 1].
-///
-/// A sample without such pairs scores 0. Relevance must be 0 or 1.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct LabelRankingLoss;
+metric! {
+    /// The share of pairs of a true and a false label in which the false one scores at least as much. In [0, 1].
+    ///
+    /// A sample without such pairs scores 0. Relevance must be 0 or 1.
+    LabelRankingLoss {}: "label_ranking_loss" -> f64;
+    statistic: RowScores<Misorderings> = |_| RowScores(Misorderings);
+    of_sums: |_, rows| mean(rows);
+}
 
-impl RowScore for LabelRankingLoss {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Misorderings;
+
+impl RowScore for Misorderings {
     const RELEVANCE: Relevance = Relevance::ZeroOrOne;
+    type Prepared = ();
+
+    fn prepare(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
 
     #[inline(always)]
-    fn of<S: Simd>(&self, simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
+    fn of<S: Simd>((): &(), simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
         let (mut found, mut wrong) = (0.0, 0.0);
         for (place, size, relevant) in ranks.ties(simd, row.scores, &row.relevance[..row.items])? {
             found += relevant;
@@ -60,9 +94,3 @@ impl RowScore for LabelRankingLoss {
         Ok(if wrong == 0.0 { 0.0 } else { wrong / (found * (row.items as f64 - found)) })
     }
 }
-
-mean_over_rows!(
-    CoverageError: |metric, _| Ok(*metric),
-    LabelRankingAveragePrecisionScore: |metric, _| Ok(*metric),
-    LabelRankingLoss: |metric, _| Ok(*metric),
-);

@@ -1,281 +1,67 @@
-//! Tweedie deviances, without the cancellation of their textbook form.
-//!
-//! With `q = 2 - power` and `L = ln(y / p)`, the deviance is `2 p^q g(L)`, where
-//! `g(L) = ((e^(qL) - 1) / q - (e^L - 1)) / (q - 1) = sum over j >= 2 of (1 + q + ... + q^(j-2)) L^j / j!`.
+//! Tweedie deviances.
 
-use serde::{Deserialize, Serialize};
-
-use super::Targets;
-use super::fold::{Formula, Sums};
-use super::losses::{Loss, LossSums, Squared};
-use super::moments::{Moments, Residuals};
-use crate::input::Weights;
+use crate::metrics::metric::metric;
+use crate::metrics::options::require;
 use crate::metrics::score::{explained_share, too_few};
-use crate::numeric::real::Real;
 use crate::numeric::wide::Wide;
-use crate::runtime::error::{Error, Result};
-use crate::statistics::summary::{Metric, Summary};
+use crate::runtime::error::Result;
+use crate::statistics::regression::deviance::{ExplainedDeviance, TotalDeviance};
+use crate::statistics::regression::losses::LossSums;
 
-const GENERAL: u8 = 0;
-const POISSON: u8 = 1;
-const GAMMA: u8 = 2;
-
-#[derive(Clone, Copy)]
-struct Deviance<const FORM: u8> {
-    q: f64,
-    /// `g(L) / L^2` near a perfect fit, and the `|L|` below which that is exact to 1e-14.
-    series: [f64; 4],
-    near: f64,
+fn check_power(power: f64) -> Result<()> {
+    require(power.is_finite() && !(power > 0.0 && power < 1.0), "power", "at most 0 or at least 1", power)
 }
 
-impl<const FORM: u8> Deviance<FORM> {
-    fn new(power: f64) -> Self {
-        let q = 2.0 - power;
-        let series =
-            [1.0 / 2.0, (1.0 + q) / 6.0, (1.0 + q + q * q) / 24.0, (1.0 + q) * (1.0 + q * q) / 120.0];
-        Self { q, series, near: 1e-3 / q.abs().max(1.0) }
-    }
+fn mean(sums: &LossSums) -> Result<f64> {
+    Ok(sums.means()?.sum::<Wide>().value())
+}
 
-    /// `gap` is `truth - predicted`, which the caller may know better than those two do.
-    #[inline(always)]
-    fn between<R: Real>(&self, truth: R, predicted: R, gap: R) -> R {
-        let (q, zero, undefined) = (self.q, truth.constant(0.0), truth.constant(f64::NAN));
-        let (log, near) = (truth.ln_ratio(predicted, gap), truth.constant(self.near));
-        let series = log * log * log.polynomial(&self.series);
-        let (for_positive, for_zero_or_less) = match FORM {
-            POISSON => (log.magnitude().if_below(near, predicted * series, truth * log - gap), predicted),
-            GAMMA => (log.magnitude().if_below(near, series, gap / predicted - log), undefined),
-            _ => {
-                let (ratio, excess) = (truth / predicted, gap / predicted);
-                // Two equal forms; each divides by what the other cannot.
-                let far = if q < 0.5 {
-                    ((log * q).exponential().1 * q.recip() - excess) * (q - 1.0).recip()
-                } else {
-                    (ratio * (log * (q - 1.0)).exponential().1 * (q - 1.0).recip() - excess) * q.recip()
-                };
-                let scale = (predicted.ln() * q).exponential().0;
-                let at_zero =
-                    if q > 0.0 { scale * (ratio * (1.0 - q).recip() + q.recip()) } else { undefined };
-                (scale * log.magnitude().if_below(near, series, far), at_zero)
-            }
-        };
-        let for_zero_or_less = if FORM == GENERAL && q > 2.0 {
-            for_zero_or_less
-        } else {
-            truth.if_below(zero, undefined, for_zero_or_less + truth)
-        };
-        zero.if_below(predicted, zero.if_below(truth, for_positive, for_zero_or_less) * 2.0, undefined)
+metric! {
+    /// The mean Tweedie deviance of one output: squared error at power 0, Poisson at 1, gamma at 2.
+    ///
+    /// Unless the power is 0, predictions must be positive. The truth must be non-negative from
+    /// power 1, and positive from power 2.
+    MeanTweedieDeviance {
+        /// At most 0 or at least 1, since no distribution exists between them.
+        power: f64 = 0.0,
+    }: "mean_tweedie_deviance" -> f64;
+    statistic: TotalDeviance = |metric| TotalDeviance(metric.power);
+    of_sums: |_, sums| mean(sums);
+
+    fn check(&self) -> Result<()> {
+        check_power(self.power)
     }
 }
 
-impl<const FORM: u8> Loss for Deviance<FORM> {
-    #[inline(always)]
-    fn of<R: Real>(&self, truth: R, predicted: R) -> R {
-        self.between(truth, predicted, truth - predicted)
-    }
-
-    fn check_domain(&self, data: &Targets<'_>) -> Result<()> {
-        if self.q <= 0.0 {
-            data.truth.check_domain("y_true", "positive for a power of 2 or more", |value| value > 0.0)?;
-        } else if self.q <= 1.0 {
-            data.truth
-                .check_domain("y_true", "non-negative for a power of 1 or more", |value| value >= 0.0)?;
-        }
-        data.predicted.check_domain("y_pred", "positive for a power other than 0", |value| value > 0.0)
-    }
+metric! {
+    /// The mean of `2 (y ln(y / p) - y + p)`, for `y >= 0` and `p > 0`.
+    MeanPoissonDeviance {}: "mean_poisson_deviance" -> f64;
+    statistic: TotalDeviance = |_| TotalDeviance(1.0);
+    of_sums: |_, sums| mean(sums);
 }
 
-/// A loss against one constant prediction.
-struct Against<L>(L, f64);
-
-impl<L: Loss> Loss for Against<L> {
-    #[inline(always)]
-    fn of<R: Real>(&self, truth: R, _: R) -> R {
-        self.0.of(truth, truth.constant(self.1))
-    }
+metric! {
+    /// The mean of `2 (ln(p / y) + y / p - 1)`, for `y > 0` and `p > 0`.
+    MeanGammaDeviance {}: "mean_gamma_deviance" -> f64;
+    statistic: TotalDeviance = |_| TotalDeviance(2.0);
+    of_sums: |_, sums| mean(sums);
 }
 
-/// Evaluates `$body` with the loss of a valid `$power`.
-macro_rules! with_deviance {
-    ($power:expr, $loss:ident => $body:expr) => {
-        match $power {
-            0.0 => {
-                let $loss = Squared;
-                $body
-            }
-            1.0 => {
-                let $loss = Deviance::<POISSON>::new(1.0);
-                $body
-            }
-            2.0 => {
-                let $loss = Deviance::<GAMMA>::new(2.0);
-                $body
-            }
-            power => {
-                let $loss = Deviance::<GENERAL>::new(power);
-                $body
-            }
-        }
+metric! {
+    /// `1 - D(y, p) / D(y, mean y)` for the deviance `D` of [`MeanTweedieDeviance`]. At most 1.
+    ///
+    /// A constant target scores 1 if predicted exactly and else 0. A single sample gives NaN and a warning.
+    D2TweedieScore {
+        /// At most 0 or at least 1, since no distribution exists between them.
+        power: f64 = 0.0,
+    }: "d2_tweedie_score" -> f64;
+    statistic: ExplainedDeviance = |metric| ExplainedDeviance(metric.power);
+    of_sums: |_, sums| {
+        let (rows, loss, null) = sums.means()?;
+        Ok(if too_few(rows, "D2") { f64::NAN } else { explained_share(loss, null).value() })
     };
-}
 
-fn deviance_sums(power: f64, data: &Targets<'_>) -> Result<LossSums> {
-    if !power.is_finite() || (power > 0.0 && power < 1.0) {
-        return Err(Error::parameter("power", "at most 0 or at least 1", power));
-    }
-    data.truth.check_one_column("y_true")?;
-    with_deviance!(power, loss => LossSums::of(&loss, data))
-}
-
-/// The mean Tweedie deviance of one output: squared error at power 0, Poisson at 1, gamma at 2.
-///
-/// Unless the power is 0, predictions must be positive. The truth must be non-negative from
-/// power 1, and positive from power 2.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct MeanTweedieDeviance {
-    /// Refused between 0 and 1, where no distribution exists.
-    pub power: f64,
-}
-
-/// The mean of `2 (y ln(y / p) - y + p)`, for `y >= 0` and `p > 0`.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct MeanPoissonDeviance;
-
-/// The mean of `2 (ln(p / y) + y / p - 1)`, for `y > 0` and `p > 0`.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct MeanGammaDeviance;
-
-macro_rules! mean_deviance {
-    ($($name:ty: $power:expr),*) => {$(
-        impl Metric for $name {
-            type Data<'a> = Targets<'a>;
-            type Summary = LossSums;
-            type Output = f64;
-
-            fn summarise(&self, data: &Targets<'_>) -> Result<LossSums> {
-                deviance_sums($power(self), data)
-            }
-
-            fn finish(&self, sums: &LossSums) -> Result<f64> {
-                Ok(sums.means()?.sum::<Wide>().value())
-            }
-        }
-    )*};
-}
-
-mean_deviance!(MeanTweedieDeviance: |metric: &Self| metric.power, MeanPoissonDeviance: |_| 1.0, MeanGammaDeviance: |_| 2.0);
-
-/// The deviance of the predictions, and that of the truth from its own mean.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct DevianceSums {
-    power: f64,
-    model: LossSums,
-    moments: Moments,
-    null: Wide,
-}
-
-/// A mean as its anchor and the rest.
-fn mean(sums: &Sums<4>) -> (f64, Wide) {
-    (sums.anchor[0], sums.terms[0] / sums.weight)
-}
-
-/// The best constant prediction; a mean that is not positive can only be approached.
-fn constant(power: f64, (anchor, rest): (f64, Wide)) -> f64 {
-    if power == 0.0 { (rest + anchor).value() } else { (rest + anchor).value().max(f64::MIN_POSITIVE) }
-}
-
-/// What a group's deviance gains when measured from `centre` rather than from its own mean.
-fn displacement(power: f64, group: &Sums<4>, centre: (f64, Wide)) -> Wide {
-    let (own, predicted) = (mean(group), Wide::from(constant(power, centre)));
-    let (truth, gap) = (own.1 + own.0, (Wide::from(own.0) - centre.0) + (own.1 - centre.1));
-    group.weight
-        * match power {
-            _ if group.weight.is_zero() || gap.is_zero() => Wide::ZERO,
-            0.0 => gap * gap,
-            1.0 => Deviance::<POISSON>::new(power).between(truth.at_least(0.0), predicted, gap),
-            2.0 => Deviance::<GAMMA>::new(power).between(truth, predicted, gap),
-            _ => Deviance::<GENERAL>::new(power).between(
-                if power > 0.0 { truth.at_least(0.0) } else { truth },
-                predicted,
-                gap,
-            ),
-        }
-}
-
-impl Summary for DevianceSums {
-    const KIND: &str = "deviance sums";
-
-    fn merge(&mut self, other: Self) -> Result<()> {
-        let (Some(ours), Some(theirs)) = (self.moments.0.each.first(), other.moments.0.each.first()) else {
-            if other.moments.0.rows > 0 {
-                *self = other;
-            }
-            return Ok(());
-        };
-        let mut both = *ours;
-        Residuals::merge(&mut both, theirs);
-        let gains = [ours, theirs].map(|group| displacement(other.power, group, mean(&both)));
-        let null = self.null + other.null + gains[0] + gains[1];
-        // By more than rounding, which can take a mean of nearly zero just below it.
-        let is_negative = |(anchor, rest): (f64, Wide)| rest + anchor < Wide::from(-1e-9 * anchor);
-        if null.value().is_nan()
-            || (other.power > 0.0 && [ours, theirs].map(mean).into_iter().any(is_negative))
-        {
-            return Err(Error::input(
-                Weights::NAME,
-                "is so negative that some of the batches have no valid mean",
-            ));
-        }
-        self.null = null;
-        self.power = other.power;
-        self.model.merge(other.model)?;
-        self.moments.merge(other.moments)
-    }
-
-    fn is_consistent(&self) -> bool {
-        self.model.0.rows == self.moments.0.rows
-            && self.model.0.each.len() == self.moments.0.each.len()
-            && self.model.is_consistent()
-            && self.model.0.each.len() <= 1
-    }
-}
-
-/// `1 - D(y, p) / D(y, mean y)` for the deviance `D` of [`MeanTweedieDeviance`]. At most 1.
-///
-/// A constant target scores 1 if predicted exactly and else 0. A single sample gives NaN and a warning.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct D2TweedieScore {
-    /// As for [`MeanTweedieDeviance`].
-    pub power: f64,
-}
-
-impl Metric for D2TweedieScore {
-    type Data<'a> = Targets<'a>;
-    type Summary = DevianceSums;
-    type Output = f64;
-
-    fn summarise(&self, data: &Targets<'_>) -> Result<DevianceSums> {
-        let (power, model) = (self.power, deviance_sums(self.power, data)?);
-        let (moments, mut null) = (Moments::of(data, Residuals::Raw)?, Wide::ZERO);
-        let sums = &moments.0.each[0];
-        if !(sums.terms[0].is_zero() && sums.terms[1].is_zero()) {
-            Weights::check_total(sums.weight)?;
-            let (centre, truth) = (constant(power, mean(sums)), Targets { predicted: data.truth, ..*data });
-            let about_centre = with_deviance!(power, loss => LossSums::of(&Against(loss, centre), &truth))?;
-            // The centre differs from a mean that it can reach by rounding alone.
-            let rounding = if centre == f64::MIN_POSITIVE {
-                Wide::ZERO
-            } else {
-                displacement(power, sums, (centre, Wide::ZERO))
-            };
-            null = about_centre.0.each[0].terms[0] - rounding;
-        }
-        Ok(DevianceSums { power, model, moments, null })
-    }
-
-    fn finish(&self, sums: &DevianceSums) -> Result<f64> {
-        let loss: Wide = sums.model.means()?.sum();
-        let null = sums.null / sums.model.0.each[0].weight;
-        Ok(if too_few(sums.model.0.rows, "D2") { f64::NAN } else { explained_share(loss, null).value() })
+    fn check(&self) -> Result<()> {
+        check_power(self.power)
     }
 }

@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1};
 
-use serde::{Deserialize, Serialize};
-
-use super::losses::{LossSums, Pinball};
+use super::losses::{Pinball, check_quantile};
+use super::multioutput::Multioutput;
 use super::variance::explained;
-use super::{Multioutput, Score, Targets};
-use crate::input::{Values, Weights};
-use crate::metrics::score::too_few;
+use crate::input::{Targets, Values, Weights};
+use crate::metrics::metric::metric;
+use crate::metrics::score::{Score, too_few};
 use crate::numeric::grown;
 use crate::numeric::select::{Column, quantile};
 use crate::numeric::simd::{LANES, vectorised};
@@ -18,8 +17,8 @@ use crate::numeric::wide::Wide;
 use crate::runtime;
 use crate::runtime::chunks::{pieces, task_rows};
 use crate::runtime::error::{Error, Result};
-use crate::statistics::retained::{RetainedRows, RetainedWeights, from_retained_rows};
-use crate::statistics::summary::Summary;
+use crate::statistics::regression::losses::LossSums;
+use crate::statistics::retained::{AllTargets, RetainedTargets};
 
 /// One output's truth, or its absolute errors.
 struct Output<'a> {
@@ -118,35 +117,26 @@ fn quantiles(data: &Targets<'_>, level: f64, errors: bool) -> Result<Vec<f64>> {
     Ok(groups.concat())
 }
 
-/// The median of `|y - p|`. Where the weight splits exactly between two errors, it is their midpoint.
-#[derive(Debug, Clone, Default)]
-pub struct MedianAbsoluteError {
-    /// How outputs are combined.
-    pub multioutput: Multioutput,
-}
+metric! {
+    /// The median of `|y - p|`. Where the weight splits exactly between two errors, it is their midpoint.
+    MedianAbsoluteError {
+        /// How outputs are combined.
+        multioutput: Multioutput = Multioutput::UniformAverage,
+    }: "median_absolute_error" -> Score;
+    statistic: AllTargets = |_| AllTargets;
+    of_rows: |metric, data| metric.multioutput.combine(quantiles(data, 0.5, true)?.into_iter().map(Wide::from));
 
-impl MedianAbsoluteError {
-    fn score(&self, data: &Targets<'_>) -> Result<Score> {
-        self.multioutput.combine(quantiles(data, 0.5, true)?.into_iter().map(Wide::from))
+    fn check(&self) -> Result<()> {
+        self.multioutput.check_without_variances()
     }
-}
 
-/// `1 - L(y, p) / L(y, the alpha-quantile of y)` for the pinball loss `L`. At most 1.
-///
-/// A constant target scores 1 for no loss and else 0. A single sample gives NaN and a warning.
-#[derive(Debug, Clone)]
-pub struct D2PinballScore {
-    /// The quantile that the predictions aim at; refused outside [0, 1].
-    pub alpha: f64,
-    /// How outputs are combined.
-    pub multioutput: Multioutput,
+    fn admit(&self, _: &RetainedTargets, batch: &RetainedTargets) -> Result<()> {
+        self.multioutput.check_outputs(batch.outputs())
+    }
 }
 
 fn d2_pinball(data: &Targets<'_>, alpha: f64, multioutput: &Multioutput) -> Result<Score> {
-    if *multioutput == Multioutput::VarianceWeighted {
-        return multioutput.combine(std::iter::empty());
-    }
-    let loss = Pinball::new(alpha)?;
+    let loss = Pinball(alpha);
     let (model, best) = (LossSums::of(&loss, data)?, quantiles(data, alpha, false)?);
     let best = ArrayView1::from(&best);
     let predicted = Values::from(best.broadcast(data.truth.shape()).expect("one quantile an output"));
@@ -155,64 +145,42 @@ fn d2_pinball(data: &Targets<'_>, alpha: f64, multioutput: &Multioutput) -> Resu
     Ok(if too_few(data.truth.rows(), "D2") { Score::One(f64::NAN) } else { score })
 }
 
-impl D2PinballScore {
-    fn score(&self, data: &Targets<'_>) -> Result<Score> {
-        d2_pinball(data, self.alpha, &self.multioutput)
+metric! {
+    /// `1 - L(y, p) / L(y, the alpha-quantile of y)` for the pinball loss `L`. At most 1.
+    ///
+    /// A constant target scores 1 for no loss and else 0. A single sample gives NaN and a warning.
+    D2PinballScore {
+        /// The quantile that the predictions aim at, in [0, 1].
+        alpha: f64 = 0.5,
+        /// How outputs are combined.
+        multioutput: Multioutput = Multioutput::UniformAverage,
+    }: "d2_pinball_score" -> Score;
+    statistic: AllTargets = |_| AllTargets;
+    of_rows: |metric, data| d2_pinball(data, metric.alpha, &metric.multioutput);
+
+    fn check(&self) -> Result<()> {
+        check_quantile(self.alpha).and(self.multioutput.check_without_variances())
+    }
+
+    fn admit(&self, _: &RetainedTargets, batch: &RetainedTargets) -> Result<()> {
+        self.multioutput.check_outputs(batch.outputs())
     }
 }
 
-/// `1 - sum |y - p| / sum |y - median y|`: [`D2PinballScore`] at the median.
-#[derive(Debug, Clone, Default)]
-pub struct D2AbsoluteErrorScore {
-    /// How outputs are combined.
-    pub multioutput: Multioutput,
-}
+metric! {
+    /// `1 - sum |y - p| / sum |y - median y|`: [`D2PinballScore`] at the median.
+    D2AbsoluteErrorScore {
+        /// How outputs are combined.
+        multioutput: Multioutput = Multioutput::UniformAverage,
+    }: "d2_absolute_error_score" -> Score;
+    statistic: AllTargets = |_| AllTargets;
+    of_rows: |metric, data| d2_pinball(data, 0.5, &metric.multioutput);
 
-impl D2AbsoluteErrorScore {
-    fn score(&self, data: &Targets<'_>) -> Result<Score> {
-        d2_pinball(data, 0.5, &self.multioutput)
-    }
-}
-
-from_retained_rows!(Targets, RetainedTargets: MedianAbsoluteError => Score, D2PinballScore => Score, D2AbsoluteErrorScore => Score);
-
-/// Every row seen, since an exact quantile needs them all.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct RetainedTargets {
-    truth: RetainedRows,
-    predicted: RetainedRows,
-    weights: RetainedWeights,
-}
-
-impl RetainedTargets {
-    fn of(data: &Targets<'_>) -> Result<Self> {
-        let (rows, _) = data.shape()?;
-        data.check_finite()?;
-        let (truth, predicted) = (RetainedRows::of(&data.truth)?, RetainedRows::of(&data.predicted)?);
-        Ok(Self { truth, predicted, weights: RetainedWeights::of(&data.weights, rows) })
+    fn check(&self) -> Result<()> {
+        self.multioutput.check_without_variances()
     }
 
-    fn view(&self) -> Targets<'_> {
-        Targets { truth: self.truth.view(), predicted: self.predicted.view(), weights: self.weights.view() }
-    }
-}
-
-impl Summary for RetainedTargets {
-    const KIND: &str = "retained targets";
-
-    fn merge(&mut self, other: Self) -> Result<()> {
-        self.truth.admit("y_true", &other.truth)?;
-        self.predicted.admit("y_pred", &other.predicted)?;
-        self.truth.append(other.truth);
-        self.predicted.append(other.predicted);
-        self.weights.append(other.weights);
-        Ok(())
-    }
-
-    fn is_consistent(&self) -> bool {
-        self.truth.is_consistent()
-            && self.predicted.is_consistent()
-            && self.truth.view().shape() == self.predicted.view().shape()
-            && self.weights.is_for(self.truth.rows())
+    fn admit(&self, _: &RetainedTargets, batch: &RetainedTargets) -> Result<()> {
+        self.multioutput.check_outputs(batch.outputs())
     }
 }

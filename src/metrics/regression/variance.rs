@@ -1,12 +1,12 @@
 //! R2 and explained variance.
 
-use super::moments::{Moments, Residuals};
-use super::{Multioutput, Score, Targets};
+use super::multioutput::Multioutput;
 use crate::input::weighted_mean;
-use crate::metrics::score::{explained_share, too_few};
+use crate::metrics::metric::metric;
+use crate::metrics::score::{Score, explained_share, too_few};
 use crate::numeric::wide::Wide;
 use crate::runtime::error::Result;
-use crate::statistics::summary::Metric;
+use crate::statistics::regression::moments::{Moments, Residuals};
 
 /// `1 - loss / baseline` for each output's `(loss, baseline)`, combined.
 pub(super) fn explained(
@@ -31,57 +31,49 @@ pub(super) fn explained(
     weighted_mean("the variance of y_true", scores.zip(variances)).map(Score::One)
 }
 
-/// The coefficient of determination, `1 - sum w (y - p)^2 / sum w (y - mean y)^2`. At most 1.
-///
-/// It is NaN, with a warning, for a single sample.
-///
-/// # Errors
-/// Empty or non-finite input, sizes that disagree, or weights that sum to zero.
-#[derive(Debug, Clone)]
-pub struct R2Score {
-    /// How outputs are combined.
-    pub multioutput: Multioutput,
-    /// Whether a constant target scores 1 if predicted exactly and else 0, rather than NaN and -inf.
-    pub force_finite: bool,
-}
-
-impl Metric for R2Score {
-    type Data<'a> = Targets<'a>;
-    type Summary = Moments;
-    type Output = Score;
-
-    fn summarise(&self, data: &Targets<'_>) -> Result<Moments> {
-        Moments::of(data, Residuals::Raw)
-    }
-
-    fn finish(&self, moments: &Moments) -> Result<Score> {
-        let score = explained(moments.squares(Residuals::Raw)?, &self.multioutput, self.force_finite)?;
+metric! {
+    /// The coefficient of determination, `1 - sum w (y - p)^2 / sum w (y - mean y)^2`. At most 1.
+    ///
+    /// It is NaN, with a warning, for a single sample.
+    R2Score {
+        /// How outputs are combined.
+        multioutput: Multioutput = Multioutput::UniformAverage,
+        /// Whether a constant target scores 1 if predicted exactly and else 0, rather than NaN and -inf.
+        force_finite: bool = true,
+    }: "r2_score" -> Score;
+    statistic: Residuals = |_| Residuals::Raw;
+    of_sums: |metric, moments| {
+        let score = explained(moments.squares(Residuals::Raw)?, &metric.multioutput, metric.force_finite)?;
         Ok(if too_few(moments.0.rows, "R2") { Score::One(f64::NAN) } else { score })
+    };
+
+    fn check(&self) -> Result<()> {
+        self.multioutput.check()
+    }
+
+    fn admit(&self, _: &Moments, batch: &Moments) -> Result<()> {
+        self.multioutput.check_outputs(batch.outputs())
     }
 }
 
-/// Explained variance, `1 - Var(y - p) / Var(y)`: R2 that forgives a constant bias. At most 1.
-///
-/// # Errors
-/// Empty or non-finite input, sizes that disagree, or weights that sum to zero.
-#[derive(Debug, Clone)]
-pub struct ExplainedVarianceScore {
-    /// How outputs are combined.
-    pub multioutput: Multioutput,
-    /// Whether a constant target scores 1 for a constant residual and else 0, rather than NaN and -inf.
-    pub force_finite: bool,
-}
+metric! {
+    /// Explained variance, `1 - Var(y - p) / Var(y)`: R2 that forgives a constant bias. At most 1.
+    ExplainedVarianceScore {
+        /// How outputs are combined.
+        multioutput: Multioutput = Multioutput::UniformAverage,
+        /// Whether a constant target scores 1 for a constant residual and else 0, rather than NaN and -inf.
+        force_finite: bool = true,
+    }: "explained_variance_score" -> Score;
+    statistic: Residuals = |_| Residuals::Centred;
+    of_sums: |metric, moments| {
+        explained(moments.squares(Residuals::Centred)?, &metric.multioutput, metric.force_finite)
+    };
 
-impl Metric for ExplainedVarianceScore {
-    type Data<'a> = Targets<'a>;
-    type Summary = Moments;
-    type Output = Score;
-
-    fn summarise(&self, data: &Targets<'_>) -> Result<Moments> {
-        Moments::of(data, Residuals::Centred)
+    fn check(&self) -> Result<()> {
+        self.multioutput.check()
     }
 
-    fn finish(&self, moments: &Moments) -> Result<Score> {
-        explained(moments.squares(Residuals::Centred)?, &self.multioutput, self.force_finite)
+    fn admit(&self, _: &Moments, batch: &Moments) -> Result<()> {
+        self.multioutput.check_outputs(batch.outputs())
     }
 }

@@ -4,15 +4,15 @@ use numpy::PyArray2;
 use pyo3::prelude::*;
 
 use crate::distance::{self, Distance, DistanceMatrix};
+use crate::input::check_column_order;
 use crate::python::host::run;
-use crate::python::input::arguments::check_columns;
-use crate::python::input::arrays::Table;
-use crate::python::options::{real, text};
+use crate::python::input::{Role, read};
+use crate::python::options::option;
 use crate::python::output::Object;
 
 /// A native distance by its canonical name, or Minkowski's by its power.
 pub fn distance(metric: &Bound<'_, PyAny>) -> PyResult<Distance> {
-    Ok(match text(metric) {
+    Ok(match metric.extract().ok() {
         Some("euclidean") => Distance::Euclidean,
         Some("sqeuclidean") => Distance::SquaredEuclidean,
         Some("manhattan") => Distance::Manhattan,
@@ -29,7 +29,7 @@ pub fn distance(metric: &Bound<'_, PyAny>) -> PyResult<Distance> {
         Some("rogerstanimoto") => Distance::RogersTanimoto,
         Some("sokalsneath") => Distance::SokalSneath,
         Some("yule") => Distance::Yule,
-        _ => Distance::Minkowski(real("p", metric)?),
+        _ => Distance::Minkowski(option("p", metric)?),
     })
 }
 
@@ -41,9 +41,9 @@ pub fn pairwise_distances<'py>(
     metric: &Bound<'py, PyAny>,
 ) -> Object<'py> {
     let (py, distance) = (x.py(), distance(metric)?);
-    y.map(|y| check_columns(x, y, ("X", "Y"))).transpose()?;
-    let (x, y) = (Table::new(x, "X")?, y.map(|y| Table::new(y, "Y")).transpose()?);
-    let (x, y) = (x.matrix(), y.as_ref().map(Table::matrix));
+    let (x, y) = (read(x, "X", Role::Numbers)?, y.map(|y| read(y, "Y", Role::Numbers)).transpose()?);
+    y.iter().try_for_each(|y| check_column_order(("Y", &y.column_names), ("X", &x.column_names)))?;
+    let (x, y) = (x.matrix("X")?, y.as_ref().map(|y| y.matrix("Y")).transpose()?);
     let size = x.shape().0.saturating_mul(y.unwrap_or(x).shape().0).saturating_mul(x.shape().1.div_ceil(16));
     Ok(match run(py, size, || distance::pairwise_distances(x, y, distance))? {
         DistanceMatrix::F32(matrix) => PyArray2::from_owned_array(py, matrix).into_any(),

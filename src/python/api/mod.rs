@@ -1,9 +1,9 @@
 //! The functions and classes that the facade calls.
 
+mod batch;
 pub mod clusters;
 pub mod davies_bouldin;
 pub mod direct;
 pub mod distances;
 pub mod lodestar;
-pub mod metric;
 pub mod state;

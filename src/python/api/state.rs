@@ -1,100 +1,164 @@
-//! A metric's summary as a Python object, behind accumulators and Dask tasks.
+//! Metrics by name: in one call, or as the state behind accumulators and Dask tasks.
 
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyTuple, PyType};
+use pyo3::types::{PyBytes, PyDict, PyType};
 
-use crate::evaluation::accumulator::check_same_metric;
-use crate::python::api::metric::{AnyMetric, AnySummary};
-use crate::python::options::Options;
-use crate::python::output::Object;
-use crate::python::registry;
+use super::batch::Arguments;
+use crate::evaluation::{Accumulator, Plan};
+use crate::metrics::metric::Metric;
+use crate::numeric::check_room;
+use crate::python::host::run;
+use crate::python::input::is_lazy;
+use crate::python::options::spec;
+use crate::python::output::{self, Object};
+use crate::runtime::error::{Error, Result};
+use crate::statistics::Summary;
 
-/// The summary of the rows seen so far by the metric called `name`.
+/// The metric called `name`; `NotImplemented` if an argument is a Dask collection.
+#[pyfunction]
+#[pyo3(signature = (name, options, first, second, sample_weight, /))]
+pub fn score<'py>(
+    name: &str,
+    options: &Bound<'py, PyDict>,
+    first: &Bound<'py, PyAny>,
+    second: &Bound<'py, PyAny>,
+    sample_weight: &Bound<'py, PyAny>,
+) -> Object<'py> {
+    let (py, specs) = (first.py(), [spec(name, options)?]);
+    if is_lazy(first)? || is_lazy(second)? || is_lazy(sample_weight)? {
+        return Ok(py.NotImplemented().into_bound(py));
+    }
+    let arguments = Arguments::read(&specs, [first, second, sample_weight], None)?;
+    let batch = arguments.batch();
+    output::value(py, run(py, batch.size(), || specs[0].evaluate(&batch))?)
+}
+
+/// The plan of a list of names and options.
+pub fn plan(metrics: &Bound<'_, PyAny>) -> PyResult<Plan> {
+    let metrics: Vec<(String, Bound<'_, PyDict>)> = metrics.extract()?;
+    Ok(Plan::new(metrics.iter().map(|(name, options)| spec(name, options)).collect::<PyResult<Vec<_>>>()?))
+}
+
+/// The rows seen so far by some metrics.
 #[pyclass(module = "lodestar_metrics._core")]
 pub struct State {
-    name: String,
-    options: Py<PyTuple>,
-    metric: Arc<dyn AnyMetric>,
-    /// Shared with any `compute` that is under way, and copied if it must change meanwhile.
-    pub(super) summary: Arc<dyn AnySummary>,
-    /// About how many values it has seen.
-    size: usize,
+    metrics: Py<PyAny>,
+    /// Shared with any call that has freed the GIL, and copied if it must change meanwhile.
+    pub(super) accumulator: Arc<Accumulator<Plan>>,
 }
 
 #[pymethods]
 impl State {
     #[new]
-    #[pyo3(signature = (name, options, saved=None, /))]
-    fn new(name: String, options: Bound<'_, PyTuple>, saved: Option<&[u8]>) -> PyResult<Self> {
-        let metric: Arc<dyn AnyMetric> = registry::metric(&name, &mut Options::new(&options))?.into();
-        Ok(Self {
-            name,
-            options: options.unbind(),
-            summary: metric.load(saved)?.into(),
-            metric,
-            size: saved.map_or(0, <[u8]>::len),
-        })
+    #[pyo3(signature = (metrics, saved=None, /))]
+    fn new(metrics: Bound<'_, PyAny>, saved: Option<&[u8]>) -> PyResult<Self> {
+        let plan = plan(&metrics)?;
+        let accumulator = match saved {
+            _ if plan.specs().is_empty() => Err(Error::parameter("metric", "at least one metric", "none"))?,
+            Some(bytes) => run(metrics.py(), bytes.len(), || Accumulator::from_bytes(plan, bytes))?,
+            None => Accumulator::new(plan),
+        };
+        Ok(Self { metrics: metrics.unbind(), accumulator: accumulator.into() })
     }
 
-    /// The state is not borrowed while the batch is read, so that threads can update it together.
-    #[pyo3(signature = (first, second, sample_weight, /))]
+    /// Returns false, and does nothing, if an argument is a Dask collection.
+    #[pyo3(signature = (first, second, sample_weight, scores=None, /))]
     fn update(
         this: &Bound<'_, Self>,
         first: &Bound<'_, PyAny>,
         second: &Bound<'_, PyAny>,
         sample_weight: &Bound<'_, PyAny>,
-    ) -> PyResult<()> {
-        let (metric, arguments) = (this.try_borrow()?.metric.clone(), [first, second, sample_weight]);
-        if let Some(scheduler) = crate::python::input::lazy::scheduler(&arguments)? {
-            let (name, options) =
-                this.try_borrow().map(|state| (state.name.clone(), state.options.clone_ref(this.py())))?;
-            let batch = scheduler.call_method1("summary", (name, options, first, second, sample_weight))?;
-            return Self::merge(this, batch.cast()?);
+        scores: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<bool> {
+        let given =
+            || [first, second, sample_weight].into_iter().chain(scores).filter(|data| !data.is_none());
+        if given().try_fold(false, |any, data| is_lazy(data).map(|lazy| any | lazy))? {
+            return Ok(false);
         }
         // An empty list or frame has no shape or type for a metric to check.
-        let is_empty = |data: &Bound<'_, PyAny>| data.len().is_ok_and(|rows| rows == 0);
-        if is_empty(first) && is_empty(second) && (sample_weight.is_none() || is_empty(sample_weight)) {
-            return Ok(());
+        if given().all(|data| data.len().is_ok_and(|rows| rows == 0)) {
+            return Ok(true);
         }
-        let (summary, size) = metric.summarise(arguments)?;
-        this.try_borrow_mut()?.absorb(summary, size)
+        // The state is not borrowed while the batch is read, so that threads can update it together.
+        let plan = this.try_borrow()?.accumulator.metric().clone();
+        let arguments = Arguments::read(plan.specs(), [first, second, sample_weight], scores)?;
+        let batch = arguments.batch();
+        let summary = run(this.py(), batch.size(), || plan.summarise(&batch))?;
+        this.try_borrow_mut()?
+            .change(this.py(), |ours| ours.add(summary, Plan::count_rows(&batch)))
+            .map(|()| true)
     }
 
     #[pyo3(signature = (other, /))]
     fn merge(this: &Bound<'_, Self>, other: &Bound<'_, Self>) -> PyResult<()> {
-        let (summary, size) = {
-            let (ours, theirs) = (this.try_borrow()?, other.try_borrow()?);
-            check_same_metric(ours.metric.options(), theirs.metric.options())?;
-            (theirs.summary.copy(), theirs.size)
-        };
-        this.try_borrow_mut()?.absorb(summary, size)
+        let theirs = copy(&other.try_borrow()?.accumulator)?;
+        this.try_borrow_mut()?.change(this.py(), |ours| ours.merge(theirs))
     }
 
-    /// Nor is it borrowed here, where the GIL may be freed and warnings run Python code.
-    fn compute<'py>(this: &Bound<'py, Self>) -> Object<'py> {
-        let (metric, summary, size) =
-            this.try_borrow().map(|state| (state.metric.clone(), state.summary.clone(), state.size))?;
-        metric.finish(this.py(), &*summary, size)
+    fn compute<'py>(this: &Bound<'py, Self>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let accumulator = this.try_borrow()?.accumulator.clone();
+        let values = run(this.py(), accumulator.summary().size(), || accumulator.compute())?;
+        values.into_iter().map(|value| output::value(this.py(), value)).collect()
     }
 
-    fn save<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, &self.metric.save(&*self.summary))
+    fn save<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyBytes>> {
+        let accumulator = this.try_borrow()?.accumulator.clone();
+        let bytes = run(this.py(), accumulator.summary().size(), || accumulator.try_to_bytes())?;
+        PyBytes::new_with(this.py(), bytes.len(), |out| {
+            out.copy_from_slice(&bytes);
+            Ok(())
+        })
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, Bound<'py, PyTuple>)> {
-        Ok((py.get_type::<Self>(), (&self.name, &self.options, self.save(py)).into_pyobject(py)?))
+    /// What each metric calls its two data arguments.
+    fn arguments(&self) -> Vec<[&'static str; 2]> {
+        self.accumulator.metric().specs().iter().map(|spec| spec.reading().names).collect()
+    }
+
+    /// The name of a metric that takes no weights, if there is one.
+    fn unweighted(&self) -> Option<&'static str> {
+        self.accumulator
+            .metric()
+            .specs()
+            .iter()
+            .find(|spec| !spec.reading().takes_weights)
+            .map(|spec| spec.name())
+    }
+
+    /// The rows seen, and whether that is all of them.
+    fn rows(&self) -> (u64, bool) {
+        self.accumulator.rows()
+    }
+
+    fn __sizeof__(&self) -> usize {
+        size_of::<Self>() + self.accumulator.summary().size() * size_of::<f64>()
+    }
+
+    fn __reduce__<'py>(
+        this: &Bound<'py, Self>,
+    ) -> PyResult<(Bound<'py, PyType>, (Py<PyAny>, Bound<'py, PyBytes>))> {
+        let metrics = this.try_borrow()?.metrics.clone_ref(this.py());
+        Ok((this.get_type(), (metrics, Self::save(this)?)))
     }
 }
 
+fn copy(accumulator: &Accumulator<Plan>) -> Result<Accumulator<Plan>> {
+    check_room(accumulator.summary().size(), size_of::<f64>()).map(|()| accumulator.clone())
+}
+
 impl State {
-    fn absorb(&mut self, summary: Box<dyn AnySummary>, size: usize) -> PyResult<()> {
-        if Arc::get_mut(&mut self.summary).is_none() {
-            self.summary = self.summary.copy().into();
+    /// Keeps the GIL, since other threads could not use the state meanwhile.
+    fn change(
+        &mut self,
+        py: Python<'_>,
+        change: impl FnOnce(&mut Accumulator<Plan>) -> Result<()> + Send,
+    ) -> PyResult<()> {
+        if Arc::get_mut(&mut self.accumulator).is_none() {
+            self.accumulator = copy(&self.accumulator)?.into();
         }
-        Arc::get_mut(&mut self.summary).expect("not shared").merge_boxed(summary)?;
-        self.size = self.size.saturating_add(size);
-        Ok(())
+        let own = Arc::get_mut(&mut self.accumulator).expect("not shared");
+        run(py, 0, || change(own))
     }
 }

@@ -1,232 +1,146 @@
-//! Borrows numpy arrays. Anything else is first turned into one by `lodestar_metrics._input`.
+//! Borrows numpy arrays, and scipy's compressed rows.
 
-use ndarray::{Array2, ArrayView, Dimension, Ix1, Ix2, ShapeBuilder};
-use numpy::{PyArray1, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use ndarray::{ArrayView2, Axis, ShapeBuilder};
+use numpy::{PyArray1, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::PyTuple;
 
-use crate::input::{Element, Flag, Matrix, SparseRows, Values};
-use crate::numeric::zeros;
-use crate::python::input::lists::{self, Listed};
-use crate::runtime::error::{Error, Result};
+use crate::input::{Element, SparseRows, SparseStorage, Storage, Values};
+use crate::python::host::run;
+use crate::runtime::error::Error;
 
-pub fn converters(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
-    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    Ok(MODULE.get_or_try_init(py, || py.import("lodestar_metrics._input").map(Bound::unbind))?.bind(py))
-}
-
-/// The array inside a pandas or polars column, so that it skips every later conversion; else the object.
-pub fn unwrapped<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    if is_plain(object) {
-        return Ok(object.clone());
-    }
-    converters(object.py())?.call_method1(pyo3::intern!(object.py(), "unwrapped"), (object,))
-}
-
-/// Whether the object is None, a list or an array: no frame, sparse matrix or lazy collection.
-pub fn is_plain(object: &Bound<'_, PyAny>) -> bool {
-    object.is_exact_instance_of::<PyUntypedArray>()
-        || object.is_none()
-        || object.is_exact_instance_of::<PyList>()
-}
-
-/// A numpy array, kept alive for as long as its values are borrowed.
-pub struct Numbers<'py> {
-    /// Really borrowed from `_owner`; [`Self::values`] restores the true lifetime.
-    values: Values<'static>,
-    _owner: Bound<'py, PyUntypedArray>,
-}
-
-/// A view of the array's memory, unless it is misaligned, as a field of a packed record is.
-///
-/// # Safety
-/// The array must have `D` axes and elements that are valid as `T`, and must outlive the view.
-pub unsafe fn view<T, D: Dimension>(array: &Bound<'_, PyUntypedArray>) -> Option<ArrayView<'static, T, D>> {
-    let (mut shape, mut strides) = (D::zeros(array.ndim()), D::zeros(array.ndim()));
-    // SAFETY: the array is alive, and its `data` field is plain to read.
-    let mut first = unsafe { (*numpy::npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data }
-        .cast::<T>()
-        .cast_const();
-    if array.is_empty() {
-        // An empty array may point anywhere, as an unpickled one does.
-        first = std::ptr::dangling();
-    }
-    let mut aligned = first.is_aligned();
-    for (axis, (&len, &stride)) in array.shape().iter().zip(array.strides()).enumerate() {
-        shape[axis] = len;
-        if len > 1 && !array.is_empty() {
-            aligned &= stride % size_of::<T>() as isize == 0;
-            strides[axis] = stride.unsigned_abs() / size_of::<T>();
-            first = first.wrapping_byte_offset(stride.min(0) * (len as isize - 1));
-        }
-    }
-    aligned.then(|| {
-        // SAFETY: `first` is the lowest address of the array, and the strides are its own made positive.
-        // As with any numpy function, a caller who writes to the array meanwhile gets no defined value.
-        let mut view = unsafe { ArrayView::from_shape_ptr(shape.strides(strides), first) };
-        (0..array.ndim())
-            .filter(|&axis| array.strides()[axis] < 0)
-            .for_each(|axis| view.invert_axis(ndarray::Axis(axis)));
-        view
-    })
-}
-
-impl<'py> Numbers<'py> {
-    /// The object itself, if it is a plain array of native numbers with one or two axes.
-    pub fn borrow(object: &Bound<'py, PyAny>) -> Option<Self> {
-        fn typed<T: Element + 'static>(array: &Bound<'_, PyUntypedArray>) -> Option<Values<'static>> {
-            // SAFETY: the caller matched `T` to the dtype, and keeps the array beside the view.
-            unsafe {
-                match array.ndim() {
-                    1 => view::<T, Ix1>(array).map(Values::from),
-                    2 => view::<T, Ix2>(array).map(Values::from),
-                    _ => None,
-                }
-            }
-        }
-        // Subclasses are left out, since a masked array is one.
-        let array = object.cast_exact::<PyUntypedArray>().ok()?;
-        let dtype = array.dtype();
-        let values = match (dtype.kind(), dtype.itemsize()) {
-            _ if dtype.is_native_byteorder() == Some(false) => None,
-            (b'f', 8) => typed::<f64>(array),
-            (b'f', 4) => typed::<f32>(array),
-            (b'i', 8) => typed::<i64>(array),
-            (b'i', 4) => typed::<i32>(array),
-            (b'i', 2) => typed::<i16>(array),
-            (b'i', 1) => typed::<i8>(array),
-            (b'u', 8) => typed::<u64>(array),
-            (b'u', 4) => typed::<u32>(array),
-            (b'u', 2) => typed::<u16>(array),
-            (b'u', 1) => typed::<u8>(array),
-            (b'b', 1) => typed::<Flag>(array),
+/// Evaluates `$body` with `$T` bound to the element type of a dtype's kind and size; `None` if it has none.
+macro_rules! with_element {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_element!($dtype, $T => $body; b'f' f64, b'f' f32, b'i' i64, b'i' i32, b'i' i16, b'i' i8, b'u' u64,
+            b'u' u32, b'u' u16, b'u' u8, b'b' crate::input::values::Flag)
+    };
+    ($dtype:expr, $T:ident => $body:expr; $($kind:literal $type:ty),*) => {
+        match ($dtype.kind(), $dtype.itemsize()) {
+            $(($kind, size) if size == size_of::<$type>() => {
+                type $T = $type;
+                Some($body)
+            })*
             _ => None,
-        }?;
-        Some(Self { values, _owner: array.clone() })
+        }
+    };
+}
+pub(super) use with_element;
+
+/// An array of native, aligned numbers with one or two axes, and the reference that keeps it alive.
+pub struct Borrowed {
+    /// Its lowest address.
+    start: *const u8,
+    shape: [usize; 2],
+    /// In bytes.
+    strides: [isize; 2],
+    is_vector: bool,
+    /// [`Self::typed`] for the array's dtype.
+    view: unsafe fn(&Self) -> Values<'_>,
+    _array: Py<PyUntypedArray>,
+}
+
+// SAFETY: the memory is only read. As with any numpy function, a caller who writes to it meanwhile gets no defined value.
+unsafe impl Send for Borrowed {}
+// SAFETY: as above.
+unsafe impl Sync for Borrowed {}
+
+impl Borrowed {
+    /// `None` for any other object. Subclasses are left out, since a masked array is one.
+    pub fn new(object: &Bound<'_, PyAny>) -> Option<Self> {
+        let array =
+            object.cast_exact::<PyUntypedArray>().ok().filter(|array| matches!(array.ndim(), 1 | 2))?;
+        let dtype = Some(array.dtype()).filter(|dtype| dtype.is_native_byteorder() != Some(false))?;
+        let view = with_element!(dtype, T => Self::typed::<T> as unsafe fn(&Self) -> Values<'_>)?;
+        let (mut shape, mut strides, size) = ([1; 2], [0; 2], dtype.itemsize());
+        // SAFETY: the array is alive, and its `data` field is plain to read.
+        let mut start = unsafe { (*numpy::npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data }
+            .cast::<u8>()
+            .cast_const();
+        for (axis, (&len, &stride)) in array.shape().iter().zip(array.strides()).enumerate() {
+            (shape[axis], strides[axis]) = (len, if len > 1 && !array.is_empty() { stride } else { 0 });
+            start = start.wrapping_offset(strides[axis].min(0) * (len as isize - 1));
+        }
+        if array.is_empty() {
+            // An empty array may point anywhere, as an unpickled one does.
+            start = std::ptr::dangling::<u64>().cast();
+        }
+        // A field of a packed record is misaligned. Sizes are powers of two.
+        ((start.addr() | strides[0] as usize | strides[1] as usize) & (size - 1) == 0).then(|| Self {
+            start,
+            shape,
+            strides,
+            is_vector: array.ndim() == 1,
+            view,
+            _array: array.clone().unbind(),
+        })
     }
 
-    pub fn owned<T: numpy::Element>(py: Python<'py>, values: Vec<T>) -> Self {
-        Self::borrow(&PyArray1::from_vec(py, values)).expect("a fresh array of numbers")
+    /// # Safety
+    /// `T` must be the array's element type.
+    unsafe fn typed<T: Element>(&self) -> Values<'_> {
+        let steps = self.strides.map(|stride| stride.unsigned_abs() / size_of::<T>());
+        // SAFETY: `start` is the lowest address of an aligned array that outlives the view, and the steps are its own.
+        let mut view =
+            unsafe { ArrayView2::from_shape_ptr(self.shape.strides(steps), self.start.cast::<T>()) };
+        (0..2).filter(|&axis| self.strides[axis] < 0).for_each(|axis| view.invert_axis(Axis(axis)));
+        let mut values = Values::from(view);
+        values.is_vector = self.is_vector;
+        values
+    }
+}
+
+impl Storage for Borrowed {
+    fn values(&self) -> Values<'_> {
+        // SAFETY: `new` chose the function by the array's dtype.
+        unsafe { (self.view)(self) }
+    }
+}
+
+/// A contiguous array of one axis.
+pub struct Contiguous<T>(Borrowed, std::marker::PhantomData<T>);
+
+impl<T: numpy::Element> Contiguous<T> {
+    pub fn new(object: &Bound<'_, PyAny>) -> Option<Self> {
+        object.cast::<PyArray1<T>>().ok().filter(|array| array.is_contiguous())?;
+        Some(Self(Borrowed::new(object)?, std::marker::PhantomData))
     }
 
-    /// [`borrow`](Self::borrow), or a copy of a list of plain numbers.
-    pub fn direct(object: &Bound<'py, PyAny>) -> Option<Self> {
-        fn shaped<'py, T: numpy::Element>(
-            py: Python<'py>,
-            values: Vec<T>,
-            width: Option<usize>,
-        ) -> Option<Numbers<'py>> {
-            let Some(width) = width else { return Some(Numbers::owned(py, values)) };
-            Numbers::borrow(&PyArray2::from_owned_array(
-                py,
-                Array2::from_shape_vec((values.len() / width, width), values).ok()?,
+    pub fn as_slice(&self) -> &[T] {
+        // SAFETY: `new` checked the type, the layout and the alignment, and `self` keeps the array alive.
+        unsafe { std::slice::from_raw_parts(self.0.start.cast(), self.0.shape[0]) }
+    }
+}
+
+/// Row starts, column indices and values, whose structure has been checked.
+pub struct Sparse(Contiguous<usize>, Contiguous<u32>, Contiguous<f64>, usize, f64);
+
+impl Sparse {
+    pub fn new(parts: &Bound<'_, PyTuple>, epsilon: f64, name: &'static str) -> PyResult<Self> {
+        let (starts, indices, values, columns): (
+            Bound<'_, PyAny>,
+            Bound<'_, PyAny>,
+            Bound<'_, PyAny>,
+            usize,
+        ) = parts.extract()?;
+        let borrow = || {
+            Some(Self(
+                Contiguous::new(&starts)?,
+                Contiguous::new(&indices)?,
+                Contiguous::new(&values)?,
+                columns,
+                epsilon,
             ))
-        }
-        Self::borrow(object)
-            .or_else(|| match lists::numbers(object)? {
-                (Listed::Integers(values), width) => shaped(object.py(), values, width),
-                (Listed::Floats(values), width) => shaped(object.py(), values, width),
-                (Listed::Flags(values), width) => shaped(object.py(), values, width),
-            })
-            .or_else(|| Self::stacked(object.cast_exact().ok()?))
-    }
-
-    /// A copy of a list of float vectors that are all alike.
-    fn stacked(rows: &Bound<'py, PyList>) -> Option<Self> {
-        fn stack<'py, T: numpy::Element + bytemuck::Pod>(rows: &Bound<'py, PyList>) -> Option<Numbers<'py>> {
-            let width = rows.get_item(0).ok()?.cast::<PyArray1<T>>().ok()?.len();
-            let mut values =
-                Array2::from_shape_vec((rows.len(), width), zeros::<T>(rows.len(), width).ok()?).ok()?;
-            for (mut out, row) in values.rows_mut().into_iter().zip(rows) {
-                row.cast_exact::<PyUntypedArray>().ok()?;
-                let row = row.cast::<PyArray1<T>>().ok().filter(|row| row.len() == width)?;
-                // SAFETY: the cast checked the dtype and the axes, and the view ends before `row` does.
-                out.assign(&unsafe { view::<T, Ix1>(row.as_untyped()) }?);
-            }
-            Numbers::borrow(&PyArray2::from_owned_array(rows.py(), values))
-        }
-        stack::<f64>(rows).or_else(|| stack::<f32>(rows))
-    }
-
-    pub fn new(object: &Bound<'py, PyAny>, name: &'static str) -> PyResult<Self> {
-        if let Some(numbers) = Self::direct(object) {
-            return Ok(numbers);
-        }
-        let converted =
-            converters(object.py())?.call_method1(pyo3::intern!(object.py(), "numbers"), (object, name))?;
-        let (array, epsilon): (Bound<'py, PyAny>, f64) = converted.extract()?;
-        let mut numbers =
-            Self::borrow(&array).ok_or_else(|| Error::input(name, "cannot be read as numbers"))?;
-        numbers.values.epsilon = epsilon;
-        Ok(numbers)
-    }
-
-    pub fn optional(object: &Bound<'py, PyAny>, name: &'static str) -> PyResult<Option<Self>> {
-        (!object.is_none()).then(|| Self::new(object, name)).transpose()
-    }
-
-    pub fn values(&self) -> Values<'_> {
-        self.values
-    }
-
-    pub fn size(&self) -> usize {
-        self.values.rows() * self.values.columns()
-    }
-
-    /// A short list of options, such as output weights.
-    pub fn to_vec(&self, name: &'static str) -> Result<Vec<f64>> {
-        self.values.check_one_column(name)?;
-        Ok(self.values.lend_rows(0..self.values.rows(), &mut vec![]).to_vec())
+        };
+        let sparse = borrow().ok_or_else(|| Error::input(name, "is a misaligned sparse matrix"))?;
+        run(parts.py(), sparse.2.as_slice().len(), || sparse.rows().checked(name).map(drop)).map(|()| sparse)
     }
 }
 
-/// An argument that may be a scipy sparse matrix.
-pub enum Table<'py> {
-    Dense(Numbers<'py>),
-    /// The rows are really borrowed from the arrays in the tuple.
-    Sparse(SparseRows<'static>, #[expect(dead_code, reason = "keeps the arrays alive")] Bound<'py, PyTuple>),
-}
-
-impl<'py> Table<'py> {
-    pub fn new(object: &Bound<'py, PyAny>, name: &'static str) -> PyResult<Self> {
-        match Numbers::borrow(object) {
-            Some(numbers) => Ok(Self::Dense(numbers)),
-            None => {
-                Self::sparse(object, name)?.map_or_else(|| Numbers::new(object, name).map(Self::Dense), Ok)
-            }
-        }
-    }
-
-    /// `None` unless the object is sparse.
-    pub fn sparse(object: &Bound<'py, PyAny>, name: &'static str) -> PyResult<Option<Self>> {
-        fn slice<T: numpy::Element>(array: Bound<'_, PyAny>) -> PyResult<&'static [T]> {
-            // SAFETY: the cast checks the dtype and the axes, and the tuple of arrays is kept beside the slice.
-            let view = unsafe { view::<T, Ix1>(array.cast::<PyArray1<T>>()?.cast()?) };
-            Ok(view
-                .and_then(|view| view.to_slice())
-                .ok_or_else(|| Error::input("a sparse matrix", "is misaligned"))?)
-        }
-        if is_plain(object) {
-            return Ok(None);
-        }
-        let parts = converters(object.py())?
-            .call_method1(pyo3::intern!(object.py(), "sparse_parts"), (object, name))?;
-        let Ok(parts) = parts.cast_into::<PyTuple>() else { return Ok(None) };
-        let part = |index| parts.get_item(index);
-        let mut rows =
-            SparseRows::unchecked(slice(part(0)?)?, slice(part(1)?)?, slice(part(2)?)?, part(3)?.extract()?);
-        rows.epsilon = part(4)?.extract()?;
-        Ok(Some(Self::Sparse(
-            crate::python::host::run(object.py(), rows.stored_len(), || rows.checked(name))?,
-            parts,
-        )))
-    }
-
-    pub fn matrix(&self) -> Matrix<'_> {
-        match self {
-            Self::Dense(numbers) => Matrix::Dense(numbers.values()),
-            Self::Sparse(rows, _) => Matrix::Sparse(*rows),
-        }
+impl SparseStorage for Sparse {
+    fn rows(&self) -> SparseRows<'_> {
+        let mut rows = SparseRows::unchecked(self.0.as_slice(), self.1.as_slice(), self.2.as_slice(), self.3);
+        rows.epsilon = self.4;
+        rows
     }
 }

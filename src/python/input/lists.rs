@@ -2,17 +2,15 @@
 
 use std::cell::Cell;
 
+use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyList, PyString};
 
+use super::arrays::{Borrowed, with_element};
+use crate::input::{Argument, Element, Storage};
 use crate::numeric::zeros;
-
-/// Numbers in row-major order.
-pub enum Listed {
-    Integers(Vec<i64>),
-    Floats(Vec<f64>),
-    Flags(Vec<bool>),
-}
+use crate::runtime::error::Result;
 
 /// A list or a tuple that stays alive and unchanged while it is read.
 #[derive(Clone, Copy)]
@@ -52,35 +50,62 @@ impl Sequence {
         })
     }
 
-    /// All items of `width` rows, or of a flat sequence, if `read` takes each.
-    fn read<T: bytemuck::Zeroable>(
+    /// All items of rows of `width`, or of a flat sequence, if `read` takes each.
+    fn read<T: Element>(
         self,
         width: Option<usize>,
         read: impl Fn(*mut ffi::PyObject) -> Option<T>,
-    ) -> Option<Vec<T>> {
-        let mut values = zeros(self.len, width.unwrap_or(1)).ok()?;
+    ) -> Result<Option<Argument<'static>>> {
+        let mut values = zeros(self.len, width.unwrap_or(1))?;
         let fill = |row: Self, out: &mut [T]| {
             out.iter_mut().zip(row.items()).try_for_each(|(out, item)| read(item).map(|value| *out = value))
         };
-        match width {
-            None => fill(self, &mut values)?,
-            Some(width) => {
-                for (row, out) in self.items().zip(values.chunks_mut(width)) {
-                    // SAFETY: the outer sequence keeps its rows alive.
-                    fill(unsafe { Self::new(row) }.filter(|row| row.len == width)?, out)?;
-                }
-            }
-        }
-        Some(values)
+        let filled = match width {
+            None => fill(self, &mut values),
+            // SAFETY: the outer sequence keeps its rows alive.
+            Some(width) => (self.items().zip(values.chunks_mut(width))).try_for_each(|(row, out)| {
+                fill(unsafe { Self::new(row) }.filter(|row| row.len == width)?, out)
+            }),
+        };
+        Ok(filled.map(|()| shaped(values, width)))
     }
 }
 
-/// The numbers and, if they stand in rows, the width. `None` for anything else, and for numbers that a common type would round.
-pub fn numbers(object: &Bound<'_, PyAny>) -> Option<(Listed, Option<usize>)> {
-    // SAFETY: every pointer is `object` or an item that it holds, and each is read as the exact type that it was checked to be.
+fn shaped<T: Element>(values: Vec<T>, width: Option<usize>) -> Argument<'static> {
+    match width {
+        None => Argument::of_numbers(values),
+        Some(width) => Argument::of_numbers(
+            ndarray::Array2::from_shape_vec((values.len() / width, width), values).expect("whole rows"),
+        ),
+    }
+}
+
+/// `None` for anything but numbers, flat or in equal rows, and for numbers that a common type would round.
+pub fn numbers(object: &Bound<'_, PyAny>) -> PyResult<Option<Argument<'static>>> {
+    // SAFETY: `object` is alive, and keeps its items alive.
+    let first_of =
+        |sequence| unsafe { Sequence::new(sequence) }.and_then(|own| Some((own, own.items().next()?)));
+    let Some((_, item)) = first_of(object.as_ptr()) else { return Ok(None) };
+    // SAFETY: as above.
+    let first =
+        unsafe { Bound::from_borrowed_ptr(object.py(), first_of(item).map_or(item, |(_, first)| first)) };
+    if let (Ok(rows), Some(row)) = (object.cast::<PyList>(), Borrowed::new(&first)) {
+        return Ok(stacked(rows, &row)?);
+    }
+    let is_builtin = first.is_instance_of::<PyFloat>()
+        || first.is_instance_of::<PyInt>()
+        || first.is_instance_of::<PyString>();
+    let dtype = (!is_builtin).then(|| PyArrayDescr::new(object.py(), first.get_type()).ok()).flatten();
+    // The Python code above could have changed the list, so its shape is taken only now.
+    let Some((outer, item)) = first_of(object.as_ptr()) else { return Ok(None) };
+    let (width, kind) = (first_of(item).map(|(row, _)| row.len), first.get_type_ptr());
+    // SAFETY: every pointer is an item that `object` holds, and each is read as the exact type that it was checked to be.
     unsafe {
-        let outer = Sequence::new(object.as_ptr())?;
-        let width = Sequence::new(outer.items().next()?).map(|row| row.len);
+        if let Some(dtype) = dtype.filter(|dtype| dtype.typeobj().as_type_ptr() == kind) {
+            // A numpy scalar is the header of an object, and then its value.
+            let payload = |item: *mut ffi::PyObject| (ffi::Py_TYPE(item) == kind).then(|| item.add(1));
+            return Ok(with_element!(dtype, T => outer.read(width, |item| payload(item).map(|at| at.cast::<T>().read()))?).flatten());
+        }
         let integer = |item| {
             let mut overflow = 0;
             (ffi::PyLong_CheckExact(item) != 0)
@@ -98,20 +123,39 @@ pub fn numbers(object: &Bound<'_, PyAny>) -> Option<(Listed, Option<usize>)> {
             known.set(ffi::Py_TYPE(item));
             Some(ffi::PyFloat_AsDouble(item))
         };
-        let (yes, no) = (ffi::Py_True(), ffi::Py_False());
+        let (yes, no, first) = (ffi::Py_True(), ffi::Py_False(), first.as_ptr());
         let flag = |item| (item == yes || item == no).then_some(item == yes);
-        let first = if width.is_some() {
-            Sequence::new(outer.items().next()?)?.items().next()?
+        Ok(if flag(first).is_some() {
+            outer.read(width, flag)?
+        } else if let Some(Some(integers)) = integer(first).map(|_| outer.read(width, integer)).transpose()? {
+            Some(integers)
         } else {
-            outer.items().next()?
-        };
-        let numbers = if flag(first).is_some() {
-            Listed::Flags(outer.read(width, flag)?)
-        } else if let Some(integers) = integer(first).and_then(|_| outer.read(width, integer)) {
-            Listed::Integers(integers)
-        } else {
-            Listed::Floats(float(first).and_then(|_| outer.read(width, float))?)
-        };
-        Some((numbers, width))
+            float(first).map(|_| outer.read(width, float)).transpose()?.flatten()
+        })
     }
+}
+
+/// A copy of a list of float64 or float32 vectors that are all like the `first`.
+fn stacked(rows: &Bound<'_, PyList>, first: &Borrowed) -> Result<Option<Argument<'static>>> {
+    let (like, width) = (first.values(), first.values().rows());
+    if !like.is_vector || !like.is_float() || width == 0 {
+        return Ok(None);
+    }
+    let mut all = zeros::<f64>(rows.len(), width)?;
+    for (out, row) in all.chunks_mut(width).zip(rows) {
+        match Borrowed::new(&row).as_ref().map(Storage::values) {
+            Some(row)
+                if row.is_vector && row.rows() == width && row.is_float() && row.epsilon == like.epsilon =>
+            {
+                row.copy_block(0..width, 0..1, out, 1)
+            }
+            _ => return Ok(None),
+        }
+    }
+    if !like.is_single_precision() {
+        return Ok(Some(shaped(all, Some(width))));
+    }
+    let mut narrow = zeros::<f32>(all.len(), 1)?;
+    narrow.iter_mut().zip(all).for_each(|(narrow, wide)| *narrow = wide as f32);
+    Ok(Some(shaped(narrow, Some(width))))
 }

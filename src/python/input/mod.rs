@@ -1,7 +1,11 @@
-//! Reads Python objects as the batches that metrics take.
+//! Reads a Python object as an [`Argument`]. Arrays and plain lists are read here; anything else passes
+//! through `lodestar_metrics._input.adapt` once, which takes it apart into those and Arrow data.
 
-pub mod arguments;
-pub mod arrays;
-pub mod labels;
-pub mod lazy;
-pub mod lists;
+mod adapted;
+mod arrays;
+pub mod arrow;
+mod lists;
+mod objects;
+
+pub use adapted::{Role, is_lazy, read, read_optional};
+pub use objects::label;

@@ -52,7 +52,7 @@ impl<'a> Clusters<'a> {
         labels.check_order(DATA_FIRST)?;
         // Orders, distances and results each have an entry a row.
         check_room(labels.len(), 64)?;
-        let partition = Partition::new(labels, "labels")?;
+        let partition = Partition::as_listed(labels, "labels")?;
         let (mut sizes, mut of_row) = (partition.sizes.clone(), partition.to_vec());
         let noise = match noise {
             Some(noise) => find_noise(&partition.labels(), noise)?,
@@ -144,8 +144,12 @@ impl<'a> Clusters<'a> {
 }
 
 fn find_noise(labels: &[Label], noise: &Label) -> Result<Option<usize>> {
-    if labels.first().is_some_and(|label| label.is_text() != noise.is_text()) {
-        return Err(Error::parameter("noise_label", "a number or a string as the labels are", noise));
+    if labels.first().is_some_and(|label| label.kind() != noise.kind()) {
+        return Err(Error::parameter(
+            "noise_label",
+            "a number or a string, or whatever else the labels are",
+            noise,
+        ));
     }
-    Ok(labels.binary_search(noise).ok())
+    Ok(labels.iter().position(|label| label == noise))
 }

@@ -6,7 +6,7 @@ use super::row_distances::{OtherClusters, RowDistances};
 use super::skipping::Skipping;
 use super::source::DistanceSource;
 use super::{all_pairs, precomputed, sorted_axes, sparse};
-use crate::distance::{Points, Precision, Transform};
+use crate::distance::{Distance, Points, Precision, Transform};
 use crate::input::{Matrix, Values};
 use crate::numeric::panels::Float;
 use crate::numeric::tiles::Norm;
@@ -36,6 +36,12 @@ impl Job<'_> {
     /// Measures this job's shard, once `failures` precisions have proved too coarse.
     pub fn attempt(&self, source: DistanceSource<'_>, failures: usize) -> Result<RowDistances> {
         let (x, distance) = match source {
+            DistanceSource::Rows(x @ Matrix::Sparse(_), Distance::Haversine) if x.shape().1 == 2 => {
+                // Two columns are no larger dense.
+                let mut dense = crate::numeric::zeros(x.shape().0, 2)?;
+                let places = ndarray::aview2(x.lend_rows(0..x.shape().0, &mut dense).as_chunks::<2>().0);
+                return self.attempt(DistanceSource::Rows(places.into(), Distance::Haversine), failures);
+            }
             DistanceSource::Rows(x, distance) => (x, distance),
             DistanceSource::MatrixRows { rows, first } => return precomputed::of_rows(self, &rows, first),
             DistanceSource::Blocks(metric) => return precomputed::of_blocks(self, metric),

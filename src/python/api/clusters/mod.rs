@@ -4,6 +4,7 @@ mod request;
 mod silhouette;
 
 use pyo3::prelude::*;
+pub use request::{packed, unpacked};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(silhouette::cluster_codes, module)?)?;

@@ -8,14 +8,12 @@ use pyo3::types::PyBytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::input::{Label, Matrix, Values};
+use crate::input::{Argument, Label, Matrix, Values};
 use crate::metrics::clustering::{DATA_FIRST, DistanceBlocks, DistanceSource, Shard, SilhouetteRequest};
 use crate::python::api::distances::distance;
 use crate::python::host::run_watched;
-use crate::python::input::arguments::cluster_labels;
-use crate::python::input::arrays::{Numbers, Table};
-use crate::python::input::labels::label;
-use crate::python::options::invalid;
+use crate::python::input::{Role, read};
+use crate::python::options::option;
 use crate::runtime::error::{Error, Result, same_size};
 use crate::runtime::lock;
 
@@ -35,10 +33,14 @@ pub struct Request<'py> {
 }
 
 pub fn noise(given: &Option<Bound<'_, PyAny>>) -> PyResult<Option<Label>> {
-    given
-        .as_ref()
-        .map(|noise| label(noise)?.ok_or_else(|| invalid("noise_label", "a label", noise)))
-        .transpose()
+    given.as_ref().map(|noise| option("noise_label", noise)).transpose()
+}
+
+/// Labels are read before their data, so that swapped arguments are named as such.
+pub fn cluster_labels(labels: &Bound<'_, PyAny>) -> PyResult<Argument<'static>> {
+    let column = read(labels, "labels", Role::Labels)?;
+    column.labels("labels")?.check_order(DATA_FIRST)?;
+    Ok(column)
 }
 
 /// Checks X where the crate will not read all of it.
@@ -85,8 +87,8 @@ impl DistanceBlocks for PythonBlocks<'_> {
         let visited = Python::try_attach(|py| -> PyResult<Result<()>> {
             let (chosen, mut done) = ((PyArray1::from_slice(py, rows), PyArray1::from_slice(py, members)), 0);
             for block in self.blocks.bind(py).call1(chosen)?.try_iter()? {
-                let block = Numbers::new(&block?, "the metric's result")?;
-                let values = block.values();
+                let block = read(&block?, "the metric's result", Role::Numbers)?;
+                let values = block.numbers("the metric's result")?;
                 if let Err(error) = py.detach(|| take(values)) {
                     return Ok(Err(error));
                 }
@@ -126,8 +128,8 @@ impl Request<'_> {
     }
 
     pub fn run<T: Send>(&self, call: impl FnOnce(&SilhouetteRequest<'_>) -> Result<T> + Send) -> PyResult<T> {
-        let (column, table) = (cluster_labels(&self.labels, DATA_FIRST)?, Table::new(&self.x, "X")?);
-        let (x, labels, noise) = (table.matrix(), column.labels(), noise(&self.noise_label)?);
+        let (column, table) = (cluster_labels(&self.labels)?, read(&self.x, "X", Role::Numbers)?);
+        let (x, labels, noise) = (table.matrix("X")?, column.labels("labels")?, noise(&self.noise_label)?);
         let (rows, (index, count)) = (self.rows.as_deref(), self.shard);
         let merged = self.merged.as_ref().map(|bytes| bytes.as_bytes());
         self.run_on_source(x, |source| {

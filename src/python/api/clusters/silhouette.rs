@@ -4,12 +4,11 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
-use super::request::{Request, check_data, noise, packed, unpacked};
-use crate::metrics::clustering::{Clusters, DATA_FIRST, PartialSilhouette};
+use super::request::{Request, check_data, cluster_labels, noise, packed, unpacked};
+use crate::metrics::clustering::{Clusters, PartialSilhouette};
 use crate::python::host::run;
-use crate::python::input::arguments::cluster_labels;
-use crate::python::input::arrays::Table;
-use crate::python::output::{Object, Output};
+use crate::python::input::{Role, read};
+use crate::python::output::{self, Object};
 
 #[pyfunction]
 #[pyo3(signature = (request, /))]
@@ -20,7 +19,7 @@ pub fn silhouette_score(request: Request<'_>) -> PyResult<f64> {
 #[pyfunction]
 #[pyo3(signature = (request, /))]
 pub fn silhouette_samples(request: Request<'_>) -> Object<'_> {
-    request.run(|request| request.values())?.into_python(request.x.py())
+    Ok(PyArray1::from_vec(request.x.py(), request.run(|request| request.values())?).into_any())
 }
 
 /// The estimate and its standard error.
@@ -42,16 +41,16 @@ pub fn silhouette_report<'py>(request: Request<'py>) -> PyResult<Bound<'py, PyDi
     fields.set_item("_table", report.to_string())?;
     fields.set_item("_memberships", indices(&report.memberships))?;
     let noise = noise(&request.noise_label)?.filter(|_| report.coverage < 1.0);
-    let names = report.clusters.iter().cloned().chain(noise).collect::<Vec<_>>().into_python(py)?;
+    let names = output::labels(py, report.clusters.iter().chain(&noise).map(Some))?;
     fields.set_item("neighbors", names.get_item(indices(&report.neighbors))?)?;
     fields.set_item("score", report.score)?;
     fields.set_item("macro_score", report.macro_score)?;
     fields.set_item("coverage", report.coverage)?;
-    fields.set_item("values", report.values.into_python(py)?)?;
-    fields.set_item("clusters", report.clusters.into_python(py)?)?;
+    fields.set_item("values", PyArray1::from_vec(py, report.values))?;
+    fields.set_item("clusters", output::labels(py, report.clusters.iter().map(Some))?)?;
     let sizes = report.cluster_sizes.iter().map(|&size| size as i64);
     fields.set_item("cluster_sizes", PyArray1::from_iter(py, sizes))?;
-    fields.set_item("cluster_scores", report.cluster_scores.into_python(py)?)?;
+    fields.set_item("cluster_scores", PyArray1::from_vec(py, report.cluster_scores))?;
     Ok(fields)
 }
 
@@ -80,9 +79,9 @@ pub fn cluster_codes<'py>(
     labels: &Bound<'py, PyAny>,
     noise_label: Option<Bound<'py, PyAny>>,
 ) -> Object<'py> {
-    let (py, column, noise) = (labels.py(), cluster_labels(labels, DATA_FIRST)?, noise(&noise_label)?);
-    let table = x.map(|x| Table::new(&x, "X")).transpose()?;
-    let (x, labels) = (table.as_ref().map(Table::matrix), column.labels());
+    let (py, column, noise) = (labels.py(), cluster_labels(labels)?, noise(&noise_label)?);
+    let table = x.map(|x| read(&x, "X", Role::Numbers)).transpose()?;
+    let (x, labels) = (table.as_ref().map(|table| table.matrix("X")).transpose()?, column.labels("labels")?);
     let codes = run(py, x.map_or(labels.len(), |x| x.size()), || {
         x.map(|x| check_data(&x, labels.len())).transpose()?;
         let clusters = Clusters::of_labels("X", &labels, noise.as_ref())?;

@@ -1,0 +1,123 @@
+"""A metric as users name it, and the one call that computes it."""
+
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._errors import invalid_parameter
+from ._types import Data
+
+
+def score(name: str, first: Data, second: Data, sample_weight: Data = None, /, **options: Any) -> Any:
+    """The metric called `name`, here or on Dask's workers."""
+    value = _core.score(name, options, first, second, sample_weight)
+    if value is NotImplemented:
+        return import_module("._dask.metrics", __package__).score(
+            [(name, options)], first, second, sample_weight
+        )
+    return value
+
+
+def _flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise invalid_parameter(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def table_presenter(
+    eps: Any = None, sparse: Any = False, dtype: Any = np.int64
+) -> Callable[[_core.Table], Any]:
+    is_sparse = _flag("sparse", sparse)
+    if eps is not None and (
+        is_sparse or not isinstance(eps, int | float | np.number) or not 0 <= eps < np.inf
+    ):
+        raise invalid_parameter(f"eps must be finite and at least 0, or None if sparse, not {eps!r}")
+
+    def present(table: _core.Table) -> Any:
+        if not is_sparse:
+            dense = table.dense().astype(dtype, copy=False)
+            return dense if eps is None else dense + float(eps)
+        import scipy.sparse
+
+        settings = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
+        kind = (
+            scipy.sparse.csr_array
+            if settings.get("sparse_interface") == "sparray"
+            else scipy.sparse.csr_matrix
+        )
+        return kind(*table.compressed(), dtype=dtype)
+
+    return present
+
+
+def report_presenter(output_dict: Any = False, target_names: Data = None) -> Callable[[_core.Report], Any]:
+    def as_dict(report: _core.Report) -> dict[Any, Any]:
+        classes, averages = report.rows()
+        if target_names is not None:
+            classes = [(name, row) for name, (_, row) in zip(target_names, classes, strict=False)]
+        return dict(classes + averages)
+
+    return as_dict if _flag("output_dict", output_dict) else _core.Report.text
+
+
+class Named(NamedTuple):
+    """One of this package's functions, with options."""
+
+    name: str
+    options: dict[str, Any]
+
+    def split(self) -> tuple[tuple[str, dict[str, Any]], Callable[[Any], Any]]:
+        """The core's metric, and a function that presents its value as the other options say."""
+        options = dict(self.options)
+
+        def taken(*keys: str) -> dict[str, Any]:
+            return {key: options.pop(key) for key in keys if key in options}
+
+        present: Callable[[Any], Any] = lambda value: value  # noqa: E731
+        if self.name == "contingency_matrix":
+            present = table_presenter(**taken("eps", "sparse", "dtype"))
+        elif self.name == "classification_report":
+            present = report_presenter(**taken("output_dict"), target_names=options.get("target_names"))
+        return (self.name, options), present
+
+    def __str__(self) -> str:
+        options = ", ".join(f"{key}={value!r}" for key, value in self.options.items())
+        return f"{self.name}({options})" if options else self.name
+
+
+def named(metric: Any) -> Named | None:
+    """None unless `metric` is one of this package's functions, its name, or a `functools.partial` of it."""
+    if isinstance(metric, partial):
+        inner = None if metric.args else named(metric.func)
+        return inner and Named(inner.name, inner.options | metric.keywords)
+    name = metric if isinstance(metric, str) else getattr(metric, "__name__", "")
+    function = vars(sys.modules[__package__]).get(name)
+    is_ours = callable(function) and name.islower() and function.__module__.partition(".")[0] == __package__
+    return Named(name, {}) if is_ours and (isinstance(metric, str) or metric is function) else None
+
+
+def by_title(metrics: Any) -> dict[Any, Any]:
+    """A dict of metrics as it is, or a list of them under their names. Those that share one show their options."""
+    if isinstance(metrics, Mapping):
+        return dict(metrics)
+
+    def name(metric: Any) -> str:
+        return (
+            metric
+            if isinstance(metric, str)
+            else getattr(getattr(metric, "func", metric), "__name__", repr(metric))
+        )
+
+    names = list(map(name, metrics))
+    titles = [
+        title if names.count(title) == 1 else str(Named(title, getattr(metric, "keywords", {})))
+        for title, metric in zip(names, metrics, strict=True)
+    ]
+    if repeated := {title for title in titles if titles.count(title) > 1}:
+        raise invalid_parameter(f"two metrics are called {min(repeated)}; give them names in a dict")
+    return dict(zip(titles, metrics, strict=True))

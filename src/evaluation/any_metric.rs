@@ -1,0 +1,153 @@
+//! Any metric, and the summary of any statistic, behind one interface each.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use super::value::Value;
+use crate::input::{ArgumentNames, Batch, Label, Prediction, View, WeightKind};
+use crate::metrics::metric::{DataOf, Formula, Identity, Metric};
+use crate::metrics::options::Setting;
+use crate::runtime::error::{Error, Result};
+use crate::statistics::saved::Format;
+use crate::statistics::{Statistic, Summary, Summed};
+
+/// The methods of [`Summary`], for one whose type is not known.
+pub trait AnySummary: Any + Debug + Send + Sync {
+    fn has_statistic_of(&self, other: &dyn AnySummary) -> bool;
+    /// The summary of `batch` under the same statistic.
+    fn of_batch(&self, batch: &Batch<'_>, names: ArgumentNames) -> Result<Box<dyn AnySummary>>;
+    fn copy(&self) -> Box<dyn AnySummary>;
+    fn any_size(&self) -> usize;
+    fn admit_any(&mut self, other: &dyn AnySummary) -> Result<()>;
+    fn absorb_any(&mut self, other: Box<dyn AnySummary>);
+    fn visit_any_labels(&mut self, visit: &mut dyn FnMut(&mut Label)) -> Result<()>;
+    fn write_any(&self, out: &mut Vec<u8>) -> Result<()>;
+    fn read_any<'b>(&mut self, bytes: &'b [u8], format: Format) -> Result<&'b [u8]>;
+}
+
+pub fn concrete<S: Statistic>(summary: &dyn AnySummary) -> Result<&Summed<S>> {
+    (summary as &dyn Any).downcast_ref().ok_or_else(|| Error::input("the summary", "is of another statistic"))
+}
+
+impl<S: Statistic> AnySummary for Summed<S> {
+    fn has_statistic_of(&self, other: &dyn AnySummary) -> bool {
+        (other as &dyn Any).downcast_ref::<Self>().is_some_and(|other| other.statistic == self.statistic)
+    }
+
+    fn of_batch(&self, batch: &Batch<'_>, names: ArgumentNames) -> Result<Box<dyn AnySummary>> {
+        let sums = batch.read(names, |data| self.statistic.sum(data))?;
+        Ok(Box::new(Self::new(self.statistic.clone(), sums)))
+    }
+
+    fn copy(&self) -> Box<dyn AnySummary> {
+        Box::new(self.clone())
+    }
+
+    fn any_size(&self) -> usize {
+        self.size()
+    }
+
+    fn admit_any(&mut self, other: &dyn AnySummary) -> Result<()> {
+        self.admit(concrete(other)?)
+    }
+
+    fn absorb_any(&mut self, other: Box<dyn AnySummary>) {
+        self.absorb(*(other as Box<dyn Any>).downcast().expect("an admitted summary"));
+    }
+
+    fn visit_any_labels(&mut self, visit: &mut dyn FnMut(&mut Label)) -> Result<()> {
+        self.visit_labels(visit)
+    }
+
+    fn write_any(&self, out: &mut Vec<u8>) -> Result<()> {
+        self.write(out)
+    }
+
+    fn read_any<'b>(&mut self, bytes: &'b [u8], format: Format) -> Result<&'b [u8]> {
+        self.read(bytes, format)
+    }
+}
+
+/// How a metric reads a batch.
+#[derive(Debug, Clone, Copy)]
+pub struct Reading {
+    pub names: ArgumentNames,
+    pub prediction: Prediction,
+    /// Whether each of the two arguments holds labels, rather than numbers.
+    pub are_labels: [bool; 2],
+    /// Whether it needs all categories of an ordered column, used or not.
+    pub needs_scale: bool,
+    pub takes_weights: bool,
+}
+
+/// The methods of [`Formula`] and [`Metric`], for one whose type is not known.
+pub trait AnyMetric: Debug + Send + Sync {
+    fn name(&self) -> &'static str;
+    fn set_option(&mut self, name: &str, setting: &Setting) -> Result<bool>;
+    fn check_options(&self) -> Result<()>;
+    fn any_identity(&self) -> Identity;
+    fn reading(&self) -> Reading;
+    fn of_batch(&self, batch: &Batch<'_>) -> Result<Value>;
+    fn any_summary(&self) -> Box<dyn AnySummary>;
+    fn check_any_batch(&self, earlier: &dyn AnySummary, batch: &dyn AnySummary) -> Result<()>;
+    fn of_summary(&self, summary: &dyn AnySummary) -> Result<Value>;
+    /// Appends the value for each `[[tn, fp], [fn, tp]]`. Appends nothing if those do not determine it.
+    fn of_binary_counts(&self, tables: &[[[f64; 2]; 2]], kind: WeightKind, out: &mut Vec<f64>) -> Result<()>;
+}
+
+impl<F: Formula<Output: Into<Value>>> AnyMetric for F {
+    fn name(&self) -> &'static str {
+        F::NAME
+    }
+
+    fn set_option(&mut self, name: &str, setting: &Setting) -> Result<bool> {
+        self.set(name, setting)
+    }
+
+    fn check_options(&self) -> Result<()> {
+        self.check()
+    }
+
+    fn any_identity(&self) -> Identity {
+        self.identity()
+    }
+
+    fn reading(&self) -> Reading {
+        let (prediction, are_labels) = (DataOf::<F>::PREDICTION, DataOf::<F>::ARE_LABELS);
+        let statistic = self.statistic();
+        Reading {
+            names: self.arguments(),
+            prediction,
+            are_labels,
+            needs_scale: statistic.reads_scale(),
+            takes_weights: F::TAKES_WEIGHTS && statistic.takes_weights(),
+        }
+    }
+
+    fn of_batch(&self, batch: &Batch<'_>) -> Result<Value> {
+        batch.read(self.arguments(), |data| self.of_rows(data)).map(Into::into)
+    }
+
+    fn any_summary(&self) -> Box<dyn AnySummary> {
+        Box::new(self.empty_summary())
+    }
+
+    fn check_any_batch(&self, earlier: &dyn AnySummary, batch: &dyn AnySummary) -> Result<()> {
+        self.check_batch(concrete(earlier)?, concrete(batch)?)
+    }
+
+    fn of_summary(&self, summary: &dyn AnySummary) -> Result<Value> {
+        self.finish(concrete(summary)?).map(Into::into)
+    }
+
+    fn of_binary_counts(&self, tables: &[[[f64; 2]; 2]], kind: WeightKind, out: &mut Vec<f64>) -> Result<()> {
+        let (statistic, mut sums) = (self.statistic(), Default::default());
+        for &table in tables {
+            if !statistic.set_binary_counts(table, kind, &mut sums) {
+                return Ok(());
+            }
+            self.of_sums(&sums)?.into().flatten_into(out);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Numbers the distinct keys of a column in order of appearance.
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::Label;
+use crate::numeric::reserve;
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::{TASK_VALUES, pieces};
+use crate::runtime::error::{Error, Result};
+
+pub struct Dictionary<K> {
+    pub known: HashMap<K, u32>,
+    /// `u32::MAX` for a row without a key.
+    pub codes: Vec<u32>,
+    pub names: Vec<Label>,
+}
+
+impl<K> Default for Dictionary<K> {
+    fn default() -> Self {
+        Self { known: HashMap::default(), codes: vec![], names: vec![] }
+    }
+}
+
+fn reserve_keys<K: Hash + Eq>(known: &mut HashMap<K, u32>, more: usize) -> Result<()> {
+    let bytes = (known.len() + more) as u128 * size_of::<(K, u32)>() as u128;
+    known.try_reserve(more).map_err(|_| Error::OutOfMemory { bytes })
+}
+
+impl<K: Hash + Eq> Dictionary<K> {
+    /// Of the `key` of each of so many `rows`. `name` is asked only for a new key.
+    pub fn of(rows: usize, key: impl Fn(usize) -> Option<K>, name: impl Fn(&K) -> Label) -> Result<Self> {
+        let mut dictionary = Self::default();
+        dictionary.extend(rows, key, name).map(|()| dictionary)
+    }
+
+    /// Adds rows, as [`of`](Self::of) takes them.
+    pub fn extend(
+        &mut self,
+        rows: usize,
+        key: impl Fn(usize) -> Option<K>,
+        name: impl Fn(&K) -> Label,
+    ) -> Result<()> {
+        reserve(&mut self.codes, rows)?;
+        for rows in pieces(0..rows, TASK_VALUES) {
+            checkpoint()?;
+            self.reserve(rows.len())?;
+            for row in rows {
+                match key(row) {
+                    Some(key) => self.push(key, &name),
+                    None => self.codes.push(u32::MAX),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes room for `rows` more rows, each of which may bring a new key.
+    pub fn reserve(&mut self, rows: usize) -> Result<()> {
+        // Data with few keys keeps a table that fits in cache.
+        let keys = if self.known.len() < 1 << 12 { 0 } else { rows };
+        reserve_keys(&mut self.known, keys)?;
+        let names = rows.min(self.names.len());
+        reserve(&mut self.names, names).and(reserve(&mut self.codes, rows))
+    }
+
+    /// Adds a row; `name` is asked only for a new key.
+    #[inline]
+    pub fn push(&mut self, key: K, name: impl FnOnce(&K) -> Label) {
+        let code = self.known.get(&key).copied().unwrap_or_else(|| {
+            let code = self.names.len() as u32;
+            self.names.push(name(&key));
+            self.known.insert(key, code);
+            code
+        });
+        self.codes.push(code);
+    }
+}

@@ -1,0 +1,107 @@
+//! The way in for every argument.
+
+use numpy::{PyArray1, PyArrayMethods, PyUntypedArray};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyList, PyTuple};
+
+use super::{arrays, arrow, lists, objects};
+use crate::input::storage::Widened;
+use crate::input::{Argument, CategoryOrder, Label};
+use crate::runtime::error::Error;
+
+/// What an argument will be read as. It picks the quickest conversion, and never changes a value.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Numbers,
+    Labels,
+    /// Labels, with every category of an ordered column.
+    Scale,
+}
+
+/// `_input.Adapted`, which documents the fields.
+#[derive(FromPyObject)]
+struct Adapted<'py>(
+    Bound<'py, PyAny>,
+    Option<Vec<Bound<'py, PyAny>>>,
+    u8,
+    Option<Bound<'py, PyArray1<bool>>>,
+    Option<f64>,
+    Option<Vec<Bound<'py, PyAny>>>,
+);
+
+/// Whether the object is a Dask collection. Wrappers such as xarray's have `__dask_graph__` even when they are not.
+#[pyfunction]
+#[pyo3(signature = (data, /))]
+pub fn is_lazy(data: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let is_plain = data.is_exact_instance_of::<PyUntypedArray>()
+        || data.is_none()
+        || data.is_exact_instance_of::<PyList>();
+    Ok(!is_plain && data.get_type().hasattr(pyo3::intern!(data.py(), "to_delayed"))?)
+}
+
+pub fn read(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
+    static ADAPT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    if let Some(argument) = plain(object, name, role)? {
+        return Ok(argument);
+    }
+    let adapt = ADAPT.import(object.py(), "lodestar_metrics._input", "adapt")?;
+    assemble(&adapt.call1((object, name, role as u8))?, name, role)
+}
+
+pub fn read_optional(
+    object: &Bound<'_, PyAny>,
+    name: &'static str,
+    role: Role,
+) -> PyResult<Option<Argument<'static>>> {
+    (!object.is_none()).then(|| read(object, name, role)).transpose()
+}
+
+/// `None` if the object must be adapted first.
+fn plain(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Option<Argument<'static>>> {
+    if let Some(array) = arrays::Borrowed::new(object) {
+        return Ok(Some(Argument::of_numbers(array)));
+    }
+    if let Ok(column) = object.cast::<arrow::Column>() {
+        return column.get().read(object.py(), name, role).map(Some);
+    }
+    if let Some(numbers) = lists::numbers(object)? {
+        return Ok(Some(numbers));
+    }
+    objects::coded(object, name, role)
+}
+
+fn assemble(adapted: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
+    let unreadable = || Error::input(name, "cannot be read as numbers or labels");
+    if !adapted.is_instance_of::<PyTuple>() {
+        return plain(adapted, name, role)?
+            .map_or_else(|| arrow::Column::new(adapted, name)?.read(adapted.py(), name, role), Ok);
+    }
+    let Adapted(values, categories, order, missing, epsilon, column_names) = adapted.extract()?;
+    let array = || arrays::Borrowed::new(&values).ok_or_else(unreadable);
+    let mut argument = if let Some(categories) = categories {
+        let unusable =
+            |item: &Bound<'_, PyAny>| Error::input(name, format!("has the unusable label {item:?}"));
+        let labels = categories.iter().map(|item| Ok(objects::label(item)?.ok_or_else(|| unusable(item))?));
+        let order =
+            [CategoryOrder::None, CategoryOrder::Listing, CategoryOrder::Scale][usize::from(order).min(2)];
+        Argument::of_categories(array()?, labels.collect::<PyResult<Vec<Label>>>()?, order)
+    } else if let Ok(columns) = values.cast::<PyList>() {
+        let columns = columns.iter().map(|column| assemble(&column, name, role));
+        Argument::of_columns(name, columns.collect::<PyResult<_>>()?)?
+    } else if let Ok(parts) = values.cast::<PyTuple>() {
+        Argument::of_sparse(arrays::Sparse::new(parts, epsilon.unwrap_or(f64::EPSILON), name)?)
+    } else if let Some(epsilon) = epsilon {
+        Argument::of_numbers(Widened { numbers: Box::new(array()?), epsilon })
+    } else {
+        Argument::of_numbers(array()?)
+    };
+    if let Some(missing) = missing {
+        argument = argument.with_missing(missing.to_vec()?)?;
+    }
+    // Names that are no labels, such as the tuples of a MultiIndex, still tell columns apart by their text.
+    let named = |item: &Bound<'_, PyAny>| {
+        objects::label(item)?.map_or_else(|| Ok(Label::Text(item.str()?.to_string())), Ok)
+    };
+    Ok(argument.with_column_names(column_names.iter().flatten().map(named).collect::<PyResult<_>>()?))
+}

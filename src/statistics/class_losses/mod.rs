@@ -1,0 +1,11 @@
+//! Sums of a loss of each row's scores and its true class.
+
+mod columns;
+pub mod indicator;
+mod pass;
+mod sums;
+mod top_k;
+
+pub use columns::{Columns, Single};
+pub use pass::{ClassLoss, RowLanes, RowLoss};
+pub use top_k::TopK;

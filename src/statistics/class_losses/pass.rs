@@ -1,0 +1,270 @@
+//! One validating pass that sums a loss of each row's scores and true column, eight rows at a time.
+
+use std::fmt::Debug;
+use std::ops::Range;
+
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+use super::columns::Columns;
+use super::sums::{Class, ClassLosses, clipping, sum_tolerance};
+use crate::input::{ArgumentNames, ClassScores, Label, Partition};
+use crate::numeric::simd::{LANES, all_within, first_lanes, load, vectorised};
+use crate::numeric::sums::WeightedSum;
+use crate::numeric::wide::Wide;
+use crate::numeric::{grown, zeros};
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::runtime::error::{Error, Result};
+use crate::statistics::Statistic;
+
+/// Eight rows of scores, one a lane.
+#[derive(Clone, Copy)]
+pub struct RowLanes<'a, S: Simd> {
+    /// Column after column, `stride` apart.
+    scores: &'a [f64],
+    stride: usize,
+    pub width: usize,
+    /// Each row's true column.
+    pub truth: f64x8<S>,
+}
+
+impl<S: Simd> RowLanes<'_, S> {
+    /// The scores in a column, and the rows for which it is the true one.
+    #[inline(always)]
+    pub fn column(&self, column: usize) -> (f64x8<S>, mask64x8<S>) {
+        (load(self.truth.simd, &self.scores[column * self.stride..]), self.truth.simd_eq(column as f64))
+    }
+
+    /// The score of the true class.
+    #[inline(always)]
+    pub fn own(&self) -> f64x8<S> {
+        let mut own = self.truth;
+        for column in 0..self.width {
+            let (scores, is_true) = self.column(column);
+            own = is_true.select(scores, own);
+        }
+        own
+    }
+}
+
+pub trait RowLoss: Debug + Clone + PartialEq + Send + Sync + 'static {
+    /// Whether scores must lie in [0, 1], and should sum to 1. The truth may then be one-hot rows.
+    const PROBABILITIES: bool;
+
+    fn binary<S: Simd>(&self, score: f64x8<S>, is_positive: mask64x8<S>) -> f64x8<S>;
+    fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S>;
+
+    /// One column's part of a loss of probabilities.
+    #[inline(always)]
+    fn cell<S: Simd>(&self, probability: f64x8<S>, is_true: mask64x8<S>) -> f64x8<S> {
+        self.binary(probability, is_true)
+    }
+
+    /// The loss for probabilities that are to be kept `clipping` away from 0 and 1.
+    fn clipped(&self, _clipping: f64) -> Self {
+        self.clone()
+    }
+}
+
+/// The statistic of a loss of class scores.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClassLoss<L> {
+    pub loss: L,
+    pub columns: Columns,
+    /// Whether the weight of each class is needed too.
+    pub weigh_classes: bool,
+}
+
+impl<L: RowLoss> Statistic for ClassLoss<L> {
+    type Data<'a> = ClassScores<'a>;
+    type Sums = ClassLosses;
+
+    fn sum(&self, data: &ClassScores<'_>) -> Result<ClassLosses> {
+        self.sum_of(data, true)
+    }
+
+    fn sum_all(&self, data: &ClassScores<'_>) -> Result<ClassLosses> {
+        // A D2 score of one sample is NaN rather than an error, although its classes cannot match the columns.
+        self.sum_of(data, self.weigh_classes && data.truth.len() == 1)
+    }
+
+    fn arguments(&self) -> ArgumentNames {
+        ["y_true", self.columns.name]
+    }
+}
+
+/// The losses of some consecutive rows, if their classes stand `shift` columns further right than assumed.
+pub struct LossBlock<'a> {
+    pub rows: Range<usize>,
+    pub classes: &'a [u32],
+    pub shift: usize,
+    pub losses: &'a [f64],
+    pub weights: Option<&'a [f64]>,
+}
+
+/// A batch's rows by class, and each class's column.
+pub struct Pass<'a, L> {
+    loss: L,
+    data: &'a ClassScores<'a>,
+    partition: Partition<'a>,
+    pub labels: Vec<Label>,
+    pub columns: Vec<u32>,
+    /// The classes that later batches may bring. Each class present may stand that many columns further right.
+    pub missing: usize,
+}
+
+impl<L: RowLoss> ClassLoss<L> {
+    pub fn pass<'a>(&self, data: &'a ClassScores<'a>, may_grow: bool) -> Result<Pass<'a, L>> {
+        let (partition, width) = (data.classes()?, data.scores.columns());
+        if !L::PROBABILITIES && width == 2 {
+            let reason =
+                "has two columns; two classes take one, the greater label's, and more classes one each";
+            return Err(Error::input(data.name, reason));
+        }
+        let labels = partition.labels();
+        let known = data.all_classes.filter(|all| !self.columns.are_open(all, width)).unwrap_or(&labels);
+        let (columns, missing) = if labels.is_empty() || (may_grow && self.columns.are_open(known, width)) {
+            ((0..labels.len() as u32).collect(), width.max(2) - labels.len())
+        } else {
+            let columns = self.columns.of(known, width)?;
+            (labels.iter().map(|label| columns[known.binary_search(label).unwrap_or(0)]).collect(), 0)
+        };
+        Ok(Pass {
+            loss: self.loss.clipped(clipping(&data.scores)),
+            data,
+            partition,
+            labels,
+            columns,
+            missing,
+        })
+    }
+
+    fn sum_of(&self, data: &ClassScores<'_>, may_grow: bool) -> Result<ClassLosses> {
+        if L::PROBABILITIES && data.truth.indicator().is_some() {
+            return super::indicator::losses(&self.loss.clipped(clipping(&data.scores)), data);
+        }
+        let pass = self.pass(data, may_grow)?;
+        let (rows, width) = data.scores.shape();
+        let kept = pass.labels.len() * if pass.missing > 0 { width } else { 1 };
+        let task = |rows| pass.sum(rows, self.weigh_classes);
+        let mut losses = reduce(rows, task_rows(rows, width, kept), task, ClassLosses::add_alike)?;
+        if data.weights.0.is_none() {
+            (losses.classes.iter_mut().zip(&pass.partition.sizes))
+                .for_each(|(class, &size)| class.weight = (size as f64).into());
+        }
+        losses.completed(data, pass.labels)
+    }
+}
+
+impl<L: RowLoss> Pass<'_, L> {
+    fn sum(&self, rows: Range<usize>, weigh_classes: bool) -> Result<ClassLosses> {
+        let undecided = if self.missing > 0 { self.data.scores.columns().max(2) } else { 0 };
+        let class = |_| Ok(Class { weight: Wide::ZERO, undecided: zeros(undecided, 1)? });
+        let (mut classes, mut total) =
+            (self.columns.iter().map(class).collect::<Result<Vec<_>>>()?, WeightedSum::default());
+        let findings = self.for_each_block(rows, &mut |block| {
+            let weighted = block.classes.iter().enumerate().map(|(row, &class)| {
+                (row, class as usize, Wide::from(block.weights.map_or(1.0, |weights| weights[row])))
+            });
+            if self.missing > 0 {
+                for (row, class, weight) in weighted.clone().filter(|(.., weight)| !weight.is_zero()) {
+                    classes[class].undecided[class + block.shift] += weight * block.losses[row];
+                }
+            }
+            if block.shift == 0 {
+                let sum = WeightedSum::of(block.losses, block.weights);
+                total.add(if self.missing > 0 { WeightedSum { sum: Wide::ZERO, ..sum } } else { sum });
+                if weigh_classes && block.weights.is_some() {
+                    weighted.for_each(|(_, class, weight)| classes[class].weight += weight);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(ClassLosses { classes, total, ..findings })
+    }
+
+    /// Hands `visit` the losses of `rows`. The result holds what was noticed about the scores, and no sums.
+    pub fn for_each_block(
+        &self,
+        rows: Range<usize>,
+        visit: &mut dyn FnMut(LossBlock<'_>) -> Result<()>,
+    ) -> Result<ClassLosses> {
+        let (data, mut findings) = (self.data, ClassLosses::default());
+        let (width, by_column, tolerance) =
+            (data.scores.columns(), data.scores.transposed(), sum_tolerance(&data.scores));
+        let in_order = self.columns.iter().zip(0..).all(|(&column, class)| column == class);
+        let ([mut scores, mut weights, mut losses], mut classes) =
+            ([vec![], vec![], vec![]], Default::default());
+        for rows in pieces(rows, (2048 / width).clamp(1, 1024).next_multiple_of(LANES)) {
+            let (scores, classes) = (
+                by_column.lend(0..width, rows.clone(), &mut scores),
+                self.partition.lend(rows.clone(), &mut classes),
+            );
+            let (weights, losses) = (
+                data.weights.lend(rows.clone(), &mut weights),
+                grown(&mut losses, rows.len().next_multiple_of(LANES)),
+            );
+            if !vectorised!(_ => all_within(scores, 0.0, 1.0)) {
+                findings.has_margins = true;
+                if L::PROBABILITIES {
+                    data.scores.check_probabilities(data.name)?;
+                } else if !vectorised!(_ => all_within(scores, f64::MIN, f64::MAX)) {
+                    data.scores.check_finite(data.name)?;
+                }
+            }
+            for shift in 0..=self.missing {
+                findings.unnormalised |= vectorised!(simd => {
+                    true_columns(classes, (!in_order).then_some(&self.columns), shift as u32, losses);
+                    Self::replace_truth_by_loss(&self.loss, simd, scores, width, losses) > tolerance
+                });
+                visit(LossBlock {
+                    rows: rows.clone(),
+                    classes,
+                    shift,
+                    losses: &losses[..rows.len()],
+                    weights,
+                })?;
+                if shift > 0 {
+                    checkpoint()?;
+                }
+            }
+        }
+        Ok(findings)
+    }
+
+    /// Returns how far a row of probabilities is from summing to 1, at worst.
+    #[inline(always)]
+    fn replace_truth_by_loss<S: Simd>(
+        loss: &L,
+        simd: S,
+        scores: &[f64],
+        width: usize,
+        losses: &mut [f64],
+    ) -> f64 {
+        let (stride, zero) = (scores.len() / width, f64x8::splat(simd, 0.0));
+        let mut worst = zero;
+        for (first, losses) in (0..).step_by(LANES).zip(losses.as_chunks_mut::<LANES>().0) {
+            let rows = RowLanes { scores: &scores[first..], stride, width, truth: load(simd, losses) };
+            if width == 1 {
+                loss.binary(rows.column(0).0, rows.truth.simd_eq(1.0)).store_array(losses);
+                continue;
+            }
+            loss.multiclass(rows).store_array(losses);
+            if L::PROBABILITIES {
+                let mut excess = zero - 1.0;
+                for column in 0..width {
+                    excess += rows.column(column).0;
+                }
+                worst = worst.max(first_lanes(simd, stride - first).select(excess.abs(), zero));
+            }
+        }
+        worst.reduce_max()
+    }
+}
+
+#[inline(always)]
+fn true_columns(classes: &[u32], columns: Option<&[u32]>, shift: u32, out: &mut [f64]) {
+    for (out, &class) in out.iter_mut().zip(classes) {
+        *out = f64::from(columns.map_or(class + shift, |columns| columns[class as usize]));
+    }
+}

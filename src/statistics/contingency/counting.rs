@@ -1,0 +1,146 @@
+//! Counts the pairs of labels in a batch.
+
+use std::ops::Range;
+
+use super::table::{Cell, Table};
+use crate::input::{BLOCK_VALUES, Codes, Label, LabelPairs, Labels, Partition, Weights};
+use crate::numeric::simd::vectorised;
+use crate::numeric::sort::sort;
+use crate::numeric::sums::count_slots;
+use crate::numeric::{check_room, grown, zeros};
+use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows};
+use crate::runtime::error::{Error, Result};
+use crate::statistics::Sums;
+
+/// Whether a table with a counter for every pair of slots costs little beside the rows.
+pub(crate) fn fits_densely([rows, columns]: &[Codes<'_>; 2]) -> bool {
+    rows.slots.saturating_mul(columns.slots) <= (2 * rows.len).clamp(1 << 10, 1 << 22)
+}
+
+impl Table {
+    /// Finds the range of each chunk's labels and counts them while it is in cache, so that memory is read once.
+    /// `None` unless the data is long and valid, with a few whole numbers as labels.
+    pub(crate) fn of_few_classes(data: &LabelPairs<'_>) -> Result<Option<Self>> {
+        let rows = data.rows()?;
+        if rows < 4 * TASK_VALUES || !data.labels.iter().all(Labels::are_numbers) {
+            return Ok(None);
+        }
+        let count = |rows| {
+            let part = data.of_rows(rows);
+            match part.classes()? {
+                codes if codes[0].slots.saturating_mul(codes[1].slots) <= 1 << 10 => {
+                    Ok(vec![Self::from_codes(codes, &part.weights)?])
+                }
+                _ => Err(Error::Unsupported { what: "one pass over these labels" }),
+            }
+        };
+        let merged = count(0..BLOCK_VALUES).and_then(|_| {
+            let mut table = Self::default();
+            table.absorb(&mut reduce(rows, TASK_VALUES, count, Vec::extend)?)?;
+            data.weights.check_sum(table.cells.iter().map(|cell| cell.weight).sum()).map(|()| table)
+        });
+        match merged {
+            Err(Error::Interrupted) => Err(Error::Interrupted),
+            // The caller counts again without chunks, and so gives an error its absolute position.
+            table => Ok(table.ok()),
+        }
+    }
+
+    pub(crate) fn from_codes(mut codes: [Codes<'_>; 2], weights: &Weights<'_>) -> Result<Self> {
+        if !fits_densely(&codes) {
+            let [rows, columns] = codes.map(Partition::from_codes);
+            codes = [rows?.into_codes(), columns?.into_codes()];
+        }
+        let mut cells = if fits_densely(&codes) {
+            count_densely(&codes, weights)?
+        } else {
+            count_by_sorting(&codes, weights)?
+        };
+        weights.check_sum(cells.iter().map(|cell| cell.weight).sum())?;
+        let slot_of: [fn(&mut Cell) -> &mut u32; 2] = [|cell| &mut cell.row, |cell| &mut cell.column];
+        let [rows, columns] = [0, 1].map(|side| {
+            let mut places = vec![u32::MAX; codes[side].slots];
+            cells.iter_mut().for_each(|cell| places[*slot_of[side](cell) as usize] = 0);
+            let mut used: Vec<u32> =
+                (0..places.len() as u32).filter(|&slot| places[slot as usize] == 0).collect();
+            codes[side].sort_by_label(&mut used)?;
+            used.iter().zip(0..).for_each(|(&slot, place)| places[slot as usize] = place);
+            cells.iter_mut().map(slot_of[side]).for_each(|slot| *slot = places[*slot as usize]);
+            check_room(used.len(), size_of::<Label>())?;
+            Ok::<Vec<Label>, Error>(used.iter().map(|&slot| codes[side].label(slot as usize)).collect())
+        });
+        let labels = [rows?, columns?];
+        let cells = Cell::combined(cells, [labels[0].len(), labels[1].len()])?;
+        Ok(Self { labels, cells, kind: weights.kind(), scale: vec![] })
+    }
+}
+
+/// Hands `visit` blocks of rows as `row * width + column`, with their weights.
+fn for_each_block(
+    codes: &[Codes<'_>; 2],
+    weights: &Weights<'_>,
+    rows: Range<usize>,
+    mut visit: impl FnMut(&[u32], Option<&[f64]>),
+) {
+    let ([mut first, mut second, mut cells], mut scratch) = ([vec![], vec![], vec![]], vec![]);
+    for rows in pieces(rows, BLOCK_VALUES) {
+        let pairs =
+            codes[0].lend(rows.clone(), &mut first).iter().zip(codes[1].lend(rows.clone(), &mut second));
+        let cells = grown(&mut cells, rows.len());
+        vectorised!(_ => {
+            let width = codes[1].slots as u32;
+            for (cell, (row, column)) in cells.iter_mut().zip(pairs) {
+                *cell = row * width + column;
+            }
+        });
+        visit(cells, weights.lend(rows, &mut scratch));
+    }
+}
+
+fn count_densely(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Cell>> {
+    let (len, width) = (codes[0].len, codes[1].slots);
+    let size = codes[0].slots * width;
+    let count = |rows| {
+        let (mut counts, mut sums) =
+            (vec![0u32; size], vec![0.0; if weights.0.is_some() { size } else { 0 }]);
+        for_each_block(codes, weights, rows, |cells, weights| {
+            count_slots(cells, &mut counts);
+            cells
+                .iter()
+                .zip(weights.unwrap_or_default())
+                .for_each(|(&cell, weight)| sums[cell as usize] += weight);
+        });
+        Ok((counts, sums))
+    };
+    let (counts, sums) = reduce(len, task_rows(len, 1, size / 8), count, |whole, part| {
+        whole.0.iter_mut().zip(part.0).for_each(|(whole, part)| *whole += part);
+        whole.1.iter_mut().zip(part.1).for_each(|(whole, part)| *whole += part);
+    })?;
+    let mut cells = Vec::with_capacity(size.min(len));
+    for (row, counts) in counts.chunks(width.max(1)).enumerate() {
+        for (column, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
+            let weight = sums.get(row * width + column).copied().unwrap_or(count.into());
+            cells.push(Cell { row: row as u32, column: column as u32, weight });
+        }
+    }
+    Ok(cells)
+}
+
+fn count_by_sorting(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Cell>> {
+    let (len, [mut first, mut second]) = (codes[0].len, [vec![], vec![]]);
+    check_room(len, size_of::<(u64, Cell, [u32; 2], f64)>())?;
+    let (mut keys, pairs) = (
+        zeros::<u64>(len, 1)?,
+        codes[0].lend(0..len, &mut first).iter().zip(codes[1].lend(0..len, &mut second)),
+    );
+    keys.iter_mut()
+        .zip(pairs)
+        .for_each(|(key, (&row, &column))| *key = u64::from(row) << 32 | u64::from(column));
+    let cell = |key: u64, weight| Cell { row: (key >> 32) as u32, column: key as u32, weight };
+    if let Some(weights) = weights.lend(0..len, &mut vec![]) {
+        let cells = keys.iter().zip(weights).map(|(&key, &weight)| cell(key, weight)).collect();
+        return Cell::combined(cells, [codes[0].slots, codes[1].slots]);
+    }
+    sort(&mut keys)?;
+    Ok(keys.chunk_by(u64::eq).map(|run| cell(run[0], run.len() as f64)).collect())
+}

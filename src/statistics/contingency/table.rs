@@ -1,0 +1,182 @@
+//! A contingency table, and how tables merge.
+
+use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
+
+use crate::input::{Label, Union, WeightKind, Weights, check_comparable, is_label_set};
+use crate::numeric::{precise_sum, reserve, zeros};
+use crate::runtime::checkpoint;
+use crate::runtime::error::{Error, Result};
+use crate::statistics::Sums;
+use crate::statistics::statistic::{LIGHT, check_countable};
+
+#[derive(Debug, Clone, Copy, bytemuck::Zeroable, Serialize, Deserialize)]
+pub struct Cell {
+    pub row: u32,
+    pub column: u32,
+    pub weight: f64,
+}
+
+impl Cell {
+    /// The total weight of each row and of each column of a table of this shape.
+    pub fn margins(cells: &[Self], shape: [usize; 2]) -> [SmallVec<[f64; 4]>; 2] {
+        let [mut rows, mut columns]: [SmallVec<_>; 2] = shape.map(|len| smallvec![0.0; len]);
+        let sums = (rows.as_mut_slice(), columns.as_mut_slice());
+        for cell in cells {
+            sums.0[cell.row as usize] += cell.weight;
+            sums.1[cell.column as usize] += cell.weight;
+        }
+        [rows, columns]
+    }
+
+    /// Sorts cells row by row, and adds up those in the same place.
+    pub(crate) fn combined(mut cells: Vec<Self>, shape: [usize; 2]) -> Result<Vec<Self>> {
+        let place = |cell: &Self| (cell.row, cell.column);
+        if cells.is_sorted_by(|a, b| place(a) < place(b)) {
+            return Ok(cells);
+        }
+        // Two counting sorts, the minor key first.
+        let mut spare = zeros::<Self>(cells.len(), 1)?;
+        for side in [1, 0] {
+            let key = |cell: &Self| [cell.row, cell.column][side] as usize;
+            let mut starts = zeros::<usize>(shape[side], 1)?;
+            cells.iter().for_each(|cell| starts[key(cell)] += 1);
+            starts.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+            for part in cells.chunks(1 << 20) {
+                checkpoint()?;
+                for cell in part {
+                    spare[starts[key(cell)]] = *cell;
+                    starts[key(cell)] += 1;
+                }
+            }
+            std::mem::swap(&mut cells, &mut spare);
+        }
+        spare.clear();
+        let sum = |run: &[Self]| Self { weight: precise_sum(run.iter().map(|cell| cell.weight)), ..run[0] };
+        spare.extend(cells.chunk_by(|a, b| place(a) == place(b)).map(sum));
+        Ok(spare)
+    }
+}
+
+/// A contingency table. Only cells that occur are stored, so a million singletons cost O(n).
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Table {
+    /// The sorted labels of the rows and of the columns.
+    pub(crate) labels: [Vec<Label>; 2],
+    /// Row by row.
+    pub(crate) cells: Vec<Cell>,
+    pub(crate) kind: WeightKind,
+    /// The labels in the order that the data declares for them; empty if it declares none, or nobody asked.
+    pub(crate) scale: Vec<Label>,
+}
+
+/// Of two declared orders, the one that holds the other.
+pub(super) fn longer_scale<'a>(a: &'a [Label], b: &'a [Label]) -> Result<&'a [Label]> {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let mut steps = long.iter();
+    if short.iter().all(|label| steps.any(|step| step == label)) {
+        return Ok(long);
+    }
+    let [a, b] = [a, b].map(crate::input::listed);
+    Err(Error::input(
+        "the data",
+        format!("declares two orders of its categories, {a} against {b}; choose one with labels"),
+    ))
+}
+
+impl Table {
+    /// The total weight of each row, and of each column.
+    pub(crate) fn margins(&self) -> [SmallVec<[f64; 4]>; 2] {
+        Cell::margins(&self.cells, [0, 1].map(|side| self.labels[side].len()))
+    }
+
+    fn total(&self) -> f64 {
+        self.cells.iter().map(|cell| cell.weight).sum()
+    }
+
+    fn check_total(&self, total: f64) -> Result<()> {
+        if self.kind == WeightKind::Unit { check_countable(total) } else { Weights(None).check_sum(total) }
+    }
+
+    /// Becomes `[[tn, fp], [fn, tp]]` for the labels 0 and 1.
+    pub(super) fn set_binary(&mut self, counts: [[f64; 2]; 2], kind: WeightKind) {
+        if self.labels[0].is_empty() {
+            self.labels = [0, 1].map(|_| vec![0.into(), 1.into()]);
+        }
+        let cell = |(at, &weight): (u32, &f64)| Cell { row: at / 2, column: at % 2, weight };
+        self.cells.clear();
+        self.cells.extend((0..).zip(counts.as_flattened()).map(cell).filter(|cell| cell.weight != 0.0));
+        self.kind = kind;
+    }
+}
+
+impl Sums for Table {
+    const KIND: &str = "a contingency table";
+    const ENDS_WITH_NEW_LIST: bool = true;
+
+    fn admit(&mut self, other: &Self) -> Result<()> {
+        check_comparable("y_true", &self.labels[0], &other.labels[0])?;
+        check_comparable("y_pred", &self.labels[1], &other.labels[1])?;
+        longer_scale(&self.scale, &other.scale)?;
+        let heavier = if other.kind > self.kind { other } else { &*self };
+        if other.may_wait() { Ok(()) } else { heavier.check_total(self.total() + other.total()) }
+    }
+
+    fn absorb(&mut self, others: &mut Vec<Self>) -> Result<()> {
+        others.retain(|other| !other.cells.is_empty());
+        if others.is_empty() || (self.cells.is_empty() && others.len() == 1) {
+            others.drain(..).for_each(|other| *self = other);
+            return Ok(());
+        }
+        let tables: Vec<&Self> = [&*self].into_iter().chain(&*others).collect();
+        let union = |name, side: usize| {
+            Union::of(name, &Vec::from_iter(tables.iter().map(|table| &*table.labels[side])))
+        };
+        let (rows, columns, mut cells) = (union("y_true", 0)?, union("y_pred", 1)?, vec![]);
+        reserve(&mut cells, tables.iter().map(|table| table.cells.len()).sum())?;
+        for (table, (rows, columns)) in tables.iter().zip(rows.places.iter().zip(&columns.places)) {
+            let moved = |cell: &Cell| Cell {
+                row: rows[cell.row as usize],
+                column: columns[cell.column as usize],
+                ..*cell
+            };
+            cells.extend(table.cells.iter().map(moved));
+        }
+        *self = Self {
+            cells: Cell::combined(cells, [rows.labels.len(), columns.labels.len()])?,
+            labels: [rows.labels, columns.labels],
+            kind: tables.iter().map(|table| table.kind).max().unwrap_or_default(),
+            scale: tables
+                .iter()
+                .try_fold(&[][..], |scale, table| longer_scale(scale, &table.scale))?
+                .to_vec(),
+        };
+        others.clear();
+        Ok(())
+    }
+
+    fn size(&self) -> usize {
+        2 * self.cells.len() + self.labels[0].len() + self.labels[1].len()
+    }
+
+    fn may_wait(&self) -> bool {
+        self.scale.is_empty() && self.total().abs() < LIGHT
+    }
+
+    fn is_consistent(&self) -> bool {
+        let is_count =
+            |cell: &Cell| self.kind != WeightKind::Unit || (cell.weight.fract() == 0.0 && cell.weight >= 1.0);
+        let inside = |cell: &Cell| {
+            (cell.row as usize) < self.labels[0].len() && (cell.column as usize) < self.labels[1].len()
+        };
+        self.labels.iter().all(|labels| is_label_set(labels))
+            && self.check_total(self.total()).is_ok()
+            && self.cells.is_sorted_by(|a, b| (a.row, a.column) < (b.row, b.column))
+            && self.cells.iter().all(|cell| inside(cell) && is_count(cell))
+            && (self.kind != WeightKind::Unit || self.margins().iter().flatten().all(|&size| size > 0.0))
+    }
+
+    fn visit_labels(&mut self, visit: &mut dyn FnMut(&mut Label)) {
+        self.labels.iter_mut().flatten().for_each(visit);
+    }
+}

@@ -1,0 +1,8 @@
+//! Copies of the rows, for the metrics that no small summary can serve.
+
+mod rows;
+mod scores;
+mod targets;
+
+pub use scores::{AllScores, RetainedScores};
+pub use targets::{AllTargets, RetainedTargets};
