@@ -51,6 +51,8 @@ from ._curves import (
 )
 from ._distances import pairwise_distances
 from ._errors import InvalidParameterError, UndefinedMetricWarning, ZeroWeightError
+from ._evaluate import evaluate
+from ._evaluation import Evaluation
 from ._lodestar import R2, CalinskiHarabasz, DaviesBouldin, ExplainedVariance, Silhouette
 from ._precision import (
     f1_score,
@@ -128,6 +130,7 @@ else:
 __all__ = [
     "R2",
     "Accumulator",
+    "Evaluation",
     "CalinskiHarabasz",
     "DaviesBouldin",
     "ExplainedVariance",
@@ -165,6 +168,7 @@ __all__ = [
     "dcg_score",
     "det_curve",
     "expected_calibration_error",
+    "evaluate",
     "explained_variance_score",
     "f1_score",
     "fbeta_score",

@@ -5,7 +5,10 @@ use std::fmt::Debug;
 
 use super::value::Value;
 use crate::input::{ArgumentNames, Batch, Label, Prediction, View, WeightKind};
-use crate::metrics::metric::{DataOf, Formula, Identity, Metric};
+use crate::metrics::metric::{DataOf, Formula, Identity, Metric, Run, SumsOf};
+use crate::metrics::score::Proportion;
+use crate::statistics::draws::Resamples;
+use super::slicing::{Tracked, Tracker};
 use crate::metrics::options::Setting;
 use crate::runtime::error::{Error, Result};
 use crate::statistics::saved::Format;
@@ -93,9 +96,23 @@ pub trait AnyMetric: Debug + Send + Sync {
     fn of_summary(&self, summary: &dyn AnySummary) -> Result<Value>;
     /// Appends the value for each `[[tn, fp], [fn, tp]]`. Appends nothing if those do not determine it.
     fn of_binary_counts(&self, tables: &[[[f64; 2]; 2]], kind: WeightKind, out: &mut Vec<f64>) -> Result<()>;
+    /// `None` unless it scores predictions, and gives plain numbers.
+    fn tracker(&self) -> Option<Box<dyn Tracker>>;
+    /// This and the rest take the sums that its tracker gives.
+    fn admit_sums(&self, earlier: &dyn Any, batch: &dyn Any) -> Result<()>;
+    fn of_any_sums(&self, sums: &dyn Any) -> Result<Value>;
+    fn classes_of(&self, sums: &dyn Any) -> Option<Vec<Label>>;
+    fn any_proportions(&self, sums: &dyn Any) -> Vec<Proportion>;
+    fn of_any_slices(&self, sums: &dyn Any, runs: &[Run<'_>]) -> Result<Vec<Option<f64>>>;
+    fn of_any_resamples(&self, sums: &dyn Any, resamples: Resamples<'_>) -> Result<Option<Vec<Value>>>;
 }
 
-impl<F: Formula<Output: Into<Value>>> AnyMetric for F {
+#[inline]
+fn sums_of<F: Formula>(sums: &dyn Any) -> &SumsOf<F> {
+    sums.downcast_ref().expect("a plan gives each metric a tracker of its own statistic")
+}
+
+impl<F: Formula<Output: Into<Value> + 'static, Statistic: Tracked>> AnyMetric for F {
     fn name(&self) -> &'static str {
         F::NAME
     }
@@ -149,5 +166,33 @@ impl<F: Formula<Output: Into<Value>>> AnyMetric for F {
             self.of_sums(&sums)?.into().flatten_into(out);
         }
         Ok(())
+    }
+
+    fn tracker(&self) -> Option<Box<dyn Tracker>> {
+        Value::is_of_scores::<F::Output>().then(|| self.statistic().tracker())?
+    }
+
+    fn admit_sums(&self, earlier: &dyn Any, batch: &dyn Any) -> Result<()> {
+        self.admit(sums_of::<F>(earlier), sums_of::<F>(batch))
+    }
+
+    fn of_any_sums(&self, sums: &dyn Any) -> Result<Value> {
+        self.of_sums(sums_of::<F>(sums)).map(Into::into)
+    }
+
+    fn classes_of(&self, sums: &dyn Any) -> Option<Vec<Label>> {
+        self.classes(sums_of::<F>(sums))
+    }
+
+    fn any_proportions(&self, sums: &dyn Any) -> Vec<Proportion> {
+        self.proportions(sums_of::<F>(sums))
+    }
+
+    fn of_any_slices(&self, sums: &dyn Any, runs: &[Run<'_>]) -> Result<Vec<Option<f64>>> {
+        self.of_slices(sums_of::<F>(sums), runs)
+    }
+
+    fn of_any_resamples(&self, sums: &dyn Any, resamples: Resamples<'_>) -> Result<Option<Vec<Value>>> {
+        Ok(self.of_resamples(sums_of::<F>(sums), resamples)?.map(|values| values.into_iter().map(Into::into).collect()))
     }
 }

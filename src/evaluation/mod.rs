@@ -2,13 +2,23 @@
 
 mod accumulator;
 mod any_metric;
+mod evaluator;
+mod finish;
+mod layout;
 mod plan;
+mod resampling;
+mod result;
+mod slicing;
 mod registry;
 mod spec;
 mod thresholds;
 mod value;
 
 pub use accumulator::Accumulator;
+pub use evaluator::{Design, Evaluator, Rows};
+pub use finish::OwnMetric;
+pub use resampling::interval::NoInterval;
+pub use result::{Cause, Evaluation, Figures, Note, Results};
 pub use plan::{Plan, PlanSummary};
 pub use spec::Spec;
 pub use thresholds::Sweep;

@@ -51,6 +51,10 @@ impl ColumnNames {
         )
     }
 
+    pub fn of_truth(&self) -> &[Label] {
+        &self.0[0]
+    }
+
     pub fn admit(&self, other: &Self) -> Result<()> {
         let mut pairs = ["y_true", "y_pred", "y_score"].into_iter().zip(other.0.iter().zip(&self.0));
         pairs.try_for_each(|(name, (theirs, ours))| {
@@ -93,6 +97,11 @@ impl Plan {
     /// How many distinct statistics they need.
     pub fn statistics(&self) -> usize {
         self.owners.len()
+    }
+
+    /// The metrics that share one of the distinct statistics.
+    pub(super) fn specs_of(&self, place: usize) -> impl Iterator<Item = &Spec> {
+        self.specs.iter().zip(&*self.places).filter_map(move |(spec, &own)| (own == place).then_some(spec))
     }
 
     fn parts<'a>(

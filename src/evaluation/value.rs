@@ -1,5 +1,7 @@
 //! The result of any metric.
 
+use std::any::TypeId;
+
 use ndarray::{Dimension, IxDyn};
 
 use crate::metrics::agreement::{SparseCounts, VMeasure};
@@ -33,6 +35,13 @@ impl Value {
     /// The number, if it is one.
     pub fn number(&self) -> Option<f64> {
         if let Self::Number(number) = *self { Some(number) } else { None }
+    }
+
+    /// Whether a result of this type is a few scores, unlike a curve or a table.
+    pub(super) fn is_of_scores<T: 'static>() -> bool {
+        let plain = [TypeId::of::<f64>(), TypeId::of::<Score>()];
+        let with_fields = [TypeId::of::<VMeasure>(), TypeId::of::<LikelihoodRatios>(), TypeId::of::<PrecisionRecallFscore>()];
+        plain.iter().chain(&with_fields).any(|known| *known == TypeId::of::<T>())
     }
 
     /// Appends its numbers in row-major order. Tables that have no fixed shape append nothing.

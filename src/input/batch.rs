@@ -1,6 +1,7 @@
 //! The converted input of several metrics, from which each takes the data that it is defined on.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::{
     Argument, ClassScores, Clustering, DATA_FIRST, Label, LabelPairs, Partition, Rankings, Targets, Weights,
@@ -66,6 +67,8 @@ pub trait View<'a>: Sized + Sync {
     fn of(batch: &Batch<'a>, names: ArgumentNames) -> Result<Self>;
     /// The rows of its first argument.
     fn len(&self) -> usize;
+    /// Some rows of valid data.
+    fn of_rows(&self, rows: Range<usize>) -> Self;
 }
 
 impl<'a> Batch<'a> {
@@ -130,6 +133,14 @@ impl<'a> Batch<'a> {
         }
         let others = [select(self.predicted)?, select(self.scores)?, select(self.weights)?];
         Ok(Selection { truth: self.truth.select(rows)?, others, origins })
+    }
+
+    /// The batch without the prediction that a metric of this kind does not read.
+    pub(crate) fn only(self, kind: Prediction) -> Self {
+        match (kind, self.scores) {
+            (Prediction::Scores, Some(_)) => Self { predicted: None, ..self },
+            _ => Self { scores: None, ..self },
+        }
     }
 
     /// Runs `call` on the view that a metric takes.
@@ -227,6 +238,10 @@ impl<'a> View<'a> for Targets<'a> {
     fn len(&self) -> usize {
         self.truth.rows()
     }
+
+    fn of_rows(&self, rows: Range<usize>) -> Self {
+        Self { truth: self.truth.of_rows(rows.clone()), predicted: self.predicted.of_rows(rows.clone()), weights: self.weights.of_rows(rows) }
+    }
 }
 
 impl<'a> View<'a> for LabelPairs<'a> {
@@ -241,6 +256,10 @@ impl<'a> View<'a> for LabelPairs<'a> {
 
     fn len(&self) -> usize {
         self.labels[0].len()
+    }
+
+    fn of_rows(&self, rows: Range<usize>) -> Self {
+        Self { labels: self.labels.each_ref().map(|labels| labels.part(rows.clone())), weights: self.weights.of_rows(rows), names: self.names }
     }
 }
 
@@ -261,6 +280,12 @@ impl<'a> View<'a> for ClassScores<'a> {
     fn len(&self) -> usize {
         self.truth.len()
     }
+
+    fn of_rows(&self, rows: Range<usize>) -> Self {
+        let columns = self.scores.columns();
+let remainders = self.remainders.get(rows.start * columns..rows.end * columns).unwrap_or_default();
+Self { truth: self.truth.part(rows.clone()), scores: self.scores.of_rows(rows.clone()), weights: self.weights.of_rows(rows), remainders, ..*self }
+    }
 }
 
 impl<'a> View<'a> for Rankings<'a> {
@@ -274,6 +299,10 @@ impl<'a> View<'a> for Rankings<'a> {
 
     fn len(&self) -> usize {
         self.scores.rows()
+    }
+
+    fn of_rows(&self, rows: Range<usize>) -> Self {
+        Self { relevance: self.relevance.of_rows(rows.clone()), scores: self.scores.of_rows(rows.clone()), weights: self.weights.of_rows(rows) }
     }
 }
 
@@ -291,5 +320,9 @@ impl<'a> View<'a> for Clustering<'a> {
 
     fn len(&self) -> usize {
         self.labels.len()
+    }
+
+    fn of_rows(&self, rows: Range<usize>) -> Self {
+        Self { features: self.features.of_rows(rows.clone()), labels: self.labels.part(rows), name: self.name }
     }
 }

@@ -78,6 +78,16 @@ impl<'a> Labels<'a> {
         })
     }
 
+    /// [`of_rows`](Self::of_rows) for as long as the data lives, at the cost of a copy of what is not borrowed.
+    pub(crate) fn part(&self, rows: Range<usize>) -> Self {
+        Self(match &self.0 {
+            Source::Numbers(values) => Source::Numbers(values.of_rows(rows)),
+            Source::Categorical(codes, categories, order) => Source::Categorical(codes.of_rows(rows), categories.clone(), *order),
+            Source::Coded(codes, categories) => Source::Coded(codes[rows].to_vec(), categories.clone()),
+            Source::Sparse(matrix) => Source::Sparse(matrix.of_rows(rows)),
+        })
+    }
+
     /// Whether the labels are the numbers themselves.
     pub(crate) fn are_numbers(&self) -> bool {
         matches!(self.0, Source::Numbers(_))

@@ -49,6 +49,11 @@ impl Weights<'_> {
         self.0.map_or(Ok(()), |_| Err(Error::input(Self::NAME, format!("has no meaning for {metric}"))))
     }
 
+    /// Whether none is negative, or of a size at which products of sums might leave float64's range.
+    pub fn are_ordinary(&self) -> bool {
+        self.0.is_none_or(|weights| weights.find(|weight| weight != 0.0 && !(1e-100..1e100).contains(&weight)).is_none())
+    }
+
     pub fn kind(&self) -> WeightKind {
         self.0.map_or(WeightKind::Unit, |weights| {
             if weights.is_float() { WeightKind::Real } else { WeightKind::Integer }

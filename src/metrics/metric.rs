@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::options::Setting;
-use crate::input::{ArgumentNames, listed};
+use super::score::Proportion;
+use crate::input::{ArgumentNames, Label, listed};
+use crate::statistics::draws::Resamples;
 use crate::runtime::error::Result;
 use crate::statistics::{Statistic, Summary, Summed};
 
@@ -91,6 +93,9 @@ pub trait Options: fmt::Debug + Clone + Default + Send + Sync + 'static {
 pub type SumsOf<F> = <<F as Formula>::Statistic as Statistic>::Sums;
 pub type DataOf<'a, F> = <<F as Formula>::Statistic as Statistic>::Data<'a>;
 
+/// The rows of consecutive slices, and how many each has.
+pub type Run<'a> = (&'a [u32], &'a [u64]);
+
 /// All that is particular to one metric. Its other methods may assume that [`check`](Self::check) passed.
 pub trait Formula: Options {
     type Statistic: Statistic;
@@ -118,6 +123,27 @@ pub trait Formula: Options {
 
     fn arguments(&self) -> ArgumentNames {
         self.statistic().arguments()
+    }
+
+    /// The classes that its value has a number for, if it has one for each.
+    fn classes(&self, _sums: &SumsOf<Self>) -> Option<Vec<Label>> {
+        None
+    }
+
+    /// If its numbers are proportions of rows, what each is a proportion of. Intervals at 0 and 1 need that.
+    fn proportions(&self, _sums: &SumsOf<Self>) -> Vec<Proportion> {
+        vec![]
+    }
+
+    /// The values of slices of retained rows, if there is a quicker way than one by one.
+    /// A slice that is left out, or has `None`, is scored on its own.
+    fn of_slices(&self, _sums: &SumsOf<Self>, _runs: &[Run<'_>]) -> Result<Vec<Option<f64>>> {
+        Ok(vec![])
+    }
+
+    /// The values of all resamples of retained rows, if there is a quicker way than one by one.
+    fn of_resamples(&self, _sums: &SumsOf<Self>, _resamples: Resamples<'_>) -> Result<Option<Vec<Self::Output>>> {
+        Ok(None)
     }
 }
 

@@ -59,6 +59,18 @@ impl Score {
     }
 }
 
+/// A score that is `hits / (hits + error_cost * errors)`, over some of the rows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Proportion {
+    /// The share of all rows that are hits or errors.
+    pub share: f64,
+    pub error_cost: f64,
+}
+
+impl Proportion {
+    pub const OF_ALL: Self = Self { share: 1.0, error_cost: 1.0 };
+}
+
 /// `1 - loss / baseline`. A baseline of zero gives 1 for no loss and 0 otherwise.
 pub(crate) fn explained_share(loss: Wide, baseline: Wide) -> Wide {
     if baseline.is_zero() { f64::from(loss.is_zero()).into() } else { Wide::ONE - loss / baseline }

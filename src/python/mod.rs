@@ -19,6 +19,8 @@ mod core {
     #[pymodule_export]
     use super::api::distances::pairwise_distances;
     #[pymodule_export]
+    use super::api::evaluate::{ArrowStream, Evaluator};
+    #[pymodule_export]
     use super::api::lodestar::{lodestar_cluster_score, lodestar_variance_score};
     #[pymodule_export]
     use super::api::state::{State, score};
@@ -27,7 +29,7 @@ mod core {
         available_cores, get_num_threads, on_this_thread, set_num_threads, simd_level, simd_levels,
     };
     #[pymodule_export]
-    use super::input::is_lazy;
+    use super::input::{arrow::Column, is_lazy};
     #[pymodule_export]
     use super::output::{Report, Table};
 

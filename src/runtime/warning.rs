@@ -23,6 +23,8 @@ pub enum Warning {
     EveryClassInTopK { k: usize },
     #[error("some clusters have the same centroid; Davies-Bouldin skips those pairs")]
     CoincidentCentroids,
+    #[error("some figures are missing or rest on a convention: {notes}")]
+    IncompleteEvaluation { notes: String },
     #[error("y_true has no positive sample, so {consequence}")]
     NoPositives { consequence: &'static str },
     #[error("y_true has no sample of {classes}, which balanced accuracy leaves out")]
@@ -54,7 +56,7 @@ impl Warning {
                 | Self::OneTrueClass { .. }
                 | Self::UndefinedRate { .. }
                 | Self::EveryClassInTopK { .. }
-                | Self::CoincidentCentroids
+                | Self::CoincidentCentroids | Self::IncompleteEvaluation { .. }
         )
     }
 }

@@ -4,6 +4,7 @@ pub mod centroids;
 pub mod class_losses;
 pub mod cluster_moments;
 pub mod contingency;
+pub mod draws;
 pub mod largest_error;
 pub mod regression;
 pub mod retained;
@@ -12,6 +13,7 @@ pub mod saved;
 mod statistic;
 mod summary;
 pub mod tallies;
+pub mod terms;
 
 pub use statistic::{Statistic, Sums};
 pub use summary::{Summary, Summed};

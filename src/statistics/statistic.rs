@@ -23,6 +23,11 @@ pub trait Sums: Debug + Default + Clone + Send + Sync + Serialize + DeserializeO
     /// Adds admitted sums, and empties the list. If it is interrupted or lacks memory, nothing changes.
     fn absorb(&mut self, others: &mut Vec<Self>) -> Result<()>;
 
+    /// Admits and adds other sums.
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.admit(&other).and_then(|()| self.absorb(&mut vec![other]))
+    }
+
     /// About how many numbers it holds.
     fn size(&self) -> usize {
         1

@@ -194,7 +194,7 @@ def by_block(arguments: list[Data]) -> list[Batch] | None:
     ]
 
 
-def _cut(arguments: list[Data], names: list[str]) -> dict[tuple[int, int], list[Any]]:
+def cut(arguments: list[Data], names: list[str]) -> dict[tuple[int, int], list[Any]]:
     """The pieces of the arguments, by the rows at which they start and stop."""
     blocks, families = _blocks(arguments), _families(arguments)
     starts = {at: [0, *accumulate(own)] for at, own in _lengths(arguments, blocks).items()}
@@ -233,7 +233,7 @@ def _cut(arguments: list[Data], names: list[str]) -> dict[tuple[int, int], list[
 def by_row(arguments: list[Data], names: list[str]) -> list[Batch]:
     """Cuts wherever any argument has a boundary, so that no block is copied or joined to another."""
     return [
-        Batch(pieces, f"the chunk from row {start}") for (start, _), pieces in _cut(arguments, names).items()
+        Batch(pieces, f"the chunk from row {start}") for (start, _), pieces in cut(arguments, names).items()
     ]
 
 
@@ -247,13 +247,13 @@ def aligned(arguments: list[Data], names: list[str]) -> list[Data]:
     lazy = list(filter(is_lazy, arguments))
     if not any(_is_frame(data) or disk_shuffles(_array_blocks(data)) for data in lazy):
         return arguments
-    cut = _cut(arguments, names)
+    spans = cut(arguments, names)
 
     def stand_in(at: int) -> Data:
-        name, blocks = f"aligned-{uuid4().hex}", [pieces[at] for pieces in cut.values()]
+        name, blocks = f"aligned-{uuid4().hex}", [pieces[at] for pieces in spans.values()]
         layer = {(name, index): block.key for index, block in enumerate(blocks)}
         graph = HighLevelGraph.from_collections(name, layer, blocks)
-        return BlockList(graph, name, (tuple(stop - start for start, stop in cut),), dtype=object)
+        return BlockList(graph, name, (tuple(stop - start for start, stop in spans),), dtype=object)
 
     return [stand_in(at) if is_lazy(data) or _has_index(data) else data for at, data in enumerate(arguments)]
 

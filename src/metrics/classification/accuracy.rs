@@ -2,7 +2,7 @@
 
 use crate::input::{Weights, listed};
 use crate::metrics::metric::metric;
-use crate::metrics::score::warn_if_nan;
+use crate::metrics::score::{Proportion, warn_if_nan};
 use crate::numeric::precise_sum;
 use crate::numeric::sums::sums_of_others;
 use crate::numeric::wide::Wide;
@@ -23,6 +23,10 @@ metric! {
     }: "accuracy_score" -> f64;
     statistic: Tallies = |_| Tallies::Totals;
     of_sums: |metric, tallies| share(tallies.right, tallies, metric.normalize);
+
+    fn proportions(&self, _: &ClassTallies) -> Vec<Proportion> {
+        Vec::from_iter(self.normalize.then_some(Proportion::OF_ALL))
+    }
 }
 
 metric! {
@@ -33,6 +37,10 @@ metric! {
     }: "zero_one_loss" -> f64;
     statistic: Tallies = |_| Tallies::Totals;
     of_sums: |metric, tallies| share(tallies.wrong, tallies, metric.normalize);
+
+    fn proportions(&self, _: &ClassTallies) -> Vec<Proportion> {
+        Vec::from_iter(self.normalize.then_some(Proportion::OF_ALL))
+    }
 }
 
 metric! {
@@ -47,6 +55,10 @@ metric! {
         let shares = tallies.classes.iter().map(|tally| (tally.false_positives + tally.false_negatives) / tallies.total());
         Ok(precise_sum(shares) / tallies.classes.len() as f64)
     };
+
+    fn proportions(&self, _: &ClassTallies) -> Vec<Proportion> {
+        vec![Proportion::OF_ALL]
+    }
 }
 
 metric! {

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::confusion::up_to_three;
 use crate::input::{Label, Weights, listed, weighted_mean};
 use crate::metrics::options::{Field, OptionType, Setting};
-use crate::metrics::score::{Average, Score, warn_if_nan};
+use crate::metrics::score::{Average, Proportion, Score, warn_if_nan};
 use crate::numeric::wide::Wide;
 use crate::runtime::error::{Error, Result};
 use crate::runtime::{Warning, warn};
@@ -158,6 +158,30 @@ impl Averaging {
             return self.check_binary(batch.multilabel, &up_to_three([&earlier.labels, &batch.labels]));
         }
         batch.check_selection(self.labels.as_deref(), self.average == Average::Samples)
+    }
+
+    pub(super) fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
+        (self.average == Average::None).then(|| self.labels.as_ref().unwrap_or(&tallies.labels).clone())
+    }
+
+    /// What each of the ratios is a proportion of, one ratio after another. An average of several is none.
+    pub(super) fn proportions(&self, tallies: &ClassTallies, side: Side, ratios: &[Ratio]) -> Vec<Proportion> {
+        let is_accuracy = !tallies.multilabel && self.labels.is_none() && side == Side::Positive;
+        let of_class = |ratio: &Ratio, counts: &ClassCounts| {
+            let kinds = [counts.false_positives, counts.false_negatives].into_iter().zip(ratio.costs).filter(|(_, cost)| *cost > 0.0);
+            let errors: f64 = kinds.clone().map(|(errors, _)| errors).sum();
+            let error_cost = (ratio.costs[0] + ratio.costs[1]) / kinds.count() as f64;
+            Proportion { share: (counts.true_positives + errors) / tallies.total(), error_cost }
+        };
+        match (self.average, self.groups(tallies, side)) {
+            (Average::Binary | Average::None, Ok(groups)) => {
+                ratios.iter().flat_map(|ratio| groups.each.iter().map(|(counts, _)| of_class(ratio, counts))).collect()
+            }
+            (Average::Micro, _) if is_accuracy => {
+                ratios.iter().map(|ratio| Proportion { share: 1.0, error_cost: ratio.costs[0] + ratio.costs[1] }).collect()
+            }
+            _ => vec![],
+        }
     }
 
     pub(super) fn groups<'a>(&'a self, tallies: &'a ClassTallies, side: Side) -> Result<Groups<'a>> {

@@ -7,7 +7,7 @@ use super::counts::Counts;
 use crate::input::{Label, WeightKind};
 use crate::metrics::metric::metric;
 use crate::metrics::options::{OptionType, Setting, require};
-use crate::metrics::score::{Average, Score};
+use crate::metrics::score::{Average, Proportion, Score};
 use crate::runtime::error::Result;
 use crate::statistics::tallies::{ClassTallies, Tallies};
 
@@ -22,6 +22,14 @@ macro_rules! averaged_ratio {
 
             fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
                 self.0.admit(earlier, batch)
+            }
+
+            fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
+                self.0.classes(tallies)
+            }
+
+            fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+                self.0.proportions(tallies, Side::$side, &[$ratio])
             }
         }
     };
@@ -80,6 +88,14 @@ metric! {
 
     fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
         self.averaging.admit(earlier, batch)
+    }
+
+    fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
+        self.averaging.classes(tallies)
+    }
+
+    fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+        self.averaging.proportions(tallies, Side::Positive, &[Ratio::f_score(self.beta)])
     }
 }
 
@@ -153,5 +169,13 @@ metric! {
 
     fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
         self.averaging.admit(earlier, batch)
+    }
+
+    fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
+        self.averaging.classes(tallies)
+    }
+
+    fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+        self.averaging.proportions(tallies, Side::Positive, &[Ratio::PRECISION, Ratio::RECALL, Ratio::f_score(self.beta)])
     }
 }

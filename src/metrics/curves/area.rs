@@ -29,7 +29,7 @@ pub enum Area {
 
 impl Area {
     /// `None` if a class that it needs is absent.
-    fn of(self, ranked: &Ranked) -> Result<Option<f64>> {
+    pub fn of(self, ranked: &Ranked) -> Result<Option<f64>> {
         let ([negatives, positives], start) = (ranked.totals, (0.0, [0.0; 2]));
         match self {
             Self::Roc(max_fpr) if negatives > 0.0 && positives > 0.0 => {
@@ -46,23 +46,30 @@ impl Area {
                     }
                     (area, [x, y])
                 })?;
-                let area = area / (2.0 * last[0] * last[1]);
-                // McClish's correction puts chance at 1/2 for any limit.
-                Ok(Some(if max_fpr < 1.0 {
-                    0.5 + (area / max_fpr - max_fpr / 2.0) / (2.0 - max_fpr)
-                } else {
-                    area
-                }))
+                Ok(self.normalised(area, last))
             }
             Self::PrecisionRecall if positives != 0.0 => {
                 let (area, last) = ranked.walk(true, start, |(area, last), _, passed| {
                     (area + (passed[1] - last[1]) * precision(passed), passed)
                 })?;
-                Ok(Some((area / last[1]).max(0.0)))
+                Ok(self.normalised(area, last))
             }
             _ => Ok(None),
         }
-        .map(|area| area.map(|area| if area > 1.0 && area < 1.0 + 1e-9 { 1.0 } else { area }))
+    }
+
+    /// The area from its sum over the steps of the curve, and the total weights of negatives and positives.
+    pub fn normalised(self, sum: f64, [negatives, positives]: [f64; 2]) -> Option<f64> {
+        let area = match self {
+            Self::Roc(max_fpr) if negatives > 0.0 && positives > 0.0 => {
+                let area = sum / (2.0 * negatives * positives);
+                // McClish's correction puts chance at 1/2 for any limit.
+                if max_fpr < 1.0 { 0.5 + (area / max_fpr - max_fpr / 2.0) / (2.0 - max_fpr) } else { area }
+            }
+            Self::PrecisionRecall if positives != 0.0 => (sum / positives).max(0.0),
+            _ => return None,
+        };
+        Some(if area > 1.0 && area < 1.0 + 1e-9 { 1.0 } else { area })
     }
 
     fn if_undefined(self) -> f64 {

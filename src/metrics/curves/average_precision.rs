@@ -3,7 +3,8 @@
 use super::area::{Area, check_average};
 use super::problem::{Problem, Truth, check_columns_for};
 use crate::input::{ClassScores, Label, class_columns, listed};
-use crate::metrics::metric::metric;
+use crate::metrics::metric::{Run, metric};
+use crate::statistics::draws::Resamples;
 use crate::metrics::score::{Average, Score};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::retained::{AllScores, RetainedScores};
@@ -28,6 +29,18 @@ metric! {
     fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
         let (data, classes) = (batch.view(), batch.classes_with(earlier));
         check_columns_for(&classes, &data).and(self.check_pos_label(&classes, &data))
+    }
+
+    fn classes(&self, rows: &RetainedScores) -> Option<Vec<Label>> {
+        Some(rows.classes_with(rows))
+    }
+
+    fn of_slices(&self, rows: &RetainedScores, runs: &[Run<'_>]) -> Result<Vec<Option<f64>>> {
+        rows.view().in_exact_order(|data, _| Area::PrecisionRecall.of_slices(&self.problem(data)?, runs))
+    }
+
+    fn of_resamples(&self, rows: &RetainedScores, resamples: Resamples<'_>) -> Result<Option<Vec<Score>>> {
+        rows.view().in_exact_order(|data, _| Area::PrecisionRecall.of_resamples(&self.problem(data)?, self.average, resamples))
     }
 }
 

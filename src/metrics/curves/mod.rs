@@ -12,6 +12,7 @@ mod points;
 mod problem;
 mod ranked;
 mod roc_auc;
+mod sweeps;
 mod trapezoid;
 
 pub use average_precision::AveragePrecisionScore;

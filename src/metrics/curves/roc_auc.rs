@@ -4,7 +4,8 @@ use super::area::{Area, check_average};
 use super::problem::{Problem, Truth, check_columns_for};
 use super::ranked::Ranked;
 use crate::input::{ClassScores, Label, Partition, check_sorted, class_columns};
-use crate::metrics::metric::metric;
+use crate::metrics::metric::{Run, metric};
+use crate::statistics::draws::Resamples;
 use crate::metrics::options::{choices, require};
 use crate::metrics::score::{Average, Score};
 use crate::numeric::grown;
@@ -61,6 +62,21 @@ metric! {
         }
         check_columns_for(&classes, &data)
     }
+
+    fn classes(&self, rows: &RetainedScores) -> Option<Vec<Label>> {
+        Some(self.labels.clone().unwrap_or_else(|| rows.classes_with(rows)))
+    }
+
+    fn of_slices(&self, rows: &RetainedScores, runs: &[Run<'_>]) -> Result<Vec<Option<f64>>> {
+        rows.view().in_exact_order(|data, _| self.area().of_slices(&self.problem(data)?, runs))
+    }
+
+    fn of_resamples(&self, rows: &RetainedScores, resamples: Resamples<'_>) -> Result<Option<Vec<Score>>> {
+        rows.view().in_exact_order(|data, _| match self.problem(data)? {
+            problem if self.is_one_vs_one(&problem) => Ok(None),
+            problem => self.area().of_resamples(&problem, self.average, resamples),
+        })
+    }
 }
 
 impl RocAucScore {
@@ -84,13 +100,21 @@ impl RocAucScore {
         check_rows_sum_to_one(data).map(|()| problem)
     }
 
+    fn area(&self) -> Area {
+        Area::Roc(self.max_fpr.unwrap_or(1.0))
+    }
+
+    fn is_one_vs_one(&self, problem: &Problem<'_>) -> bool {
+        self.multi_class == MultiClass::OneVsOne && matches!(problem.truth, Truth::Classes(..)) && problem.scores.columns() > 1
+    }
+
     fn score(&self, data: &ClassScores<'_>) -> Result<Score> {
         let problem = self.problem(data)?;
-        match (&problem.truth, self.multi_class) {
-            (Truth::Classes(classes, columns), MultiClass::OneVsOne) if data.scores.columns() > 1 => {
+        match &problem.truth {
+            Truth::Classes(classes, columns) if self.is_one_vs_one(&problem) => {
                 one_vs_one(data, classes, columns, self.average).map(Score::One)
             }
-            _ => Area::Roc(self.max_fpr.unwrap_or(1.0)).averaged(&problem, self.average),
+            _ => self.area().averaged(&problem, self.average),
         }
     }
 

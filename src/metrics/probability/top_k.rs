@@ -1,7 +1,8 @@
 //! Top-k accuracy.
 
 use crate::input::{Label, Weights, check_sorted};
-use crate::metrics::metric::metric;
+use crate::metrics::metric::{SumsOf, metric};
+use crate::metrics::score::Proportion;
 use crate::metrics::options::require;
 use crate::runtime::error::Result;
 use crate::runtime::{Warning, warn};
@@ -30,6 +31,10 @@ metric! {
         }
         Ok(score)
     };
+
+    fn proportions(&self, _: &SumsOf<Self>) -> Vec<Proportion> {
+        Vec::from_iter(self.normalize.then_some(Proportion::OF_ALL))
+    }
 
     fn check(&self) -> Result<()> {
         require(self.k >= 1, "k", "at least 1", self.k).and(check_sorted(self.labels.as_deref()))

@@ -7,6 +7,7 @@ mod losses;
 mod max_error;
 mod multioutput;
 mod quantiles;
+mod sweeps;
 mod variance;
 
 pub use deviance::*;

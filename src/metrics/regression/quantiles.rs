@@ -6,6 +6,8 @@ use ndarray::{Array2, ArrayView1};
 
 use super::losses::{Pinball, check_quantile};
 use super::multioutput::Multioutput;
+use super::sweeps::{self, Figures};
+use crate::statistics::draws::Resamples;
 use super::variance::explained;
 use crate::input::{Targets, Values, Weights};
 use crate::metrics::metric::metric;
@@ -133,6 +135,11 @@ metric! {
     fn admit(&self, _: &RetainedTargets, batch: &RetainedTargets) -> Result<()> {
         self.multioutput.check_outputs(batch.outputs())
     }
+
+    fn of_resamples(&self, rows: &RetainedTargets, resamples: Resamples<'_>) -> Result<Option<Vec<Score>>> {
+        let median = |each: &[Figures]| self.multioutput.combine(each.iter().map(|output| output.quantile.into()));
+        sweeps::of_resamples(&rows.view(), 0.5, true, resamples, median)
+    }
 }
 
 fn d2_pinball(data: &Targets<'_>, alpha: f64, multioutput: &Multioutput) -> Result<Score> {
@@ -143,6 +150,11 @@ fn d2_pinball(data: &Targets<'_>, alpha: f64, multioutput: &Multioutput) -> Resu
     let null = LossSums::of(&loss, &Targets { predicted, ..*data })?;
     let score = explained(model.means()?.zip(null.means()?), multioutput, true)?;
     Ok(if too_few(data.truth.rows(), "D2") { Score::One(f64::NAN) } else { score })
+}
+
+fn resampled_d2(rows: &RetainedTargets, alpha: f64, multioutput: &Multioutput, resamples: Resamples<'_>) -> Result<Option<Vec<Score>>> {
+    let losses = |output: &Figures| output.losses.map(Wide::from).into();
+    sweeps::of_resamples(&rows.view(), alpha, false, resamples, |each| explained(each.iter().map(losses), multioutput, true))
 }
 
 metric! {
@@ -165,6 +177,10 @@ metric! {
     fn admit(&self, _: &RetainedTargets, batch: &RetainedTargets) -> Result<()> {
         self.multioutput.check_outputs(batch.outputs())
     }
+
+    fn of_resamples(&self, rows: &RetainedTargets, resamples: Resamples<'_>) -> Result<Option<Vec<Score>>> {
+        resampled_d2(rows, self.alpha, &self.multioutput, resamples)
+    }
 }
 
 metric! {
@@ -182,5 +198,9 @@ metric! {
 
     fn admit(&self, _: &RetainedTargets, batch: &RetainedTargets) -> Result<()> {
         self.multioutput.check_outputs(batch.outputs())
+    }
+
+    fn of_resamples(&self, rows: &RetainedTargets, resamples: Resamples<'_>) -> Result<Option<Vec<Score>>> {
+        resampled_d2(rows, 0.5, &self.multioutput, resamples)
     }
 }

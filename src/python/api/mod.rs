@@ -5,5 +5,6 @@ pub mod clusters;
 pub mod davies_bouldin;
 pub mod direct;
 pub mod distances;
+pub mod evaluate;
 pub mod lodestar;
 pub mod state;

@@ -3,7 +3,7 @@
 use numpy::{PyArray1, PyArrayMethods, PyUntypedArray};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::{PyDict, PyList, PyTuple};
 
 use super::{arrays, arrow, lists, objects};
 use crate::input::storage::Widened;
@@ -44,6 +44,12 @@ pub fn read(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResu
     static ADAPT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     if let Some(argument) = plain(object, name, role)? {
         return Ok(argument);
+    }
+    // `_sources.Columns`, the one subclass that has this attribute.
+    if let Ok(columns) = object.cast::<PyDict>() && object.hasattr("is_matrix")? {
+        let names = columns.keys().extract::<Vec<String>>()?.into_iter().map(Label::Text).collect();
+        let columns = columns.values().iter().map(|column| read(&column, name, role)).collect::<PyResult<_>>()?;
+        return Ok(Argument::of_columns(name, columns)?.with_column_names(names));
     }
     let adapt = ADAPT.import(object.py(), "lodestar_metrics._input", "adapt")?;
     assemble(&adapt.call1((object, name, role as u8))?, name, role)

@@ -6,6 +6,7 @@ use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayReader, ArrayRef, ArrowPrimitiveType, PrimitiveArray, make_array};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, TimeUnit};
+use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -38,7 +39,29 @@ pub fn open_stream(object: &Bound<'_, PyAny>, name: &'static str) -> PyResult<Ar
     Ok(object.py().detach(|| ArrayStreamReader::try_new(stream)).map_err(unreadable(name))?)
 }
 
+/// A table is read by column name, as a frame is.
+#[pymethods]
 impl Column {
+    #[getter]
+    fn column_names(&self) -> Option<Vec<String>> {
+        Some(self.fields()?.map(|column| column.field.name().clone()).collect())
+    }
+
+    fn __len__(&self) -> usize {
+        self.rows()
+    }
+
+    fn __getitem__(&self, name: String) -> PyResult<Self> {
+        let found = self.fields().into_iter().flatten().find(|column| *column.field.name() == name);
+        found.ok_or_else(|| PyKeyError::new_err(name))
+    }
+}
+
+impl Column {
+    pub fn of_chunk(field: FieldRef, chunk: ArrayRef) -> Self {
+        Self { field, chunks: vec![chunk] }
+    }
+
     pub fn new(object: &Bound<'_, PyAny>, name: &'static str) -> PyResult<Self> {
         if object.hasattr(pyo3::intern!(object.py(), "__arrow_c_stream__"))? {
             let stream = open_stream(object, name)?;

@@ -8,4 +8,5 @@ mod top_k;
 
 pub use columns::{Columns, Single};
 pub use pass::{ClassLoss, RowLanes, RowLoss};
+pub use sums::{Class, ClassLosses, clipping};
 pub use top_k::TopK;

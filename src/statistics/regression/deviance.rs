@@ -6,7 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::fold::{TermSums, Terms};
-use super::losses::{Loss, LossSums, Squared};
+use super::losses::{Loss, LossSums};
+use super::outputs::Outputs;
 use super::moments::{Moments, Residuals};
 use crate::input::{Targets, Weights};
 use crate::numeric::real::Real;
@@ -14,12 +15,12 @@ use crate::numeric::wide::Wide;
 use crate::runtime::error::{Error, Result};
 use crate::statistics::{Statistic, Sums};
 
-const GENERAL: u8 = 0;
-const POISSON: u8 = 1;
-const GAMMA: u8 = 2;
+pub const GENERAL: u8 = 0;
+pub const POISSON: u8 = 1;
+pub const GAMMA: u8 = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Deviance<const FORM: u8> {
+pub struct Deviance<const FORM: u8> {
     q: f64,
     /// `g(L) / L^2` near a perfect fit, and the `|L|` below which that is exact to 1e-14.
     series: [f64; 4],
@@ -27,7 +28,7 @@ struct Deviance<const FORM: u8> {
 }
 
 impl<const FORM: u8> Deviance<FORM> {
-    fn new(power: f64) -> Self {
+    pub fn new(power: f64) -> Self {
         let q = 2.0 - power;
         let series =
             [1.0 / 2.0, (1.0 + q) / 6.0, (1.0 + q + q * q) / 24.0, (1.0 + q) * (1.0 + q * q) / 120.0];
@@ -96,10 +97,11 @@ impl<L: Loss> Loss for Against<L> {
 
 /// Evaluates `$body` with the loss of a valid `$power`.
 macro_rules! with_deviance {
-    ($power:expr, $loss:ident => $body:expr) => {
+    ($power:expr, $loss:ident => $body:expr) => {{
+        use $crate::statistics::regression::deviance::{Deviance, GAMMA, GENERAL, POISSON};
         match $power {
             0.0 => {
-                let $loss = Squared;
+                let $loss = $crate::statistics::regression::losses::Squared;
                 $body
             }
             1.0 => {
@@ -115,8 +117,9 @@ macro_rules! with_deviance {
                 $body
             }
         }
-    };
+    }};
 }
+pub(crate) use with_deviance;
 
 /// The statistic of the mean deviance at a valid power.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -170,6 +173,20 @@ fn displacement(power: f64, group: &TermSums<4>, centre: (f64, Wide)) -> Wide {
 }
 
 impl DevianceSums {
+    /// From the totals of the predictions' deviance, the truth's offset from its anchor, and its deviance from that.
+    pub fn about_constant(power: f64, rows: usize, totals: &TermSums<3>) -> Self {
+        let TermSums { weight, anchor, terms: [model, offset, about_anchor] } = *totals;
+        let moments = TermSums { weight, anchor, terms: [offset, Wide::ZERO, Wide::ZERO, Wide::ZERO] };
+        let null = about_anchor - displacement(power, &moments, (anchor[0], Wide::ZERO));
+        Self {
+            power,
+            model: LossSums(Outputs { rows, each: [TermSums { weight, anchor: [0.0; 2], terms: [model] }].into_iter().collect() }),
+            moments: Moments(Outputs { rows, each: [moments].into_iter().collect() }),
+            // Equal values have none, although the anchor may be another value.
+            null: if (null / about_anchor).value().abs() < 1e-13 { Wide::ZERO } else { null },
+        }
+    }
+
     /// The null deviance of both together.
     fn null_with(&self, other: &Self) -> Result<Wide> {
         let (Some(ours), Some(theirs)) = (self.moments.0.each.first(), other.moments.0.each.first()) else {

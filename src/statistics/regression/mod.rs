@@ -1,7 +1,7 @@
 //! Sums over true and predicted values, for each output.
 
 pub mod deviance;
-mod fold;
+pub mod fold;
 pub mod losses;
 pub mod moments;
-mod outputs;
+pub mod outputs;

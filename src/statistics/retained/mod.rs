@@ -4,5 +4,6 @@ mod rows;
 mod scores;
 mod targets;
 
+pub use rows::Retained;
 pub use scores::{AllScores, RetainedScores};
 pub use targets::{AllTargets, RetainedTargets};

@@ -3,9 +3,23 @@
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::input::{Values, Weights};
+use crate::input::storage::gathered;
+use crate::input::{Element, Values, Weights};
 use crate::numeric::{check_room, reserve};
 use crate::runtime::error::{Result, same_size};
+
+pub trait Retained: Sized {
+    /// A copy of the chosen rows, which may repeat.
+    fn select(&self, rows: &[u32]) -> Result<Self>;
+}
+
+/// The chosen rows of `width` items each; nothing if there are no items.
+pub fn selected<T: Element>(items: &[T], width: usize, rows: &[u32]) -> Result<Vec<T>> {
+    if items.is_empty() {
+        return Ok(vec![]);
+    }
+    gathered(ArrayView2::from_shape((items.len() / width, width), items).expect("whole rows"), rows)
+}
 
 fn are_finite(values: &[f64]) -> bool {
     values.iter().all(|value| value.is_finite())
@@ -118,5 +132,17 @@ impl RetainedWeights {
             ours.resize(self.rows + other.rows, 1.0);
         }
         self.rows += other.rows;
+    }
+}
+
+impl Retained for RetainedRows {
+    fn select(&self, rows: &[u32]) -> Result<Self> {
+        Ok(Self { values: selected(&self.values, self.width, rows)?, ..*self })
+    }
+}
+
+impl Retained for RetainedWeights {
+    fn select(&self, rows: &[u32]) -> Result<Self> {
+        Ok(Self { rows: rows.len(), weights: self.weights.as_ref().map(|weights| selected(weights, 1, rows)).transpose()? })
     }
 }

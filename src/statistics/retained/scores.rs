@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::{RetainedRows, RetainedWeights};
+use super::rows::{Retained, RetainedRows, RetainedWeights, selected};
 use crate::input::{ArgumentNames, ClassScores, Indicator, Label, Labels, Matrix, check_comparable};
 use crate::numeric::{check_room, reserve};
 use crate::runtime::error::{Error, Result, same_size};
@@ -22,6 +22,9 @@ pub struct RetainedScores {
     weights: RetainedWeights,
     /// What rounding took from integer scores beyond 2^53; empty if there are none.
     remainders: Vec<i16>,
+    /// In a selection, the sorted classes of the rows that it was taken from.
+    #[serde(skip)]
+    all_classes: Option<Vec<Label>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -82,6 +85,7 @@ impl RetainedScores {
         ClassScores {
             weights: self.weights.view(),
             remainders: &self.remainders,
+            all_classes: self.all_classes.as_deref(),
             ..ClassScores::new(truth, self.scores.view())
         }
     }
@@ -158,5 +162,19 @@ impl Sums for RetainedScores {
         let mut coded = Vec::from_iter(std::mem::take(&mut self.labels));
         coded.iter_mut().for_each(|(label, _)| visit(label));
         self.labels.extend(coded);
+    }
+}
+
+impl Retained for RetainedScores {
+    fn select(&self, rows: &[u32]) -> Result<Self> {
+        Ok(Self {
+            labels: self.labels.clone(),
+            codes: selected(&self.codes, 1, rows)?,
+            indicator: self.indicator.select(rows)?,
+            scores: self.scores.select(rows)?,
+            weights: self.weights.select(rows)?,
+            remainders: selected(&self.remainders, self.scores.view().columns(), rows)?,
+            all_classes: (!self.labels.is_empty()).then(|| self.labels.keys().cloned().collect()),
+        })
     }
 }

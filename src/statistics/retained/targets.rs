@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::{RetainedRows, RetainedWeights};
+use super::rows::{Retained, RetainedRows, RetainedWeights};
 use crate::input::Targets;
 use crate::runtime::error::Result;
 use crate::statistics::{Statistic, Sums};
@@ -67,5 +67,11 @@ impl Sums for RetainedTargets {
             && self.predicted.is_consistent()
             && self.truth.view().shape() == self.predicted.view().shape()
             && self.weights.is_for(self.truth.rows())
+    }
+}
+
+impl Retained for RetainedTargets {
+    fn select(&self, rows: &[u32]) -> Result<Self> {
+        Ok(Self { truth: self.truth.select(rows)?, predicted: self.predicted.select(rows)?, weights: self.weights.select(rows)? })
     }
 }

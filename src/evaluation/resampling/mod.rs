@@ -1,0 +1,5 @@
+//! Resampled totals, and the intervals that replicates give.
+
+pub mod interval;
+pub mod policy;
+pub mod pools;

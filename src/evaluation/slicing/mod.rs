@@ -1,0 +1,10 @@
+//! Keeps each statistic for every slice of the rows.
+
+mod dense;
+pub mod keys;
+mod retaining;
+pub mod rows;
+mod summing;
+mod tracker;
+
+pub use tracker::{Group, Replicates, Tracked, Tracker};
