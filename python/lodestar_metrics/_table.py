@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from ._types import Array
 
 #: Rows shown at each end of a table that is longer than three times this.
@@ -12,7 +14,9 @@ _END_ROWS = 20
 def cell_text(value: Any) -> str:
     """One line of text for a value."""
     if isinstance(value, float):
-        return f"{value:.4f}" if value == 0 or 0.01 <= abs(value) < 1e5 else f"{value:.3e}"
+        return f"{value:.4f}" if value == 0 or 0.001 <= abs(value) < 1e5 else f"{value:.3e}"
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="auto"))
     return "(missing)" if value is None else " ".join(str(value).splitlines())
 
 
@@ -72,13 +76,10 @@ class Table:
         return f"{len(self):,} rows" if len(self) > 3 * _END_ROWS else ""
 
     def __repr__(self) -> str:
-        padded = [
-            [
-                (str.rjust if column.dtype.kind in "fiu" else str.ljust)(cell, max(map(len, cells)))
-                for cell in cells
-            ]
-            for cells, column in zip(self._shown(), self._columns.values(), strict=True)
-        ]
+        padded = []
+        for cells, column in zip(self._shown(), self._columns.values(), strict=True):
+            side, width = ">" if column.dtype.kind in "fiu" else "<", max(map(len, cells))
+            padded.append([f"{cell:{side}{width}}" for cell in cells])
         lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
         return "\n".join([*lines, self._footer()]).rstrip()
 
@@ -89,7 +90,10 @@ class Table:
 
         def row(tag: str, cells: tuple[str, ...]) -> str:
             pairs = zip(sides, map(escape, cells), strict=True)
-            return "".join(f'<{tag} style="text-align: {side}">{cell}</{tag}>' for side, cell in pairs)
+            return "".join(
+                f'<{tag} style="text-align: {side}; white-space: nowrap">{cell}</{tag}>'
+                for side, cell in pairs
+            )
 
         head, *body = zip(*self._shown(), strict=True)
         rows = "".join(f"<tr>{row('td', cells)}</tr>" for cells in body)
