@@ -24,7 +24,7 @@ class Table:
     """Named columns of equal length. `table["name"]` is a numpy array."""
 
     def __init__(self, columns: Mapping[Any, Array]) -> None:
-        self._columns = dict(columns)
+        self._columns: dict[Any, Array] = dict(columns)
 
     @property
     def columns(self) -> list[Any]:
