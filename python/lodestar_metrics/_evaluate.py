@@ -44,19 +44,26 @@ def _models(y_pred: Any, y_score: Any, data: Any) -> dict[Any, list[Any]]:
     given = {"y_pred": y_pred, "y_score": y_score}
     are_named = [isinstance(each, Mapping) for each in given.values() if each is not None]
     if not are_named or any(are_named) != all(are_named):
-        raise invalid_parameter("give y_pred or y_score or both: each one prediction, or each a dict of models")
+        raise invalid_parameter(
+            "give y_pred or y_score or both: each one prediction, or each a dict of models"
+        )
     if not all(are_named):
         name = next((each for each in given.values() if isinstance(each, str)), "model")
         given = {argument: {name: each} for argument, each in given.items()}
     names = dict.fromkeys(name for models in given.values() for name in models or ())
-    return {name: [_sources.wanted((each or {}).get(name), key, data) for key, each in given.items()] for name in names}
+    return {
+        name: [_sources.wanted((each or {}).get(name), key, data) for key, each in given.items()]
+        for name in names
+    }
 
 
 def _spec(metric: Any) -> Any:
     if ours := named(metric):
         return ours.split()[0]
     if not callable(metric):
-        raise invalid_parameter(f"metrics must be this package's functions, their names or callables, not {metric!r}")
+        raise invalid_parameter(
+            f"metrics must be this package's functions, their names or callables, not {metric!r}"
+        )
     return None
 
 
@@ -77,7 +84,9 @@ def _key_names(keys: list[tuple[Any, Any]]) -> list[Any]:
     names = [next(unnamed) if name is None else name for name, _ in keys]
     for name in names:
         if name in _RESULT_COLUMNS or names.count(name) > 1:
-            raise invalid_parameter(f"by has a key named {name!r}, as another column of the result is; rename it in a dict")
+            raise invalid_parameter(
+                f"by has a key named {name!r}, as another column of the result is; rename it in a dict"
+            )
     return names
 
 
@@ -85,7 +94,9 @@ def _seed(random_state: Any) -> int:
     if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**64:
         return int(random_state)
     if random_state is not None and not isinstance(random_state, np.random.Generator | np.random.RandomState):
-        raise invalid_parameter(f"random_state must be a 64-bit seed, a numpy generator or None, not {random_state!r}")
+        raise invalid_parameter(
+            f"random_state must be a 64-bit seed, a numpy generator or None, not {random_state!r}"
+        )
     return int.from_bytes((random_state or np.random.default_rng()).bytes(8))
 
 
@@ -113,15 +124,21 @@ class _Callables:
 
     def __init__(self, metrics: list[Any], models: list[list[Any]], own: list[int]) -> None:
         self.metrics, self.parts, self.seen = metrics, list[list[Any]](), set[tuple[int, int]]()
-        self.sides = {(at, index): _takes_scores(metrics[at], model) for at in own for index, model in enumerate(models)}
+        self.sides = {
+            (at, index): _takes_scores(metrics[at], model) for at in own for index, model in enumerate(models)
+        }
         self.width = 2 + 2 * len(models) if own else 0
 
     def keep(self, batch: list[Data]) -> None:
-        self.parts.append([None if column is None else _sources.as_array(column) for column in batch[: self.width]])
+        self.parts.append(
+            [None if column is None else _sources.as_array(column) for column in batch[: self.width]]
+        )
 
     def __call__(self, metric: int, model: int, rows: Array) -> Any:
         if len(self.parts) > 1:
-            self.parts = [[None if each[0] is None else np.concatenate(each) for each in zip(*self.parts, strict=True)]]
+            self.parts = [
+                [None if each[0] is None else np.concatenate(each) for each in zip(*self.parts, strict=True)]
+            ]
         truth, weights, *predictions = self.parts[0]
         arguments = truth[rows], predictions[2 * model + self.sides[metric, model]][rows]
         options = {} if weights is None else {"sample_weight": weights[rows]}
@@ -222,11 +239,16 @@ def evaluate(
     for title, (takes_scores, takes_weights) in ((t, r) for t, r in zip(titled, readings, strict=True) if r):
         if lacking := [name for name, model in models.items() if model[takes_scores] is None]:
             whose = f" for the model {lacking[0]!r}" if len(models) > 1 else ""
-            raise invalid_parameter(f"{title} needs {'y_score' if takes_scores else 'y_pred'}, which is missing{whose}")
+            raise invalid_parameter(
+                f"{title} needs {'y_score' if takes_scores else 'y_pred'}, which is missing{whose}"
+            )
         if sample_weight is not None and not takes_weights:
             raise invalid_parameter(f"{title} takes no sample_weight")
     columns = [_sources.wanted(y_true, "y_true", data), _sources.wanted(sample_weight, "sample_weight", data)]
-    columns += [*(each for model in models.values() for each in model), *(column for _, column in keys + units)]
+    columns += [
+        *(each for model in models.values() for each in model),
+        *(column for _, column in keys + units),
+    ]
     own = [at for at, reading in enumerate(readings) if not reading]
     callables = _Callables(list(titled.values()), list(models.values()), own)
     with _progress(progress) as show:
@@ -245,6 +267,10 @@ def evaluate(
             if show:
                 show(0.0, rows := rows + _sources.length(batch[0]))
         slices, whole = evaluator.finish(callables, show)
-    about = {"confidence": float(confidence) if n_resamples else None, "baseline": baseline, "is_compared": baseline is not None}
+    about = {
+        "confidence": float(confidence) if n_resamples else None,
+        "baseline": baseline,
+        "is_compared": baseline is not None,
+    }
     overall = _tables(whole, [], list(models), **about)
     return _tables(slices, key_names, list(models), overall=overall, **about) if keys else overall

@@ -123,7 +123,10 @@ def batches(columns: list[Any], data: Any) -> Iterator[list[Data]]:
             raise invalid_parameter(f"data must be a stream of frames, not of {type(frame).__name__}")
         check_known(columns, frame)
         rows = slice(start, start := start + length(frame[needed[0]]))
-        yield [taken(each, frame) if each is None or isinstance(each, Named) else _rows(each, rows) for each in columns]
+        yield [
+            taken(each, frame) if each is None or isinstance(each, Named) else _rows(each, rows)
+            for each in columns
+        ]
     if others := [length(column) for column in local if length(column) != start]:
         raise ValueError(f"an argument has {others[0]} rows, but data has {start}")
 

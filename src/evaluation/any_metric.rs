@@ -3,14 +3,14 @@
 use std::any::Any;
 use std::fmt::Debug;
 
+use super::slicing::{Tracked, Tracker};
 use super::value::Value;
 use crate::input::{ArgumentNames, Batch, Label, Prediction, View, WeightKind};
 use crate::metrics::metric::{DataOf, Formula, Identity, Metric, Run, SumsOf};
-use crate::metrics::score::Proportion;
-use crate::statistics::draws::Resamples;
-use super::slicing::{Tracked, Tracker};
 use crate::metrics::options::Setting;
+use crate::metrics::score::Proportion;
 use crate::runtime::error::{Error, Result};
+use crate::statistics::draws::Resamples;
 use crate::statistics::saved::Format;
 use crate::statistics::{Statistic, Summary, Summed};
 
@@ -193,6 +193,8 @@ impl<F: Formula<Output: Into<Value> + 'static, Statistic: Tracked>> AnyMetric fo
     }
 
     fn of_any_resamples(&self, sums: &dyn Any, resamples: Resamples<'_>) -> Result<Option<Vec<Value>>> {
-        Ok(self.of_resamples(sums_of::<F>(sums), resamples)?.map(|values| values.into_iter().map(Into::into).collect()))
+        Ok(self
+            .of_resamples(sums_of::<F>(sums), resamples)?
+            .map(|values| values.into_iter().map(Into::into).collect()))
     }
 }

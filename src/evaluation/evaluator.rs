@@ -42,7 +42,16 @@ impl Design {
     /// These metrics, under their own names, of one model over all rows.
     pub fn new(specs: impl IntoIterator<Item = Spec>) -> Self {
         let metrics = specs.into_iter().map(|spec| (spec.to_string(), Some(spec))).collect();
-        Self { metrics, models: 1, baseline: None, keys: 0, omit_missing: false, resamples: 0, confidence: 0.95, seed: 0 }
+        Self {
+            metrics,
+            models: 1,
+            baseline: None,
+            keys: 0,
+            omit_missing: false,
+            resamples: 0,
+            confidence: 0.95,
+            seed: 0,
+        }
     }
 }
 
@@ -151,8 +160,18 @@ impl Evaluator {
     pub fn new(design: Design) -> Result<Self> {
         require(!design.metrics.is_empty(), "metrics", "at least one", "none")?;
         require(design.models > 0, "the models", "at least one", "none")?;
-        require(design.baseline.is_none_or(|baseline| baseline < design.models), "baseline", "one of the models", "another")?;
-        require(design.confidence > 0.0 && design.confidence < 1.0, "confidence", "between 0 and 1", design.confidence)?;
+        require(
+            design.baseline.is_none_or(|baseline| baseline < design.models),
+            "baseline",
+            "one of the models",
+            "another",
+        )?;
+        require(
+            design.confidence > 0.0 && design.confidence < 1.0,
+            "confidence",
+            "between 0 and 1",
+            design.confidence,
+        )?;
         check_room(design.resamples, 64)?;
         let plan = Plan::new(design.metrics.iter().filter_map(|(_, spec)| spec.clone()));
         let tracker = |spec: &Spec| {
@@ -162,7 +181,11 @@ impl Evaluator {
         plan.specs().iter().try_for_each(|spec| tracker(spec).map(drop))?;
         let of_model = |_| plan.owners.iter().map(|&owner| tracker(&plan.specs()[owner])).collect();
         let trackers = (0..design.models).map(of_model).collect::<Result<_>>()?;
-        let ledger = Ledger { slices: Slices::new(design.keys), columns: vec![Default::default(); design.models], ..Ledger::default() };
+        let ledger = Ledger {
+            slices: Slices::new(design.keys),
+            columns: vec![Default::default(); design.models],
+            ..Ledger::default()
+        };
         Ok(Self { design, plan, trackers, ledger, is_spoilt: false })
     }
 
@@ -203,15 +226,33 @@ impl Evaluator {
         let (count, before) = (rows.models[0].rows()?, self.ledger.offered);
         for batch in rows.models {
             same_size("rows", ("a model's batch", batch.rows()?), ("the first's", count))?;
-            for spec in self.plan.specs().iter().filter(|spec| spec.prediction() == Prediction::Scores && batch.scores.is_none()) {
-                require(false, "y_score", "given for a metric of scores", format_args!("left out for {}", spec.name()))?;
+            for spec in self
+                .plan
+                .specs()
+                .iter()
+                .filter(|spec| spec.prediction() == Prediction::Scores && batch.scores.is_none())
+            {
+                require(
+                    false,
+                    "y_score",
+                    "given for a metric of scores",
+                    format_args!("left out for {}", spec.name()),
+                )?;
             }
         }
         let keys = [("by", rows.by), ("resample_by", rows.resample_by)];
-        keys.iter().try_for_each(|&(name, columns)| columns.iter().try_for_each(|column| same_size("rows", (name, column.rows()), ("y_true", count))))?;
+        keys.iter().try_for_each(|&(name, columns)| {
+            columns.iter().try_for_each(|column| same_size("rows", (name, column.rows()), ("y_true", count)))
+        })?;
         let most = if self.keeps_rows() { before + count as u64 } else { count as u64 };
-        require(u32::try_from(most).is_ok(), "the rows of a batch, or of a metric that keeps them,", "fewer than 2^32", most)?;
-        self.unless_spoilt(|this| this.add_complete_rows(rows, count)).map_err(|error| error.moved(|at| Position { row: at.row + before as usize, ..at }))?;
+        require(
+            u32::try_from(most).is_ok(),
+            "the rows of a batch, or of a metric that keeps them,",
+            "fewer than 2^32",
+            most,
+        )?;
+        self.unless_spoilt(|this| this.add_complete_rows(rows, count))
+            .map_err(|error| error.moved(|at| Position { row: at.row + before as usize, ..at }))?;
         self.ledger.offered += count as u64;
         Ok(())
     }
@@ -220,34 +261,54 @@ impl Evaluator {
         let mut is_missing = zeros::<bool>(count, usize::from(self.design.omit_missing))?;
         if self.design.omit_missing {
             let shared = rows.models[0].arguments().map(|(_, argument)| argument);
-            let predictions = rows.models[1..].iter().flat_map(|batch| [batch.predicted, batch.scores]).flatten();
+            let predictions =
+                rows.models[1..].iter().flat_map(|batch| [batch.predicted, batch.scores]).flatten();
             shared.chain(predictions).for_each(|argument| argument.mark_missing(&mut is_missing));
         }
         let kept = is_missing.contains(&true).then(|| unmarked(&is_missing)).transpose()?;
         if self.has_own_metrics() {
             let (before, origins) = (self.ledger.offered as u32, &mut self.ledger.origin_of_row);
-            extend(origins, (0..kept.as_ref().map_or(count, Vec::len)).map(|at| before + kept.as_ref().map_or(at as u32, |kept| kept[at])))?;
+            extend(
+                origins,
+                (0..kept.as_ref().map_or(count, Vec::len))
+                    .map(|at| before + kept.as_ref().map_or(at as u32, |kept| kept[at])),
+            )?;
         }
         let Some(kept) = kept else { return self.add(rows, count) };
         let selections = rows.models.iter().map(|batch| batch.select(&kept)).collect::<Result<Vec<_>>>()?;
-        let select = |columns: &[&Argument<'_>]| columns.iter().map(|column| column.select(&kept)).collect::<Result<Vec<_>>>();
-        let (models, by, resample_by) = (Vec::from_iter(selections.iter().map(Selection::batch)), select(rows.by)?, select(rows.resample_by)?);
-        self.add(Rows { models: &models, by: &Vec::from_iter(&by), resample_by: &Vec::from_iter(&resample_by) }, kept.len())
+        let select = |columns: &[&Argument<'_>]| {
+            columns.iter().map(|column| column.select(&kept)).collect::<Result<Vec<_>>>()
+        };
+        let (models, by, resample_by) = (
+            Vec::from_iter(selections.iter().map(Selection::batch)),
+            select(rows.by)?,
+            select(rows.resample_by)?,
+        );
+        self.add(
+            Rows { models: &models, by: &Vec::from_iter(&by), resample_by: &Vec::from_iter(&resample_by) },
+            kept.len(),
+        )
     }
 
     /// Each row's pool.
     fn deal(&self, resample_by: &[&Argument<'_>], count: usize) -> Result<Vec<u16>> {
-        let (dealer, first, mut pools) = (Dealer::new(self.design.seed), self.ledger.numbered, zeros::<u16>(count, 1)?);
+        let (dealer, first, mut pools) =
+            (Dealer::new(self.design.seed), self.ledger.numbered, zeros::<u16>(count, 1)?);
         if resample_by.is_empty() {
-            for_each(pools.chunks_mut(1 << 18).zip(0..), || (), |(), (pools, task)| {
-                dealer.deal_rows(first + (task << 18), pools);
-                Ok(())
-            })?;
+            for_each(
+                pools.chunks_mut(1 << 18).zip(0..),
+                || (),
+                |(), (pools, task)| {
+                    dealer.deal_rows(first + (task << 18), pools);
+                    Ok(())
+                },
+            )?;
             return Ok(pools);
         }
         let units = Keyed::of(resample_by, "resample_by", count)?;
         if let Some(unit) = (0..units.sizes.len()).find(|&unit| units.key(unit).contains(&None)) {
-            let position = Position::row(units.of_row.iter().position(|&own| own as usize == unit).unwrap_or(0));
+            let position =
+                Position::row(units.of_row.iter().position(|&own| own as usize == unit).unwrap_or(0));
             return Err(Error::Missing { argument: "resample_by", position });
         }
         let of_unit: Vec<u16> = (0..units.sizes.len()).map(|unit| dealer.deal_key(units.key(unit))).collect();
@@ -260,21 +321,29 @@ impl Evaluator {
             return Ok(());
         }
         let located = |error| rows.models[0].located(error);
-        let pools = (self.design.resamples > 0).then(|| self.deal(rows.resample_by, count)).transpose().map_err(located)?;
+        let pools = (self.design.resamples > 0)
+            .then(|| self.deal(rows.resample_by, count))
+            .transpose()
+            .map_err(located)?;
         let slices = (!rows.by.is_empty()).then(|| {
             let mut keyed = Keyed::of(rows.by, "by", count)?;
             self.ledger.slices.add_batch(rows.by, &mut keyed).map(|numbers| BatchSlices::new(keyed, numbers))
         });
         let slices = slices.transpose().map_err(located)?;
-        for ((batch, trackers), columns) in rows.models.iter().zip(&mut self.trackers).zip(&mut self.ledger.columns) {
+        for ((batch, trackers), columns) in
+            rows.models.iter().zip(&mut self.trackers).zip(&mut self.ledger.columns)
+        {
             let named = ColumnNames::of(batch);
             columns.admit(&named).map(|()| columns.absorb(named))?;
             for (place, tracker) in trackers.iter_mut().enumerate() {
                 let specs = || self.plan.specs_of(place);
                 let is_resampled = specs().any(|spec| policy::refusal(&spec.0.any_identity()).is_none());
-                let placement = Placement { slices: slices.as_ref(), pools: pools.as_deref().filter(|_| is_resampled) };
+                let placement =
+                    Placement { slices: slices.as_ref(), pools: pools.as_deref().filter(|_| is_resampled) };
                 let names = self.plan.specs()[self.plan.owners[place]].reading().names;
-                tracker.update(batch, names, placement, &|earlier, batch| specs().try_for_each(|spec| spec.0.admit_sums(earlier, batch)))?;
+                tracker.update(batch, names, placement, &|earlier, batch| {
+                    specs().try_for_each(|spec| spec.0.admit_sums(earlier, batch))
+                })?;
             }
         }
         let keeps_rows = self.keeps_rows();
@@ -288,7 +357,9 @@ impl Evaluator {
     /// # Errors
     /// If the two have different designs, or their data does not fit.
     pub fn merge(&mut self, other: Self) -> Result<()> {
-        let describe = |design: &Design| (design.metrics.clone(), design.models, design.keys, design.resamples, design.seed);
+        let describe = |design: &Design| {
+            (design.metrics.clone(), design.models, design.keys, design.resamples, design.seed)
+        };
         if other.is_spoilt || describe(&self.design) != describe(&other.design) {
             return Err(Error::input("other", "has another design, or has failed"));
         }
@@ -302,7 +373,8 @@ impl Evaluator {
     /// About how many numbers it holds.
     pub fn size(&self) -> usize {
         let ledger = &self.ledger;
-        let of_rows = ledger.slice_of_row.len() / 2 + ledger.pool_of_row.len() / 4 + 8 * ledger.slices.sizes.len();
+        let of_rows =
+            ledger.slice_of_row.len() / 2 + ledger.pool_of_row.len() / 4 + 8 * ledger.slices.sizes.len();
         of_rows + self.trackers.iter().flatten().map(|tracker| tracker.size()).sum::<usize>()
     }
 
@@ -323,19 +395,27 @@ impl Evaluator {
     /// If the bytes are damaged or come from another version.
     pub fn from_bytes(design: Design, bytes: &[u8]) -> Result<Self> {
         check_room(bytes.len(), 2)?;
-        let (mut evaluator, (version, rest)) = (Self::new(design)?, saved::read::<&str>(saved::open(bytes)?.1)?);
+        let (mut evaluator, (version, rest)) =
+            (Self::new(design)?, saved::read::<&str>(saved::open(bytes)?.1)?);
         if version != env!("CARGO_PKG_VERSION") {
             return Err(saved::refusal("it comes from another version of lodestar-metrics"));
         }
         let (ledger, rest) = saved::read(rest)?;
         evaluator.ledger = ledger;
-        let rest = evaluator.trackers.iter_mut().flatten().try_fold(rest, |rest, tracker| tracker.read(rest))?;
+        let rest =
+            evaluator.trackers.iter_mut().flatten().try_fold(rest, |rest, tracker| tracker.read(rest))?;
         if rest.is_empty() { Ok(evaluator) } else { Err(saved::inconsistent()) }
     }
 }
 
 impl Ledger {
-    fn record(&mut self, count: usize, slices: Option<BatchSlices>, pools: Option<Vec<u16>>, keeps_rows: bool) -> Result<()> {
+    fn record(
+        &mut self,
+        count: usize,
+        slices: Option<BatchSlices>,
+        pools: Option<Vec<u16>>,
+        keeps_rows: bool,
+    ) -> Result<()> {
         (self.numbered, self.kept) = (self.numbered + count as u64, self.kept + count as u64);
         let pools = pools.unwrap_or_default();
         for part in pools.chunks(1 << 14) {
@@ -346,7 +426,9 @@ impl Ledger {
         if let Some(BatchSlices { keyed, numbers, .. }) = slices {
             if self.is_clustered && !pools.is_empty() {
                 self.cover_slices()?;
-                keyed.of_row.iter().zip(&pools).for_each(|(&slice, &pool)| self.pools_of_slices[numbers[slice as usize] as usize].insert(pool));
+                keyed.of_row.iter().zip(&pools).for_each(|(&slice, &pool)| {
+                    self.pools_of_slices[numbers[slice as usize] as usize].insert(pool)
+                });
             }
             if keeps_rows && self.slice_of_row.is_empty() {
                 self.slice_of_row = keyed.of_row;
@@ -370,10 +452,19 @@ impl Ledger {
         let numbers = if other.slices.sizes.is_empty() { vec![] } else { self.slices.merge(other.slices)? };
         if !other.pools_of_slices.is_empty() {
             self.cover_slices()?;
-            numbers.iter().zip(&other.pools_of_slices).for_each(|(&number, theirs)| self.pools_of_slices[number as usize].add(theirs));
+            numbers
+                .iter()
+                .zip(&other.pools_of_slices)
+                .for_each(|(&number, theirs)| self.pools_of_slices[number as usize].add(theirs));
         }
-        let rows = self.pool_of_row.len().max(self.slice_of_row.len()) + other.pool_of_row.len().max(other.slice_of_row.len());
-        require(u32::try_from(rows).is_ok(), "the rows of a metric that keeps them", "fewer than 2^32", rows)?;
+        let rows = self.pool_of_row.len().max(self.slice_of_row.len())
+            + other.pool_of_row.len().max(other.slice_of_row.len());
+        require(
+            u32::try_from(rows).is_ok(),
+            "the rows of a metric that keeps them",
+            "fewer than 2^32",
+            rows,
+        )?;
         extend(&mut self.slice_of_row, other.slice_of_row.iter().map(|&slice| numbers[slice as usize]))?;
         extend(&mut self.pool_of_row, other.pool_of_row.into_iter())?;
         extend(&mut self.origin_of_row, other.origin_of_row.iter().map(|&row| self.offered as u32 + row))?;

@@ -51,7 +51,11 @@ struct Finisher<'a> {
 
 /// `Err` of the inner result means that these rows have no value; that of the outer ends the evaluation.
 fn attempt<T>(result: Result<T>) -> Result<Result<T>> {
-    if let Err(error @ (Error::Interrupted | Error::OutOfMemory { .. })) = result { Err(error) } else { Ok(result) }
+    if let Err(error @ (Error::Interrupted | Error::OutOfMemory { .. })) = result {
+        Err(error)
+    } else {
+        Ok(result)
+    }
 }
 
 impl Evaluator {
@@ -60,7 +64,9 @@ impl Evaluator {
     /// # Errors
     /// If a metric refuses the rows as a whole, or has no spec.
     pub fn finish(&mut self) -> Result<Evaluation> {
-        self.finish_with(&|_, _, _| Err(Error::parameter("metrics", "specs, unless finish_with computes them", "without one")))
+        self.finish_with(&|_, _, _| {
+            Err(Error::parameter("metrics", "specs, unless finish_with computes them", "without one"))
+        })
     }
 
     /// [`finish`](Self::finish), with `own` computing the metrics that have no spec. Where it fails on a slice
@@ -69,12 +75,15 @@ impl Evaluator {
     /// # Errors
     /// If a metric refuses the rows as a whole.
     pub fn finish_with(&mut self, own: OwnMetric<'_>) -> Result<Evaluation> {
-        self.unless_spoilt(|this| this.trackers.iter_mut().flatten().try_for_each(|tracker| tracker.settle()))?;
+        self.unless_spoilt(|this| {
+            this.trackers.iter_mut().flatten().try_for_each(|tracker| tracker.settle())
+        })?;
         if self.ledger.kept == 0 {
             return Err(Error::Empty { argument: "y_true" });
         }
         let evaluation = alone_if(self.has_own_metrics(), || Finisher::run(self, own))?;
-        let mut sentences = Vec::from_iter(evaluation.slices.sentences().chain(evaluation.overall.sentences()).take(13));
+        let mut sentences =
+            Vec::from_iter(evaluation.slices.sentences().chain(evaluation.overall.sentences()).take(13));
         if let Some(last) = sentences.get_mut(12) {
             *last = "and more".into();
         }
@@ -88,7 +97,8 @@ impl Evaluator {
 impl<'a> Finisher<'a> {
     fn run(evaluator: &'a Evaluator, own: OwnMetric<'a>) -> Result<Evaluation> {
         let (design, ledger) = (&evaluator.design, &evaluator.ledger);
-        let mut this = Self { evaluator, own, series: vec![], entries: vec![], pairs: vec![], grouping: None };
+        let mut this =
+            Self { evaluator, own, series: vec![], entries: vec![], pairs: vec![], grouping: None };
         let (values, mut warnings) = collect_warnings(|| this.lay_out());
         warnings.sort();
         warnings.dedup();
@@ -99,23 +109,39 @@ impl<'a> Finisher<'a> {
         slices.sizes = order.iter().map(|&slice| ledger.slices.sizes[slice as usize]).collect();
         slices.keys = order.iter().flat_map(|&slice| ledger.slices.key(slice as usize)).cloned().collect();
         if !ledger.slice_of_row.is_empty() {
-            this.grouping = Some(Grouping::new(&ledger.slice_of_row, ledger.slices.sizes.iter().map(|&size| size as usize))?);
+            this.grouping = Some(Grouping::new(
+                &ledger.slice_of_row,
+                ledger.slices.sizes.iter().map(|&size| size as usize),
+            )?);
         }
         let mut remarks = [vec![], this.slice_values(&order, &mut slices.scores.values)?];
         for results in [&mut overall, &mut slices] {
             let rows = results.scores.values.chunks(this.entries.len().max(1));
             for (values, out) in rows.zip(results.differences.values.chunks_mut(this.pairs.len().max(1))) {
-                out.iter_mut().zip(&this.pairs).for_each(|(out, &(_, own, base))| *out = values[own] - values[base]);
+                out.iter_mut()
+                    .zip(&this.pairs)
+                    .for_each(|(out, &(_, own, base))| *out = values[own] - values[base]);
             }
         }
         if design.resamples > 0 {
             let draws = Draws::new(design.seed, design.resamples, |pool| ledger.pools.contains(pool))?;
-            let groups = ledger.kept as f64 * (1.0 + f64::from(!order.is_empty())) + (1 + order.len()) as f64 * 1e3;
+            let groups =
+                ledger.kept as f64 * (1.0 + f64::from(!order.is_empty())) + (1 + order.len()) as f64 * 1e3;
             let meter = Meter::new(groups * (draws.blocks() * this.series.len()) as f64);
-            let mut resampler = Resampler { finisher: &this, draws: &draws, meter: &meter, are_twins: vec![] };
+            let mut resampler =
+                Resampler { finisher: &this, draws: &draws, meter: &meter, are_twins: vec![] };
             remarks[0] = resampler.fill(&[None], &mut overall)?;
-            resampler.are_twins = overall.differences.highs.iter().zip(&overall.differences.lows).map(|(high, low)| high == low).collect();
-            remarks[1].extend(resampler.fill(&Vec::from_iter(order.iter().map(|&slice| Some(slice as usize))), &mut slices)?);
+            resampler.are_twins = overall
+                .differences
+                .highs
+                .iter()
+                .zip(&overall.differences.lows)
+                .map(|(high, low)| high == low)
+                .collect();
+            remarks[1].extend(
+                resampler
+                    .fill(&Vec::from_iter(order.iter().map(|&slice| Some(slice as usize))), &mut slices)?,
+            );
         }
         [overall.notes, slices.notes] = remarks.map(|remarks| this.notes(remarks));
         warnings.into_iter().for_each(warn);
@@ -130,23 +156,38 @@ impl<'a> Finisher<'a> {
             for (metric, (title, spec)) in design.metrics.iter().enumerate() {
                 let (native, mut found) = (spec.as_ref().and_then(|_| natives.next()), (Value::None, None));
                 match native {
-                    Some((spec, place)) => trackers[place].visit(Group { slice: None, rows: &[], places: &[] }, &mut |sums| {
-                        spec.0.of_any_sums(sums).map(|value| found = (value, spec.0.classes_of(sums)))
-                    })?,
+                    Some((spec, place)) => {
+                        trackers[place].visit(Group { slice: None, rows: &[], places: &[] }, &mut |sums| {
+                            spec.0.of_any_sums(sums).map(|value| found = (value, spec.0.classes_of(sums)))
+                        })?
+                    }
                     None => found.0 = (self.own)(metric, model, &ledger.origin_of_row)?,
                 }
                 let (layout, start) = (Layout::of(&found.0, found.1), values.len());
                 values.resize(start + layout.len(), f64::NAN);
                 layout.write(&found.0, || None, &mut values[start..]);
-                self.entries.extend(layout.titles(title, ledger.columns[model].of_truth()).into_iter().map(|title| (model, title)));
+                self.entries.extend(
+                    layout
+                        .titles(title, ledger.columns[model].of_truth())
+                        .into_iter()
+                        .map(|title| (model, title)),
+                );
                 let refusal = spec.as_ref().and_then(|spec| policy::refusal(&spec.0.any_identity()));
-                self.series.push(Series { model, metric, native, refusal, layout, entries: start..values.len() });
+                self.series.push(Series {
+                    model,
+                    metric,
+                    native,
+                    refusal,
+                    layout,
+                    entries: start..values.len(),
+                });
             }
         }
         if let Some(baseline) = design.baseline {
             for series in self.series.iter().filter(|series| series.model != baseline) {
                 let theirs = self.series[baseline * design.metrics.len() + series.metric].entries.clone();
-                let theirs: BTreeMap<&str, usize> = theirs.map(|entry| (&*self.entries[entry].1, entry)).collect();
+                let theirs: BTreeMap<&str, usize> =
+                    theirs.map(|entry| (&*self.entries[entry].1, entry)).collect();
                 let pair = |entry: usize| Some((series.metric, entry, *theirs.get(&*self.entries[entry].1)?));
                 self.pairs.extend(series.entries.clone().filter_map(pair));
             }
@@ -161,19 +202,36 @@ impl<'a> Finisher<'a> {
         let figures = |entries: Vec<(usize, String)>, are_tested: bool| {
             let column = |wanted: usize| zeros(slices * wanted, entries.len());
             let (lows, highs, standard_errors) = (column(resampled)?, column(resampled)?, column(resampled)?);
-            Ok::<_, Error>(Figures { values: column(1)?, lows, highs, standard_errors, p_values: column(resampled * usize::from(are_tested))?, entries })
+            Ok::<_, Error>(Figures {
+                values: column(1)?,
+                lows,
+                highs,
+                standard_errors,
+                p_values: column(resampled * usize::from(are_tested))?,
+                entries,
+            })
         };
-        let differences = figures(self.pairs.iter().map(|&(_, own, _)| self.entries[own].clone()).collect(), true)?;
+        let differences =
+            figures(self.pairs.iter().map(|&(_, own, _)| self.entries[own].clone()).collect(), true)?;
         Ok(Results { scores: figures(self.entries.clone(), false)?, differences, ..Results::default() })
     }
 
     fn group(&self, slice: Option<usize>) -> Group<'_> {
-        let rows = self.grouping.as_ref().zip(slice).map_or(&[][..], |(grouping, slice)| grouping.rows(slice..slice + 1));
+        let rows = self
+            .grouping
+            .as_ref()
+            .zip(slice)
+            .map_or(&[][..], |(grouping, slice)| grouping.rows(slice..slice + 1));
         Group { slice, rows, places: &[] }
     }
 
     /// Writes a series' numbers for the caller's own metric of some of the kept rows.
-    fn write_own(&self, series: &Series<'_>, rows: impl Iterator<Item = u32>, out: &mut [f64]) -> Result<bool> {
+    fn write_own(
+        &self,
+        series: &Series<'_>,
+        rows: impl Iterator<Item = u32>,
+        out: &mut [f64],
+    ) -> Result<bool> {
         let rows = Vec::from_iter(rows.map(|row| self.evaluator.ledger.origin_of_row[row as usize]));
         Ok(series.layout.write(&(self.own)(series.metric, series.model, &rows)?, || None, out))
     }
@@ -198,55 +256,92 @@ impl<'a> Finisher<'a> {
 
     /// The values that a metric has a quicker way to than slice by slice.
     fn quick_values(&self, series: &Series<'_>) -> Result<Vec<Option<f64>>> {
-        let (Some((spec, place)), Some(grouping), mut found) = (series.native, &self.grouping, vec![]) else { return Ok(vec![]) };
-        let (tracker, sizes) = (&self.evaluator.trackers[series.model][place], &self.evaluator.ledger.slices.sizes);
+        let (Some((spec, place)), Some(grouping), mut found) = (series.native, &self.grouping, vec![]) else {
+            return Ok(vec![]);
+        };
+        let (tracker, sizes) =
+            (&self.evaluator.trackers[series.model][place], &self.evaluator.ledger.slices.sizes);
         if tracker.keeps_rows() && series.entries.len() == 1 {
-            let runs = Vec::from_iter(grouping.runs(TASK_VALUES).into_iter().map(|run| (grouping.rows(run.clone()), &sizes[run])));
-            tracker.visit(self.group(None), &mut |sums| spec.0.of_any_slices(sums, &runs).map(|values| found = values))?;
+            let runs = Vec::from_iter(
+                grouping.runs(TASK_VALUES).into_iter().map(|run| (grouping.rows(run.clone()), &sizes[run])),
+            );
+            tracker.visit(self.group(None), &mut |sums| {
+                spec.0.of_any_slices(sums, &runs).map(|values| found = values)
+            })?;
         }
         Ok(found)
     }
 
     fn slice_values(&self, order: &[u32], values: &mut [f64]) -> Result<Vec<Remark>> {
-        let (width, quick) = (self.entries.len(), self.series.iter().map(|series| self.quick_values(series)).collect::<Result<Vec<_>>>()?);
+        let (width, quick) = (
+            self.entries.len(),
+            self.series.iter().map(|series| self.quick_values(series)).collect::<Result<Vec<_>>>()?,
+        );
         let rows = if self.grouping.is_some() { self.evaluator.ledger.kept as usize } else { 0 };
         let step = (TASK_VALUES / (64 + rows / order.len().max(1))).max(1);
-        let meter = Meter::new(if self.evaluator.design.resamples > 0 { f64::INFINITY } else { order.len() as f64 });
+        let meter =
+            Meter::new(if self.evaluator.design.resamples > 0 { f64::INFINITY } else { order.len() as f64 });
         let tasks = pieces(0..order.len(), step).zip(values.chunks_mut((step * width).max(1)));
-        let remarks = map(tasks, || (), |(), (places, values)| {
-            let mut remarks = vec![];
-            for (series, quick) in self.series.iter().zip(&quick) {
-                let mut write = |place: usize| {
-                    let (slice, out) = (order[place] as usize, &mut values[(place - places.start) * width..][series.entries.clone()]);
-                    let Some(&Some(value)) = quick.get(slice) else { return self.write_slice(series, slice, out) };
-                    out[0] = value;
-                    Ok(None)
-                };
-                let mut write_all = |places: Range<usize>| {
-                    let remark = |place| Ok(write(place)?.map(|cause| (place, series.metric, cause)));
-                    collect_warnings(|| places.map(remark).filter_map(Result::transpose).collect::<Result<Vec<_>>>())
-                };
-                // Telling warnings apart by slice has a cost, so it waits until there are any.
-                let (found, warnings) = write_all(places.clone());
-                remarks.extend(found?);
-                let is_of_value = |warning: &Warning| warning.is_undefined() || matches!(warning, Warning::NoPositives { .. });
-                for place in places.clone().filter(|_| warnings.iter().any(is_of_value)) {
-                    let own = if places.len() == 1 { warnings.clone() } else { write_all(place..place + 1).1 };
-                    remarks.extend(own.into_iter().filter(is_of_value).map(|warning| (place, series.metric, Cause::Undefined(warning))));
+        let remarks = map(
+            tasks,
+            || (),
+            |(), (places, values)| {
+                let mut remarks = vec![];
+                for (series, quick) in self.series.iter().zip(&quick) {
+                    let mut write = |place: usize| {
+                        let (slice, out) = (
+                            order[place] as usize,
+                            &mut values[(place - places.start) * width..][series.entries.clone()],
+                        );
+                        let Some(&Some(value)) = quick.get(slice) else {
+                            return self.write_slice(series, slice, out);
+                        };
+                        out[0] = value;
+                        Ok(None)
+                    };
+                    let mut write_all = |places: Range<usize>| {
+                        let remark = |place| Ok(write(place)?.map(|cause| (place, series.metric, cause)));
+                        collect_warnings(|| {
+                            places.map(remark).filter_map(Result::transpose).collect::<Result<Vec<_>>>()
+                        })
+                    };
+                    // Telling warnings apart by slice has a cost, so it waits until there are any.
+                    let (found, warnings) = write_all(places.clone());
+                    remarks.extend(found?);
+                    let is_of_value = |warning: &Warning| {
+                        warning.is_undefined() || matches!(warning, Warning::NoPositives { .. })
+                    };
+                    for place in places.clone().filter(|_| warnings.iter().any(is_of_value)) {
+                        let own =
+                            if places.len() == 1 { warnings.clone() } else { write_all(place..place + 1).1 };
+                        remarks.extend(
+                            own.into_iter()
+                                .filter(is_of_value)
+                                .map(|warning| (place, series.metric, Cause::Undefined(warning))),
+                        );
+                    }
+                    if series.native.is_none() {
+                        let lacks_value = |place: &usize| {
+                            values[(place - places.start) * width..][series.entries.clone()]
+                                .iter()
+                                .any(|value| value.is_nan())
+                        };
+                        remarks.extend(places.clone().filter(lacks_value).map(|place| {
+                            (place, series.metric, Cause::NoValue("it gives NaN or fails".into()))
+                        }));
+                    }
                 }
-                if series.native.is_none() {
-                    let lacks_value = |place: &usize| values[(place - places.start) * width..][series.entries.clone()].iter().any(|value| value.is_nan());
-                    remarks.extend(places.clone().filter(lacks_value).map(|place| (place, series.metric, Cause::NoValue("it gives NaN or fails".into()))));
-                }
-            }
-            meter.advance(places.len()).map(|()| remarks)
-        })?;
+                meter.advance(places.len()).map(|()| remarks)
+            },
+        )?;
         Ok(remarks.into_iter().flatten().collect())
     }
 
     fn notes(&self, remarks: Vec<Remark>) -> Vec<Note> {
         let mut slices = BTreeMap::<(Cause, usize), Vec<usize>>::new();
-        remarks.into_iter().for_each(|(place, metric, cause)| slices.entry((cause, metric)).or_default().push(place));
+        remarks
+            .into_iter()
+            .for_each(|(place, metric, cause)| slices.entry((cause, metric)).or_default().push(place));
         let note = |((cause, metric), mut slices): ((Cause, usize), Vec<usize>)| {
             slices.sort_unstable();
             slices.dedup();
@@ -272,29 +367,50 @@ struct Resampler<'a> {
 /// The intervals of one slice's scores and differences, and the remarks on those that have none.
 type SliceIntervals = ([Vec<Interval>; 2], Vec<(usize, NoInterval)>);
 
-const NONE: Interval = Interval { low: f64::NAN, high: f64::NAN, standard_error: f64::NAN, p_value: f64::NAN };
+const NONE: Interval =
+    Interval { low: f64::NAN, high: f64::NAN, standard_error: f64::NAN, p_value: f64::NAN };
 
 impl Resampler<'_> {
     fn fill(&self, slices: &[Option<usize>], results: &mut Results) -> Result<Vec<Remark>> {
         let (mut remarks, width) = (vec![], self.finisher.entries.len());
         for places in pieces(0..slices.len(), 1 << 12) {
-            let of_slice = |(): &mut (), place: usize| self.intervals(slices[place], results.sizes[place] as usize, &results.scores.values[place * width..][..width]);
+            let of_slice = |(): &mut (), place: usize| {
+                self.intervals(
+                    slices[place],
+                    results.sizes[place] as usize,
+                    &results.scores.values[place * width..][..width],
+                )
+            };
             for (place, (intervals, refusals)) in places.clone().zip(map(places, || (), of_slice)?) {
-                for (figures, intervals) in [&mut results.scores, &mut results.differences].into_iter().zip(intervals) {
+                for (figures, intervals) in
+                    [&mut results.scores, &mut results.differences].into_iter().zip(intervals)
+                {
                     for (at, interval) in (place * intervals.len()..).zip(intervals) {
-                        (figures.lows[at], figures.highs[at], figures.standard_errors[at]) = (interval.low, interval.high, interval.standard_error);
-                        figures.p_values.get_mut(at).into_iter().for_each(|p_value| *p_value = interval.p_value);
+                        (figures.lows[at], figures.highs[at], figures.standard_errors[at]) =
+                            (interval.low, interval.high, interval.standard_error);
+                        figures
+                            .p_values
+                            .get_mut(at)
+                            .into_iter()
+                            .for_each(|p_value| *p_value = interval.p_value);
                     }
                 }
-                remarks.extend(refusals.into_iter().map(|(metric, reason)| (place, metric, Cause::NoInterval(reason))));
+                remarks.extend(
+                    refusals.into_iter().map(|(metric, reason)| (place, metric, Cause::NoInterval(reason))),
+                );
             }
         }
         Ok(remarks)
     }
 
     fn intervals(&self, slice: Option<usize>, rows: usize, values: &[f64]) -> Result<SliceIntervals> {
-        let (Finisher { evaluator, series, pairs, .. }, ledger) = (self.finisher, &self.finisher.evaluator.ledger);
-        let units = if ledger.is_clustered { slice.map_or(&ledger.pools, |slice| &ledger.pools_of_slices[slice]).len() } else { rows };
+        let (Finisher { evaluator, series, pairs, .. }, ledger) =
+            (self.finisher, &self.finisher.evaluator.ledger);
+        let units = if ledger.is_clustered {
+            slice.map_or(&ledger.pools, |slice| &ledger.pools_of_slices[slice]).len()
+        } else {
+            rows
+        };
         let (width, count) = (values.len(), if units < LEAST_UNITS { 0 } else { self.draws.replicates });
         let (mut replicates, mut proportions) = (zeros::<f64>(count, width)?, vec![None; width]);
         replicates.fill(f64::NAN);
@@ -307,36 +423,67 @@ impl Resampler<'_> {
             let estimate = Estimate { value: number(values), rows, units, rows_are_alike, proportion };
             column.clear();
             column.extend(replicates.chunks(width).map(number));
-            if is_twin && count > 0 && series[metric].refusal.is_none() && estimate.value == 0.0 && column.iter().all(|gap| *gap == 0.0 || gap.is_nan()) {
+            if is_twin
+                && count > 0
+                && series[metric].refusal.is_none()
+                && estimate.value == 0.0
+                && column.iter().all(|gap| *gap == 0.0 || gap.is_nan())
+            {
                 return Ok(Interval { low: 0.0, high: 0.0, standard_error: 0.0, p_value: 1.0 });
             }
-            let found = series[metric].refusal.map_or_else(|| interval(&estimate, &mut column, evaluator.design.confidence), Err);
+            let found = series[metric]
+                .refusal
+                .map_or_else(|| interval(&estimate, &mut column, evaluator.design.confidence), Err);
             refusals.extend(found.err().filter(|_| !estimate.value.is_nan()).map(|reason| (metric, reason)));
             checkpoint().map(|()| found.ok().filter(|_| estimate.value.is_finite()).unwrap_or(NONE))
         };
-        let entries = series.iter().flat_map(|series| series.entries.clone().map(|entry| (series.metric, entry)));
-        let scores = entries.map(|(metric, entry)| interval_of(metric, proportions[entry], false, &|numbers| numbers[entry])).collect::<Result<_>>()?;
+        let entries =
+            series.iter().flat_map(|series| series.entries.clone().map(|entry| (series.metric, entry)));
+        let scores = entries
+            .map(|(metric, entry)| interval_of(metric, proportions[entry], false, &|numbers| numbers[entry]))
+            .collect::<Result<_>>()?;
         let difference = |(at, &(metric, own, base)): (usize, &(usize, usize, usize))| {
             // Only models that agree in every resample of all rows, while their scores vary, are known to be alike.
             let varies = || replicates.chunks(width).any(|numbers| (numbers[own] - values[own]).abs() > 0.0);
-            interval_of(metric, None, self.are_twins.get(at).copied().unwrap_or_else(varies), &|numbers| numbers[own] - numbers[base])
+            interval_of(metric, None, self.are_twins.get(at).copied().unwrap_or_else(varies), &|numbers| {
+                numbers[own] - numbers[base]
+            })
         };
         let differences = pairs.iter().enumerate().map(difference).collect::<Result<_>>()?;
         Ok(([scores, differences], refusals))
     }
 
     /// Fills `replicates` with the numbers of one replicate after another.
-    fn replicate(&self, slice: Option<usize>, rows: usize, replicates: &mut [f64], proportions: &mut [Option<Proportion>]) -> Result<()> {
-        let (Finisher { evaluator, series, entries, .. }, pool_of_row) = (self.finisher, &self.finisher.evaluator.ledger.pool_of_row);
+    fn replicate(
+        &self,
+        slice: Option<usize>,
+        rows: usize,
+        replicates: &mut [f64],
+        proportions: &mut [Option<Proportion>],
+    ) -> Result<()> {
+        let (Finisher { evaluator, series, entries, .. }, pool_of_row) =
+            (self.finisher, &self.finisher.evaluator.ledger.pool_of_row);
         let (group, width, work) = (self.finisher.group(slice), entries.len(), rows + 1000);
         let kept_row = |at: u32| if slice.is_some() { group.rows[at as usize] } else { at };
         check_room(rows, if pool_of_row.is_empty() { 0 } else { size_of::<u16>() })?;
-        let places = Vec::from_iter((0..rows.min(pool_of_row.len()) as u32).map(|at| self.draws.place(pool_of_row[kept_row(at) as usize])));
+        let places = Vec::from_iter(
+            (0..rows.min(pool_of_row.len()) as u32)
+                .map(|at| self.draws.place(pool_of_row[kept_row(at) as usize])),
+        );
         let group = Group { places: &places, ..group };
         for (model, trackers) in evaluator.trackers.iter().enumerate() {
             for (place, tracker) in trackers.iter().enumerate() {
-                let of_tracker = |series: &'_ Series<'_>| series.model == model && series.refusal.is_none() && series.native.is_some_and(|native| native.1 == place);
-                let sharing = Vec::from_iter(series.iter().filter(|series| of_tracker(series)).filter_map(|series| Some((series.native?.0, series))));
+                let of_tracker = |series: &'_ Series<'_>| {
+                    series.model == model
+                        && series.refusal.is_none()
+                        && series.native.is_some_and(|native| native.1 == place)
+                };
+                let sharing = Vec::from_iter(
+                    series
+                        .iter()
+                        .filter(|series| of_tracker(series))
+                        .filter_map(|series| Some((series.native?.0, series))),
+                );
                 if sharing.is_empty() {
                     continue;
                 }
@@ -348,12 +495,17 @@ impl Resampler<'_> {
                             let places = Value::Each((0..found.len()).map(|at| at as f64).collect());
                             let mut order = vec![f64::NAN; out.len()];
                             series.layout.write(&places, || spec.0.classes_of(sums), &mut order);
-                            out.iter_mut().zip(order).for_each(|(out, at)| *out = found.get(at as usize).filter(|_| !at.is_nan()).copied());
+                            out.iter_mut().zip(order).for_each(|(out, at)| {
+                                *out = found.get(at as usize).filter(|_| !at.is_nan()).copied()
+                            });
                         }
                         Ok(())
                     })?;
                 }
-                attempt(tracker.resample(group, self.draws, &mut |resamples| self.replicate_natives(&sharing, resamples, work, replicates)))?.ok();
+                attempt(tracker.resample(group, self.draws, &mut |resamples| {
+                    self.replicate_natives(&sharing, resamples, work, replicates)
+                }))?
+                .ok();
             }
         }
         let (resamples, mut drawn) = (Resamples { draws: self.draws, places: &places }, vec![]);
@@ -361,7 +513,13 @@ impl Resampler<'_> {
         for (replicate, out) in replicates.chunks_mut(width).enumerate().filter(|_| !own.is_empty()) {
             resamples.rows(replicate, &mut drawn)?;
             for series in own.iter().filter(|_| !drawn.is_empty()) {
-                let write = || self.finisher.write_own(series, drawn.iter().map(|&at| kept_row(at)), &mut out[series.entries.clone()]);
+                let write = || {
+                    self.finisher.write_own(
+                        series,
+                        drawn.iter().map(|&at| kept_row(at)),
+                        &mut out[series.entries.clone()],
+                    )
+                };
                 attempt(collect_warnings(write).0)?.ok();
             }
             self.meter.advance(work * own.len() / BLOCK)?;
@@ -370,10 +528,18 @@ impl Resampler<'_> {
     }
 
     /// The replicates of the metrics that share one statistic.
-    fn replicate_natives(&self, sharing: &[(&Spec, &Series<'_>)], resamples: Replicates<'_>, work: usize, replicates: &mut [f64]) -> Result<()> {
+    fn replicate_natives(
+        &self,
+        sharing: &[(&Spec, &Series<'_>)],
+        resamples: Replicates<'_>,
+        work: usize,
+        replicates: &mut [f64],
+    ) -> Result<()> {
         let (width, mut one_by_one) = (self.finisher.entries.len(), vec![]);
         for &(spec, series) in sharing {
-            let quick = resamples.retained.map(|(rows, resamples)| collect_warnings(|| spec.0.of_any_resamples(rows, resamples)).0);
+            let quick = resamples
+                .retained
+                .map(|(rows, resamples)| collect_warnings(|| spec.0.of_any_resamples(rows, resamples)).0);
             let Some(values) = quick.map(attempt).transpose()?.and_then(Result::ok).flatten() else {
                 one_by_one.push((spec, series));
                 continue;
@@ -386,13 +552,20 @@ impl Resampler<'_> {
         if one_by_one.is_empty() {
             return Ok(());
         }
-        for_each(replicates.chunks_mut(BLOCK * width).enumerate(), || (), |(), (block, out)| {
-            let mut write = |replicate: usize, sums: &dyn Any| {
-                let out = &mut out[replicate % BLOCK * width..];
-                one_by_one.iter().try_for_each(|(spec, series)| attempt(write_native(spec, &series.layout, sums, &mut out[series.entries.clone()])).map(drop))
-            };
-            collect_warnings(|| (resamples.visit_block)(block, &mut write)).0?;
-            self.meter.advance(work * one_by_one.len())
-        })
+        for_each(
+            replicates.chunks_mut(BLOCK * width).enumerate(),
+            || (),
+            |(), (block, out)| {
+                let mut write = |replicate: usize, sums: &dyn Any| {
+                    let out = &mut out[replicate % BLOCK * width..];
+                    one_by_one.iter().try_for_each(|(spec, series)| {
+                        attempt(write_native(spec, &series.layout, sums, &mut out[series.entries.clone()]))
+                            .map(drop)
+                    })
+                };
+                collect_warnings(|| (resamples.visit_block)(block, &mut write)).0?;
+                self.meter.advance(work * one_by_one.len())
+            },
+        )
     }
 }

@@ -16,19 +16,26 @@ pub struct Layout {
 
 /// The parts of a value that are scores. Counts, such as the support, are none.
 fn scores(value: &Value) -> impl Iterator<Item = (Option<&'static str>, &[f64])> {
-    let (alone, fields) = if let Value::Fields(fields) = value { (None, &fields[..]) } else { (Some((None, value)), &[][..]) };
-    alone.into_iter().chain(fields.iter().map(|(name, field)| (Some(*name), field))).filter_map(|(name, value)| match value {
-        Value::Number(number) => Some((name, std::slice::from_ref(number))),
-        Value::Each(numbers) => Some((name, &numbers[..])),
-        _ => None,
-    })
+    let (alone, fields) =
+        if let Value::Fields(fields) = value { (None, &fields[..]) } else { (Some((None, value)), &[][..]) };
+    alone.into_iter().chain(fields.iter().map(|(name, field)| (Some(*name), field))).filter_map(
+        |(name, value)| match value {
+            Value::Number(number) => Some((name, std::slice::from_ref(number))),
+            Value::Each(numbers) => Some((name, &numbers[..])),
+            _ => None,
+        },
+    )
 }
 
 impl Layout {
     pub fn of(whole: &Value, classes: Option<Vec<Label>>) -> Self {
         let first = if let Value::Fields(fields) = whole { &fields[0].1 } else { whole };
         let each = if let Value::Each(numbers) = first { Some(numbers.len()) } else { None };
-        Self { fields: scores(whole).filter_map(|(name, _)| name).collect(), each, classes: classes.filter(|classes| Some(classes.len()) == each) }
+        Self {
+            fields: scores(whole).filter_map(|(name, _)| name).collect(),
+            each,
+            classes: classes.filter(|classes| Some(classes.len()) == each),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -38,32 +45,60 @@ impl Layout {
     /// A title for each number. `columns` names the outputs, if the truth was a frame.
     pub fn titles(&self, title: &str, columns: &[Label]) -> Vec<String> {
         let named = |place: usize| {
-            let class = self.classes.as_ref().map_or(Label::from(place as i64), |classes| classes[place].clone());
-            class.whole().and_then(|column| columns.get(column as usize)).filter(|_| columns.len() > 1).unwrap_or(&class).to_string()
+            let class =
+                self.classes.as_ref().map_or(Label::from(place as i64), |classes| classes[place].clone());
+            class
+                .whole()
+                .and_then(|column| columns.get(column as usize))
+                .filter(|_| columns.len() > 1)
+                .unwrap_or(&class)
+                .to_string()
         };
         let parts = |at: usize| {
             let each = self.each.unwrap_or(1);
-            Vec::from_iter(self.fields.get(at / each).map(|&field| field.to_owned()).into_iter().chain(self.each.map(|_| named(at % each))))
+            Vec::from_iter(
+                self.fields
+                    .get(at / each)
+                    .map(|&field| field.to_owned())
+                    .into_iter()
+                    .chain(self.each.map(|_| named(at % each))),
+            )
         };
-        (0..self.len()).map(parts).map(|parts| if parts.is_empty() { title.into() } else { format!("{title}[{}]", parts.join(", ")) }).collect()
+        (0..self.len())
+            .map(parts)
+            .map(
+                |parts| {
+                    if parts.is_empty() { title.into() } else { format!("{title}[{}]", parts.join(", ")) }
+                },
+            )
+            .collect()
     }
 
     /// Writes the value of some rows, which may lack classes, and returns whether it filled `out`.
     #[inline]
-    pub fn write(&self, value: &Value, classes: impl FnOnce() -> Option<Vec<Label>>, out: &mut [f64]) -> bool {
+    pub fn write(
+        &self,
+        value: &Value,
+        classes: impl FnOnce() -> Option<Vec<Label>>,
+        out: &mut [f64],
+    ) -> bool {
         if let (Value::Number(number), [only]) = (value, &mut *out) {
             *only = *number;
             return true;
         }
         let each = self.each.unwrap_or(1);
         if scores(value).all(|(_, numbers)| numbers.len() == each) {
-            scores(value).zip(out.chunks_mut(each.max(1))).for_each(|((_, numbers), out)| out.copy_from_slice(numbers));
+            scores(value)
+                .zip(out.chunks_mut(each.max(1)))
+                .for_each(|((_, numbers), out)| out.copy_from_slice(numbers));
             return true;
         }
         out.fill(f64::NAN);
         let Some((all, own)) = self.classes.as_ref().zip(classes()) else { return false };
         for ((_, numbers), out) in scores(value).zip(out.chunks_mut(each.max(1))) {
-            own.iter().zip(numbers).for_each(|(class, &number)| all.binary_search(class).into_iter().for_each(|at| out[at] = number));
+            own.iter().zip(numbers).for_each(|(class, &number)| {
+                all.binary_search(class).into_iter().for_each(|at| out[at] = number)
+            });
         }
         false
     }

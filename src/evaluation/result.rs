@@ -79,10 +79,14 @@ impl Results {
     pub(super) fn sentences(&self) -> impl Iterator<Item = String> {
         let width = self.keys.len() / self.sizes.len().max(1);
         let name = move |&slice: &usize| {
-            let labels = self.keys[slice * width..][..width].iter().map(|label| label.as_ref().map_or("(missing)".into(), Label::to_string));
+            let labels = self.keys[slice * width..][..width]
+                .iter()
+                .map(|label| label.as_ref().map_or("(missing)".into(), Label::to_string));
             if width == 0 { "all rows".into() } else { labels.collect::<Vec<_>>().join(" / ") }
         };
-        self.notes.iter().map(move |note| format!("{} for {}: {}", note.metric, listed(note.slices.iter().map(name)), note.cause))
+        self.notes.iter().map(move |note| {
+            format!("{} for {}: {}", note.metric, listed(note.slices.iter().map(name)), note.cause)
+        })
     }
 }
 

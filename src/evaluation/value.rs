@@ -40,7 +40,11 @@ impl Value {
     /// Whether a result of this type is a few scores, unlike a curve or a table.
     pub(super) fn is_of_scores<T: 'static>() -> bool {
         let plain = [TypeId::of::<f64>(), TypeId::of::<Score>()];
-        let with_fields = [TypeId::of::<VMeasure>(), TypeId::of::<LikelihoodRatios>(), TypeId::of::<PrecisionRecallFscore>()];
+        let with_fields = [
+            TypeId::of::<VMeasure>(),
+            TypeId::of::<LikelihoodRatios>(),
+            TypeId::of::<PrecisionRecallFscore>(),
+        ];
         plain.iter().chain(&with_fields).any(|known| *known == TypeId::of::<T>())
     }
 

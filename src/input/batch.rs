@@ -240,7 +240,11 @@ impl<'a> View<'a> for Targets<'a> {
     }
 
     fn of_rows(&self, rows: Range<usize>) -> Self {
-        Self { truth: self.truth.of_rows(rows.clone()), predicted: self.predicted.of_rows(rows.clone()), weights: self.weights.of_rows(rows) }
+        Self {
+            truth: self.truth.of_rows(rows.clone()),
+            predicted: self.predicted.of_rows(rows.clone()),
+            weights: self.weights.of_rows(rows),
+        }
     }
 }
 
@@ -259,7 +263,11 @@ impl<'a> View<'a> for LabelPairs<'a> {
     }
 
     fn of_rows(&self, rows: Range<usize>) -> Self {
-        Self { labels: self.labels.each_ref().map(|labels| labels.part(rows.clone())), weights: self.weights.of_rows(rows), names: self.names }
+        Self {
+            labels: self.labels.each_ref().map(|labels| labels.part(rows.clone())),
+            weights: self.weights.of_rows(rows),
+            names: self.names,
+        }
     }
 }
 
@@ -283,8 +291,14 @@ impl<'a> View<'a> for ClassScores<'a> {
 
     fn of_rows(&self, rows: Range<usize>) -> Self {
         let columns = self.scores.columns();
-let remainders = self.remainders.get(rows.start * columns..rows.end * columns).unwrap_or_default();
-Self { truth: self.truth.part(rows.clone()), scores: self.scores.of_rows(rows.clone()), weights: self.weights.of_rows(rows), remainders, ..*self }
+        let remainders = self.remainders.get(rows.start * columns..rows.end * columns).unwrap_or_default();
+        Self {
+            truth: self.truth.part(rows.clone()),
+            scores: self.scores.of_rows(rows.clone()),
+            weights: self.weights.of_rows(rows),
+            remainders,
+            ..*self
+        }
     }
 }
 
@@ -302,7 +316,11 @@ impl<'a> View<'a> for Rankings<'a> {
     }
 
     fn of_rows(&self, rows: Range<usize>) -> Self {
-        Self { relevance: self.relevance.of_rows(rows.clone()), scores: self.scores.of_rows(rows.clone()), weights: self.weights.of_rows(rows) }
+        Self {
+            relevance: self.relevance.of_rows(rows.clone()),
+            scores: self.scores.of_rows(rows.clone()),
+            weights: self.weights.of_rows(rows),
+        }
     }
 }
 
@@ -323,6 +341,10 @@ impl<'a> View<'a> for Clustering<'a> {
     }
 
     fn of_rows(&self, rows: Range<usize>) -> Self {
-        Self { features: self.features.of_rows(rows.clone()), labels: self.labels.part(rows), name: self.name }
+        Self {
+            features: self.features.of_rows(rows.clone()),
+            labels: self.labels.part(rows),
+            name: self.name,
+        }
     }
 }

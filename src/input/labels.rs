@@ -82,7 +82,9 @@ impl<'a> Labels<'a> {
     pub(crate) fn part(&self, rows: Range<usize>) -> Self {
         Self(match &self.0 {
             Source::Numbers(values) => Source::Numbers(values.of_rows(rows)),
-            Source::Categorical(codes, categories, order) => Source::Categorical(codes.of_rows(rows), categories.clone(), *order),
+            Source::Categorical(codes, categories, order) => {
+                Source::Categorical(codes.of_rows(rows), categories.clone(), *order)
+            }
             Source::Coded(codes, categories) => Source::Coded(codes[rows].to_vec(), categories.clone()),
             Source::Sparse(matrix) => Source::Sparse(matrix.of_rows(rows)),
         })

@@ -51,7 +51,9 @@ impl Weights<'_> {
 
     /// Whether none is negative, or of a size at which products of sums might leave float64's range.
     pub fn are_ordinary(&self) -> bool {
-        self.0.is_none_or(|weights| weights.find(|weight| weight != 0.0 && !(1e-100..1e100).contains(&weight)).is_none())
+        self.0.is_none_or(|weights| {
+            weights.find(|weight| weight != 0.0 && !(1e-100..1e100).contains(&weight)).is_none()
+        })
     }
 
     pub fn kind(&self) -> WeightKind {

@@ -5,8 +5,8 @@ use std::fmt;
 use super::options::Setting;
 use super::score::Proportion;
 use crate::input::{ArgumentNames, Label, listed};
-use crate::statistics::draws::Resamples;
 use crate::runtime::error::Result;
+use crate::statistics::draws::Resamples;
 use crate::statistics::{Statistic, Summary, Summed};
 
 /// A metric with its options.
@@ -142,7 +142,11 @@ pub trait Formula: Options {
     }
 
     /// The values of all resamples of retained rows, if there is a quicker way than one by one.
-    fn of_resamples(&self, _sums: &SumsOf<Self>, _resamples: Resamples<'_>) -> Result<Option<Vec<Self::Output>>> {
+    fn of_resamples(
+        &self,
+        _sums: &SumsOf<Self>,
+        _resamples: Resamples<'_>,
+    ) -> Result<Option<Vec<Self::Output>>> {
         Ok(None)
     }
 }

@@ -56,7 +56,8 @@ impl Warning {
                 | Self::OneTrueClass { .. }
                 | Self::UndefinedRate { .. }
                 | Self::EveryClassInTopK { .. }
-                | Self::CoincidentCentroids | Self::IncompleteEvaluation { .. }
+                | Self::CoincidentCentroids
+                | Self::IncompleteEvaluation { .. }
         )
     }
 }

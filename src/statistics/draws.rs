@@ -59,7 +59,8 @@ impl Dealer {
 impl Hasher for Dealer {
     fn write(&mut self, bytes: &[u8]) {
         for word in bytes.chunks(8) {
-            self.0 = random(mix(self.0), word.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+            self.0 =
+                random(mix(self.0), word.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
         }
         self.0 = random(self.0, bytes.len() as u64);
     }
@@ -191,9 +192,12 @@ mod tests {
     fn counts_are_poisson_and_independent() {
         let draws = Draws::new(7, 8 * BLOCK, |_| true).unwrap();
         let all: Vec<f64> = draws.counts.iter().flat_map(|counts| counts.0).map(f64::from).collect();
-        let mean = |term: &dyn Fn(usize) -> f64| (0..all.len() - BLOCK).map(term).sum::<f64>() / all.len() as f64;
+        let mean =
+            |term: &dyn Fn(usize) -> f64| (0..all.len() - BLOCK).map(term).sum::<f64>() / all.len() as f64;
         let moments = [1, 2, 3].map(|power| mean(&|at| (all[at] - 1.0).powi(power)));
-        assert!(moments[0].abs() < 0.005 && (moments[1] - 1.0).abs() < 0.01 && (moments[2] - 1.0).abs() < 0.03);
+        assert!(
+            moments[0].abs() < 0.005 && (moments[1] - 1.0).abs() < 0.01 && (moments[2] - 1.0).abs() < 0.03
+        );
         for gap in [1, 2, BLOCK] {
             assert!(mean(&|at| (all[at] - 1.0) * (all[at + gap] - 1.0)).abs() < 0.005);
         }

@@ -50,7 +50,8 @@ pub struct Interval {
 /// The normal quantile that is as far out as Student's t on so many units, in units of the bootstrap's spread.
 fn expanded_quantile(confidence: f64, units: usize) -> f64 {
     let units = units as f64;
-    StudentsT::new(0.0, 1.0, units - 1.0).expect("several units").inverse_cdf(0.5 + confidence / 2.0) * (units / (units - 1.0)).sqrt()
+    StudentsT::new(0.0, 1.0, units - 1.0).expect("several units").inverse_cdf(0.5 + confidence / 2.0)
+        * (units / (units - 1.0)).sqrt()
 }
 
 /// Wilson's interval, if a proportion has too few successes or failures for its replicates to show its error.
@@ -62,26 +63,46 @@ fn wilson(estimate: &Estimate, standard_error: f64, confidence: f64) -> Option<I
         return None;
     }
     if !estimate.rows_are_alike {
-        let effective = if standard_error > 0.0 { rate * (1.0 - rate) / standard_error.powi(2) } else { estimate.units as f64 };
+        let effective = if standard_error > 0.0 {
+            rate * (1.0 - rate) / standard_error.powi(2)
+        } else {
+            estimate.units as f64
+        };
         trials = trials.min(effective);
     }
     let z = Normal::standard().inverse_cdf(0.5 + confidence / 2.0);
-    let (centre, reach) = (rate + z * z / (2.0 * trials), z * (rate * (1.0 - rate) / trials + (z / (2.0 * trials)).powi(2)).sqrt());
-    let [low, high] = [centre - reach, centre + reach].map(|end| (end / (1.0 + z * z / trials)).clamp(0.0, 1.0)).map(|rate| rate / (rate + error_cost * (1.0 - rate)));
+    let (centre, reach) = (
+        rate + z * z / (2.0 * trials),
+        z * (rate * (1.0 - rate) / trials + (z / (2.0 * trials)).powi(2)).sqrt(),
+    );
+    let [low, high] = [centre - reach, centre + reach]
+        .map(|end| (end / (1.0 + z * z / trials)).clamp(0.0, 1.0))
+        .map(|rate| rate / (rate + error_cost * (1.0 - rate)));
     let standard_error = if standard_error > 0.0 { standard_error } else { (high - low) / (2.0 * z) };
-    Some(Interval { low: low.min(estimate.value), high: high.max(estimate.value), standard_error, p_value: f64::NAN })
+    Some(Interval {
+        low: low.min(estimate.value),
+        high: high.max(estimate.value),
+        standard_error,
+        p_value: f64::NAN,
+    })
 }
 
 /// `replicates` is NaN where a resample has no value, and is left in no order.
-pub fn interval(estimate: &Estimate, replicates: &mut Vec<f64>, confidence: f64) -> Result<Interval, NoInterval> {
+pub fn interval(
+    estimate: &Estimate,
+    replicates: &mut Vec<f64>,
+    confidence: f64,
+) -> Result<Interval, NoInterval> {
     if estimate.units < LEAST_UNITS {
         return Err(NoInterval::FewUnits);
     }
     let drawn = replicates.len();
     replicates.retain(|replicate| replicate.is_finite());
     let count = replicates.len() as f64;
-    let mean = replicates.iter().map(|replicate| replicate - estimate.value).sum::<f64>() / count + estimate.value;
-    let standard_error = (replicates.iter().map(|replicate| (replicate - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt();
+    let mean =
+        replicates.iter().map(|replicate| replicate - estimate.value).sum::<f64>() / count + estimate.value;
+    let standard_error =
+        (replicates.iter().map(|replicate| (replicate - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt();
     if let Some(interval) = wilson(estimate, standard_error, confidence) {
         return Ok(interval);
     }
@@ -98,9 +119,12 @@ pub fn interval(estimate: &Estimate, replicates: &mut Vec<f64>, confidence: f64)
     if high - low <= 1e-12 * estimate.value.abs() {
         return Err(NoInterval::NoSpread);
     }
-    let below = (replicates.partition_point(|&value| value < 0.0) + replicates.partition_point(|&value| value <= 0.0)) as f64 / 2.0;
+    let below = (replicates.partition_point(|&value| value < 0.0)
+        + replicates.partition_point(|&value| value <= 0.0)) as f64
+        / 2.0;
     let units = estimate.units as f64;
-    let z = Normal::standard().inverse_cdf((below + 0.5) / (count + 1.0)).abs() * ((units - 1.0) / units).sqrt();
+    let z =
+        Normal::standard().inverse_cdf((below + 0.5) / (count + 1.0)).abs() * ((units - 1.0) / units).sqrt();
     let p_value = 2.0 * StudentsT::new(0.0, 1.0, units - 1.0).expect("several units").sf(z);
     Ok(Interval { low, high, standard_error, p_value })
 }

@@ -6,7 +6,8 @@ use crate::metrics::options::Setting;
 
 /// Why no data gives this metric an interval, if none does.
 pub fn refusal(metric: &Identity) -> Option<NoInterval> {
-    let is_total = metric.options.iter().any(|(name, setting)| name == "normalize" && *setting == Setting::from(false));
+    let is_total =
+        metric.options.iter().any(|(name, setting)| name == "normalize" && *setting == Setting::from(false));
     match metric.name.as_str() {
         _ if is_total => Some(NoInterval::Total),
         "max_error" => Some(NoInterval::Extreme),

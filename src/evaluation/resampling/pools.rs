@@ -45,7 +45,8 @@ impl Cell {
         self.pools.push(pool);
         self.numbers.extend_from_slice(term);
         if self.pools.len() >= POOLS / 2 {
-            let dense = Self { key: self.key, pools: vec![], numbers: zeros(POOLS, term.len())?, is_dense: true };
+            let dense =
+                Self { key: self.key, pools: vec![], numbers: zeros(POOLS, term.len())?, is_dense: true };
             let listed = std::mem::replace(self, dense);
             listed.terms(term.len()).try_for_each(|(pool, term)| self.add(pool, term))?;
         }
@@ -59,10 +60,17 @@ impl Cell {
 
     /// Sets each of `totals` to one of its numbers summed over a block of replicates.
     #[inline(always)]
-    fn resample<S: Simd, const N: usize>(&self, simd: S, draws: &Draws, counts: &[Counts], totals: &mut [[f64; BLOCK]]) {
+    fn resample<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        draws: &Draws,
+        counts: &[Counts],
+        totals: &mut [[f64; BLOCK]],
+    ) {
         let mut sums = [[f64x8::splat(simd, 0.0); VECTORS]; N];
         for (at, term) in self.numbers.as_chunks::<N>().0.iter().enumerate() {
-            let counts = &counts[usize::from(draws.place(if self.is_dense { at as u16 } else { self.pools[at] }))];
+            let counts =
+                &counts[usize::from(draws.place(if self.is_dense { at as u16 } else { self.pools[at] }))];
             for vector in 0..VECTORS {
                 let counts = counts.vector(simd, vector);
                 for number in 0..N {
@@ -103,7 +111,9 @@ impl Slice {
         reserve(&mut self.cells, 1)?;
         self.cells.push(Cell { key, ..Cell::default() });
         if self.cells.len() > 8 {
-            self.index.try_reserve(9).map_err(|_| Error::OutOfMemory { bytes: 16 * self.cells.len() as u128 })?;
+            self.index
+                .try_reserve(9)
+                .map_err(|_| Error::OutOfMemory { bytes: 16 * self.cells.len() as u128 })?;
             let indexed = self.index.len();
             self.index.extend(self.cells.iter().zip(0..).skip(indexed).map(|(cell, at)| (cell.key, at)));
         }
@@ -129,7 +139,12 @@ struct Filler<'a> {
 
 impl Filler<'_> {
     #[inline(always)]
-    fn add_terms<const N: usize>(&mut self, count: usize, entry: impl Fn(usize) -> (usize, u32), values: &[&[f64]]) -> Result<()> {
+    fn add_terms<const N: usize>(
+        &mut self,
+        count: usize,
+        entry: impl Fn(usize) -> (usize, u32),
+        values: &[&[f64]],
+    ) -> Result<()> {
         let first = if self.weights.is_some() { 2 } else { 1 };
         for at in 0..count {
             let (row, key) = entry(at);
@@ -139,7 +154,8 @@ impl Filler<'_> {
                 _ if number < first || weight == 0.0 => weight,
                 _ => weight * values[number - first][at],
             });
-            let slice = self.slices.map_or(0, |slices| slices.numbers[slices.keyed.of_row[row] as usize] as usize);
+            let slice =
+                self.slices.map_or(0, |slices| slices.numbers[slices.keyed.of_row[row] as usize] as usize);
             self.pools.slices[slice].cell(key)?.add(self.pool_of_row[row], &term)?;
         }
         Ok(())
@@ -190,9 +206,20 @@ impl Pools {
     }
 
     /// Without `slices`, all rows are one.
-    pub fn add_batch<S: Additive>(&mut self, statistic: &S, data: &S::Data<'_>, weights: Weights<'_>, slices: Option<&BatchSlices>, pool_of_row: &[u16]) -> Result<()> {
-        let (numbers, first_rows) = slices.map_or((&[0][..], &[0][..]), |slices| (&slices.numbers, slices.first_rows()));
-        self.make_room(Shape { is_counted: true, is_weighted: weights.0.is_some(), values: S::VALUES }, numbers)?;
+    pub fn add_batch<S: Additive>(
+        &mut self,
+        statistic: &S,
+        data: &S::Data<'_>,
+        weights: Weights<'_>,
+        slices: Option<&BatchSlices>,
+        pool_of_row: &[u16],
+    ) -> Result<()> {
+        let (numbers, first_rows) =
+            slices.map_or((&[0][..], &[0][..]), |slices| (&slices.numbers, slices.first_rows()));
+        self.make_room(
+            Shape { is_counted: true, is_weighted: weights.0.is_some(), values: S::VALUES },
+            numbers,
+        )?;
         let mut table = vec![];
         for (&number, &row) in numbers.iter().zip(first_rows) {
             let origins = &mut self.slices[number as usize].origins;
@@ -201,8 +228,12 @@ impl Pools {
             }
             table.extend_from_slice(origins);
         }
-        let (origins, weights) = (Origins { slices: slices.map(|slices| &*slices.keyed.of_row), table: &table }, weights.0.map(|weights| weights.to_vec()).transpose()?);
-        let mut filler = Filler { pools: self, slices, pool_of_row, weights: weights.as_deref(), unheard_rows: 0 };
+        let (origins, weights) = (
+            Origins { slices: slices.map(|slices| &*slices.keyed.of_row), table: &table },
+            weights.0.map(|weights| weights.to_vec()).transpose()?,
+        );
+        let mut filler =
+            Filler { pools: self, slices, pool_of_row, weights: weights.as_deref(), unheard_rows: 0 };
         statistic.terms(data, 0..pool_of_row.len(), origins, &mut filler)
     }
 
@@ -222,14 +253,20 @@ impl Pools {
             for mut cell in theirs.cells {
                 let key = &other.keys[cell.key as usize];
                 if let &Key::Part(output) = key
-                    && let Some((&from, &to)) = theirs.origins.get(output as usize).zip(ours.origins.get(output as usize)).filter(|(from, to)| from != to)
+                    && let Some((&from, &to)) = theirs
+                        .origins
+                        .get(output as usize)
+                        .zip(ours.origins.get(output as usize))
+                        .filter(|(from, to)| from != to)
                 {
                     for term in cell.numbers.chunks_exact_mut(width) {
                         statistic.move_origin(term[first_value - 1], &mut term[first_value..], from, to);
                     }
                 }
                 let own = ours.cell(self.keys.insert_full(key.clone()).0 as u32)?;
-                cell.terms(width).filter(|(_, term)| term[0] > 0.0).try_for_each(|(pool, term)| own.add(pool, term))?;
+                cell.terms(width)
+                    .filter(|(_, term)| term[0] > 0.0)
+                    .try_for_each(|(pool, term)| own.add(pool, term))?;
             }
         }
         Ok(())
@@ -255,11 +292,21 @@ pub struct SlicePools<'a> {
 
 impl<'a> SlicePools<'a> {
     pub fn setting<S>(&self, slice: &'a S, whole: &'a S) -> Setting<'a, S> {
-        Setting { keys: self.cells.iter().map(|cell| &self.pools.keys[cell.key as usize]).collect(), origins: self.origins, slice, whole }
+        Setting {
+            keys: self.cells.iter().map(|cell| &self.pools.keys[cell.key as usize]).collect(),
+            origins: self.origins,
+            slice,
+            whole,
+        }
     }
 
     /// Hands `visit` the totals of each replicate of a block that drew any row.
-    pub fn for_each_replicate(&self, draws: &Draws, block: usize, visit: &mut dyn FnMut(usize, &Totals<'_>) -> Result<()>) -> Result<()> {
+    pub fn for_each_replicate(
+        &self,
+        draws: &Draws,
+        block: usize,
+        visit: &mut dyn FnMut(usize, &Totals<'_>) -> Result<()>,
+    ) -> Result<()> {
         let (shape, counts) = (self.pools.shape, draws.block(block));
         let mut totals = zeros::<[f64; BLOCK]>(self.cells.len(), shape.width())?;
         for (cells, totals) in self.cells.chunks(1 << 10).zip(totals.chunks_mut(shape.width() << 10)) {

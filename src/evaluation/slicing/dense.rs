@@ -24,15 +24,19 @@ impl Scatter<'_> {
         let values: [&[f64]; N] = std::array::from_fn(|value| &values[value][..slices.len()]);
         let place = |row: usize| slices[row] as usize * outputs + output;
         match self.weights.lend(rows, &mut self.scratch) {
-            Some(weights) => for (row, weight) in weights[..slices.len()].iter().enumerate() {
-                let totals = &mut self.totals[place(row) * (N + 1)..][..N + 1];
-                totals[0] += weight;
-                (0..N).for_each(|value| totals[value + 1] += weight * values[value][row]);
-            },
-            None if self.dense.is_maximum => for row in 0..slices.len() {
-                let largest = &mut self.totals[place(row)];
-                *largest = if values[0][row] > *largest { values[0][row] } else { *largest };
-            },
+            Some(weights) => {
+                for (row, weight) in weights[..slices.len()].iter().enumerate() {
+                    let totals = &mut self.totals[place(row) * (N + 1)..][..N + 1];
+                    totals[0] += weight;
+                    (0..N).for_each(|value| totals[value + 1] += weight * values[value][row]);
+                }
+            }
+            None if self.dense.is_maximum => {
+                for row in 0..slices.len() {
+                    let largest = &mut self.totals[place(row)];
+                    *largest = if values[0][row] > *largest { values[0][row] } else { *largest };
+                }
+            }
             None => {
                 let totals = self.totals.as_chunks_mut::<N>().0;
                 for row in 0..slices.len() {
@@ -63,33 +67,59 @@ impl Sink for Scatter<'_> {
 }
 
 /// The sums of each slice of a valid batch. `None` unless the statistic is dense, and plain totals are accurate.
-pub fn sums<S: Additive>(statistic: &S, data: &S::Data<'_>, weights: Weights<'_>, slices: &BatchSlices) -> Result<Option<Vec<S::Sums>>> {
+pub fn sums<S: Additive>(
+    statistic: &S,
+    data: &S::Data<'_>,
+    weights: Weights<'_>,
+    slices: &BatchSlices,
+) -> Result<Option<Vec<S::Sums>>> {
     let (Some(dense), of_row) = (statistic.dense(data), &*slices.keyed.of_row) else { return Ok(None) };
-    let (shape, mut table) = (Shape { is_counted: false, is_weighted: weights.0.is_some(), values: S::VALUES }, vec![]);
+    let (shape, mut table) =
+        (Shape { is_counted: false, is_weighted: weights.0.is_some(), values: S::VALUES }, vec![]);
     statistic.origins(data, 0, &mut table);
     if !std::mem::take(&mut table).is_empty() {
         crate::numeric::reserve(&mut table, slices.len() * dense.outputs)?;
         slices.first_rows().iter().for_each(|&row| statistic.origins(data, row as usize, &mut table));
     }
-    let (origins, per_slice) = (Origins { slices: Some(of_row), table: &table }, dense.outputs * shape.width());
+    let (origins, per_slice) =
+        (Origins { slices: Some(of_row), table: &table }, dense.outputs * shape.width());
     let scatter = |rows| {
-        let mut sink = Scatter { totals: zeros(slices.len(), per_slice)?, slices: of_row, dense, weights, scratch: vec![] };
+        let mut sink = Scatter {
+            totals: zeros(slices.len(), per_slice)?,
+            slices: of_row,
+            dense,
+            weights,
+            scratch: vec![],
+        };
         statistic.terms(data, rows, origins, &mut sink).map(|()| sink.totals)
     };
     // Short runs keep totals accurate, but each has a table to clear and to add. An even number suits two threads.
     let runs = of_row.len().div_ceil((16 * slices.len()).max(1 << 18));
-    let run = of_row.len().div_ceil(if runs > 1 { runs.next_multiple_of(2) } else { 1 }).next_multiple_of(1 << 10);
+    let run =
+        of_row.len().div_ceil(if runs > 1 { runs.next_multiple_of(2) } else { 1 }).next_multiple_of(1 << 10);
     let totals = reduce(of_row.len(), run, scatter, |whole, part| {
-        whole.iter_mut().zip(part).for_each(|(whole, part)| *whole = if dense.is_maximum { whole.max(part) } else { *whole + part });
+        whole.iter_mut().zip(part).for_each(|(whole, part)| {
+            *whole = if dense.is_maximum { whole.max(part) } else { *whole + part }
+        });
     })?;
-    let may_have_underflowed = || totals.iter().any(|total| total.abs() < UNDERFLOW_RISK) && statistic.has_tiny_values(data);
+    let may_have_underflowed =
+        || totals.iter().any(|total| total.abs() < UNDERFLOW_RISK) && statistic.has_tiny_values(data);
     if !totals.iter().all(|total| total.is_finite()) || may_have_underflowed() {
         return Ok(None);
     }
     let of_slice = |slice: usize| {
-        let totals = Totals { numbers: &totals[slice * per_slice..], step: 1, shape, rows: slices.keyed.sizes[slice] as f64 };
+        let totals = Totals {
+            numbers: &totals[slice * per_slice..],
+            step: 1,
+            shape,
+            rows: slices.keyed.sizes[slice] as f64,
+        };
         statistic.of_dense(&totals, dense.outputs, table.get(slice * dense.outputs..).unwrap_or_default())
     };
-    let parts = map(pieces(0..slices.len(), 1 << 12), || (), |(), part| Ok(part.map(of_slice).collect::<Option<Vec<_>>>()))?;
+    let parts = map(
+        pieces(0..slices.len(), 1 << 12),
+        || (),
+        |(), part| Ok(part.map(of_slice).collect::<Option<Vec<_>>>()),
+    )?;
     Ok(parts.into_iter().collect::<Option<Vec<_>>>().map(|parts| parts.into_iter().flatten().collect()))
 }

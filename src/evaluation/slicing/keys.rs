@@ -25,7 +25,10 @@ pub struct Keyed {
 impl Keyed {
     /// `columns` has at least one.
     pub fn of(columns: &[&Argument<'_>], argument: &'static str, rows: usize) -> Result<Self> {
-        let mut each = columns.iter().map(|column| same_size("rows", (argument, column.rows()), ("y_true", rows)).and_then(|()| Self::of_column(column, argument)));
+        let mut each = columns.iter().map(|column| {
+            same_size("rows", (argument, column.rows()), ("y_true", rows))
+                .and_then(|()| Self::of_column(column, argument))
+        });
         let first = each.next().ok_or(Error::Empty { argument })??;
         each.try_fold(first, |keyed, next| keyed.crossed(&next?))
     }
@@ -34,13 +37,20 @@ impl Keyed {
         let partition = Partition::as_listed(labels, argument)?;
         let mut of_row = zeros(partition.rows(), 1)?;
         for_each(of_row.chunks_mut(TASK_VALUES).enumerate(), Default::default, |scratch, (task, out)| {
-            for (rows, out) in pieces(task * TASK_VALUES..task * TASK_VALUES + out.len(), 1 << 12).zip(out.chunks_mut(1 << 12)) {
+            for (rows, out) in pieces(task * TASK_VALUES..task * TASK_VALUES + out.len(), 1 << 12)
+                .zip(out.chunks_mut(1 << 12))
+            {
                 out.copy_from_slice(partition.lend(rows, scratch));
             }
             Ok(())
         })?;
         check_room(partition.sizes.len(), size_of::<Label>())?;
-        Ok(Self { of_row, keys: partition.labels().into_iter().map(Some).collect(), sizes: partition.sizes, width: 1 })
+        Ok(Self {
+            of_row,
+            keys: partition.labels().into_iter().map(Some).collect(),
+            sizes: partition.sizes,
+            width: 1,
+        })
     }
 
     fn of_column(column: &Argument<'_>, argument: &'static str) -> Result<Self> {
@@ -51,8 +61,11 @@ impl Keyed {
         let mut is_missing = zeros(column.rows(), 1)?;
         column.mark_missing(&mut is_missing);
         let present = unmarked(&is_missing)?;
-        let at_origin = |error: Error| error.moved(|at| crate::runtime::error::Position { row: present[at.row] as usize, ..at });
-        let mut keyed = Self::of_labels(&column.select(&present)?.labels(argument)?, argument).map_err(at_origin)?;
+        let at_origin = |error: Error| {
+            error.moved(|at| crate::runtime::error::Position { row: present[at.row] as usize, ..at })
+        };
+        let mut keyed =
+            Self::of_labels(&column.select(&present)?.labels(argument)?, argument).map_err(at_origin)?;
         let mut of_row = zeros(is_missing.len(), 1)?;
         of_row.fill(keyed.sizes.len() as u32);
         present.iter().zip(&keyed.of_row).for_each(|(&row, &key)| of_row[row as usize] = key);
@@ -67,10 +80,13 @@ impl Keyed {
         for (pair, (&ours, &theirs)) in pairs.iter_mut().zip(self.of_row.iter().zip(&other.of_row)) {
             *pair = u64::from(ours) * count + u64::from(theirs);
         }
-        let (both, width, mut keys) = (Self::of_labels(&Labels::from(&pairs), "by")?, self.width + other.width, vec![]);
+        let (both, width, mut keys) =
+            (Self::of_labels(&Labels::from(&pairs), "by")?, self.width + other.width, vec![]);
         reserve(&mut keys, both.sizes.len() * width)?;
         for pair in both.keys.iter().flatten().filter_map(Label::whole).map(|pair| pair as u64) {
-            keys.extend(self.key((pair / count) as usize).iter().chain(other.key((pair % count) as usize)).cloned());
+            keys.extend(
+                self.key((pair / count) as usize).iter().chain(other.key((pair % count) as usize)).cloned(),
+            );
         }
         Ok(Self { keys, width, ..both })
     }
@@ -121,7 +137,14 @@ impl Slices {
     /// The slice of each of a batch's keys.
     pub fn add_batch(&mut self, columns: &[&Argument<'_>], keyed: &mut Keyed) -> Result<Vec<u32>> {
         for (listing, column) in self.listings.iter_mut().zip(columns) {
-            listing.extend(column.unchecked_labels().categories(CategoryOrder::Listing).unwrap_or_default().iter().cloned());
+            listing.extend(
+                column
+                    .unchecked_labels()
+                    .categories(CategoryOrder::Listing)
+                    .unwrap_or_default()
+                    .iter()
+                    .cloned(),
+            );
         }
         self.add(std::mem::take(&mut keyed.keys), keyed.sizes.iter().map(|&size| size as u64))
     }
@@ -133,12 +156,19 @@ impl Slices {
         self.add(other.keys, other.sizes.into_iter())
     }
 
-    fn add(&mut self, keys: Vec<Option<Label>>, sizes: impl ExactSizeIterator<Item = u64>) -> Result<Vec<u32>> {
+    fn add(
+        &mut self,
+        keys: Vec<Option<Label>>,
+        sizes: impl ExactSizeIterator<Item = u64>,
+    ) -> Result<Vec<u32>> {
         if self.sizes.is_empty() {
             (self.keys, self.sizes) = (keys, sizes.collect());
             return Ok((0..self.sizes.len() as u32).collect());
         }
-        check_room(self.sizes.len() + sizes.len() - self.index.len(), 4 * self.columns() * size_of::<Label>())?;
+        check_room(
+            self.sizes.len() + sizes.len() - self.index.len(),
+            4 * self.columns() * size_of::<Label>(),
+        )?;
         for slice in self.index.len()..self.sizes.len() {
             self.index.insert(self.key(slice).into(), slice as u32);
         }
@@ -161,13 +191,16 @@ impl Slices {
         let mut order: Vec<u32> = (0..self.sizes.len() as u32).collect();
         for (column, listing) in self.listings.iter().enumerate().rev().filter(|_| self.is_shuffled) {
             let label = |slice: u32| self.key(slice as usize)[column].as_ref();
-            let (mut present, missing): (Vec<u32>, Vec<u32>) = order.iter().partition(|&&slice| label(slice).is_some());
+            let (mut present, missing): (Vec<u32>, Vec<u32>) =
+                order.iter().partition(|&&slice| label(slice).is_some());
             let labels: Vec<&Label> = present.iter().filter_map(|&slice| label(slice)).collect();
             let mut places: Vec<u32> = (0..present.len() as u32).collect();
             if listing.is_empty() && labels.iter().all(|other| other.kind() == labels[0].kind()) {
                 sort_by_label(&mut places, |at| labels[at as usize])?;
             } else {
-                places.sort_by_key(|&at| (listing.get_index_of(labels[at as usize]).unwrap_or(usize::MAX), labels[at as usize]));
+                places.sort_by_key(|&at| {
+                    (listing.get_index_of(labels[at as usize]).unwrap_or(usize::MAX), labels[at as usize])
+                });
             }
             present = places.iter().map(|&at| present[at as usize]).collect();
             order = [present, missing].concat();

@@ -40,7 +40,13 @@ impl<S: Statistic<Sums: Retained>> Tracker for Retaining<S> {
         true
     }
 
-    fn update(&mut self, batch: &Batch<'_>, names: ArgumentNames, _: Placement<'_>, check: &dyn Fn(&dyn Any, &dyn Any) -> Result<()>) -> Result<()> {
+    fn update(
+        &mut self,
+        batch: &Batch<'_>,
+        names: ArgumentNames,
+        _: Placement<'_>,
+        check: &dyn Fn(&dyn Any, &dyn Any) -> Result<()>,
+    ) -> Result<()> {
         let rows = batch.read(names, |data| self.statistic.sum(data))?;
         check(&self.rows, &rows).map_err(|error| batch.located(error))?;
         self.rows.merge(rows)
@@ -58,7 +64,12 @@ impl<S: Statistic<Sums: Retained>> Tracker for Retaining<S> {
         self.with_rows(group, |rows| visit(rows))
     }
 
-    fn resample(&self, group: Group<'_>, draws: &Draws, call: &mut dyn FnMut(Replicates<'_>) -> Result<()>) -> Result<()> {
+    fn resample(
+        &self,
+        group: Group<'_>,
+        draws: &Draws,
+        call: &mut dyn FnMut(Replicates<'_>) -> Result<()>,
+    ) -> Result<()> {
         let resamples = Resamples { draws, places: group.places };
         self.with_rows(group, |rows| {
             call(Replicates {

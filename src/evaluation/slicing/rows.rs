@@ -16,7 +16,8 @@ pub struct Grouping {
 
 impl Grouping {
     pub fn new(slice_of_row: &[u32], sizes: impl ExactSizeIterator<Item = usize>) -> Result<Self> {
-        let (mut rows, mut starts) = (zeros::<u32>(slice_of_row.len(), 1)?, zeros::<u32>(sizes.len() + 1, 1)?);
+        let (mut rows, mut starts) =
+            (zeros::<u32>(slice_of_row.len(), 1)?, zeros::<u32>(sizes.len() + 1, 1)?);
         // Each slice's next place stands where its end will be.
         starts[1..].iter_mut().zip(sizes).fold(0, |start, (next, size)| {
             *next = start;
@@ -84,7 +85,10 @@ impl BatchSlices {
     }
 
     pub fn grouping(&self) -> Result<&Grouping> {
-        self.grouping.get_or_init(|| Grouping::new(&self.keyed.of_row, self.keyed.sizes.iter().copied())).as_ref().map_err(Clone::clone)
+        self.grouping
+            .get_or_init(|| Grouping::new(&self.keyed.of_row, self.keyed.sizes.iter().copied()))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 }
 

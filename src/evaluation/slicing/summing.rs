@@ -24,33 +24,50 @@ struct Summing<S: Additive> {
 
 impl<S: Additive> Tracked for S {
     fn tracker(self) -> Option<Box<dyn Tracker>> {
-        Some(Box::new(Summing { whole: Summed::new(self, Default::default()), slices: vec![], pools: Default::default() }))
+        Some(Box::new(Summing {
+            whole: Summed::new(self, Default::default()),
+            slices: vec![],
+            pools: Default::default(),
+        }))
     }
 }
 
 /// The sums of each slice, from a copy of its rows.
-fn by_selection<S: Additive>(statistic: &S, batch: &Batch<'_>, names: ArgumentNames, slices: &BatchSlices, whole: &S::Sums) -> Result<Vec<S::Sums>> {
+fn by_selection<S: Additive>(
+    statistic: &S,
+    batch: &Batch<'_>,
+    names: ArgumentNames,
+    slices: &BatchSlices,
+    whole: &S::Sums,
+) -> Result<Vec<S::Sums>> {
     let (grouping, batch) = (slices.grouping()?, batch.only(<S::Data<'_>>::PREDICTION));
     let width = batch.size() / slices.keyed.of_row.len() + 1;
-    let parts = map(grouping.runs(TASK_VALUES.div_ceil(width)).into_iter(), || (), |(), run| {
-        let selection = batch.select(grouping.rows(run.clone()))?;
-        selection.batch().read(names, |data: &S::Data<'_>| {
-            let mut end = 0;
-            let sum = |&size: &usize| {
-                end += size;
-                let mut part = data.of_rows(end - size..end);
-                S::inform(&mut part, whole);
-                statistic.sum(&part)
-            };
-            slices.keyed.sizes[run].iter().map(sum).collect::<Result<Vec<_>>>()
-        })
-    })?;
+    let parts = map(
+        grouping.runs(TASK_VALUES.div_ceil(width)).into_iter(),
+        || (),
+        |(), run| {
+            let selection = batch.select(grouping.rows(run.clone()))?;
+            selection.batch().read(names, |data: &S::Data<'_>| {
+                let mut end = 0;
+                let sum = |&size: &usize| {
+                    end += size;
+                    let mut part = data.of_rows(end - size..end);
+                    S::inform(&mut part, whole);
+                    statistic.sum(&part)
+                };
+                slices.keyed.sizes[run].iter().map(sum).collect::<Result<Vec<_>>>()
+            })
+        },
+    )?;
     Ok(parts.into_iter().flatten().collect())
 }
 
 impl<S: Additive> Summing<S> {
     fn add_slices(&mut self, sums: Vec<S::Sums>, numbers: &[u32]) -> Result<()> {
-        if self.slices.is_empty() && numbers.is_sorted() && numbers.last().is_none_or(|&last| last as usize + 1 == sums.len()) {
+        if self.slices.is_empty()
+            && numbers.is_sorted()
+            && numbers.last().is_none_or(|&last| last as usize + 1 == sums.len())
+        {
             self.slices = sums;
             return Ok(());
         }
@@ -77,7 +94,13 @@ impl<S: Additive> Tracker for Summing<S> {
         false
     }
 
-    fn update(&mut self, batch: &Batch<'_>, names: ArgumentNames, placement: Placement<'_>, check: &dyn Fn(&dyn Any, &dyn Any) -> Result<()>) -> Result<()> {
+    fn update(
+        &mut self,
+        batch: &Batch<'_>,
+        names: ArgumentNames,
+        placement: Placement<'_>,
+        check: &dyn Fn(&dyn Any, &dyn Any) -> Result<()>,
+    ) -> Result<()> {
         let (statistic, weights) = (self.whole.statistic.clone(), batch.sample_weight()?);
         batch.read(names, |data: &S::Data<'_>| {
             let whole = Summed::new(statistic.clone(), statistic.sum(data)?);
@@ -85,12 +108,23 @@ impl<S: Additive> Tracker for Summing<S> {
             check(self.whole.settled_sums(), whole.settled_sums())?;
             if let Some(slices) = placement.slices {
                 let sums = dense::sums(&statistic, data, weights, slices)?;
-                let sums = sums.map_or_else(|| by_selection(&statistic, batch, names, slices, whole.settled_sums()), Ok)?;
+                let sums = sums.map_or_else(
+                    || by_selection(&statistic, batch, names, slices, whole.settled_sums()),
+                    Ok,
+                )?;
                 self.add_slices(sums, &slices.numbers)?;
             }
             if let Some(of_row) = placement.pools {
-                let both = self.pools.iter_mut().zip([None, placement.slices]).take(1 + usize::from(placement.slices.is_some()));
-                for_each(both, || (), |(), (pools, slices)| pools.add_batch(&statistic, data, weights, slices, of_row))?;
+                let both = self
+                    .pools
+                    .iter_mut()
+                    .zip([None, placement.slices])
+                    .take(1 + usize::from(placement.slices.is_some()));
+                for_each(
+                    both,
+                    || (),
+                    |(), (pools, slices)| pools.add_batch(&statistic, data, weights, slices, of_row),
+                )?;
             }
             self.whole.absorb(whole);
             Ok(())
@@ -114,17 +148,29 @@ impl<S: Additive> Tracker for Summing<S> {
         visit(self.sums(group))
     }
 
-    fn resample(&self, group: Group<'_>, draws: &Draws, call: &mut dyn FnMut(Replicates<'_>) -> Result<()>) -> Result<()> {
+    fn resample(
+        &self,
+        group: Group<'_>,
+        draws: &Draws,
+        call: &mut dyn FnMut(Replicates<'_>) -> Result<()>,
+    ) -> Result<()> {
         let pools = self.pools[usize::from(group.slice.is_some())].of_slice(group.slice.unwrap_or(0));
-        let assemble = self.whole.statistic.assembler(pools.setting(self.sums(group), self.whole.settled_sums()))?;
+        let assemble =
+            self.whole.statistic.assembler(pools.setting(self.sums(group), self.whole.settled_sums()))?;
         call(Replicates {
             retained: None,
-            visit_block: &|block, visit| pools.for_each_replicate(draws, block, &mut |replicate, totals| visit(replicate, &assemble(totals))),
+            visit_block: &|block, visit| {
+                pools.for_each_replicate(draws, block, &mut |replicate, totals| {
+                    visit(replicate, &assemble(totals))
+                })
+            },
         })
     }
 
     fn size(&self) -> usize {
-        self.whole.size() + self.slices.iter().map(Sums::size).sum::<usize>() + self.pools.iter().map(Pools::size).sum::<usize>()
+        self.whole.size()
+            + self.slices.iter().map(Sums::size).sum::<usize>()
+            + self.pools.iter().map(Pools::size).sum::<usize>()
     }
 
     fn write(&self, out: &mut Vec<u8>) -> Result<()> {

@@ -36,13 +36,24 @@ pub struct Replicates<'a> {
 pub trait Tracker: Any + Send + Sync {
     fn keeps_rows(&self) -> bool;
     /// `check` gets the sums of the earlier batches, and those of this one.
-    fn update(&mut self, batch: &Batch<'_>, names: ArgumentNames, placement: Placement<'_>, check: &dyn Fn(&dyn Any, &dyn Any) -> Result<()>) -> Result<()>;
+    fn update(
+        &mut self,
+        batch: &Batch<'_>,
+        names: ArgumentNames,
+        placement: Placement<'_>,
+        check: &dyn Fn(&dyn Any, &dyn Any) -> Result<()>,
+    ) -> Result<()>;
     /// `numbers` has our number for each of `other`'s slices.
     fn merge(&mut self, other: Box<dyn Tracker>, numbers: &[u32]) -> Result<()>;
     /// Gets ready for the two methods below.
     fn settle(&mut self) -> Result<()>;
     fn visit(&self, group: Group<'_>, visit: Visit<'_>) -> Result<()>;
-    fn resample(&self, group: Group<'_>, draws: &Draws, call: &mut dyn FnMut(Replicates<'_>) -> Result<()>) -> Result<()>;
+    fn resample(
+        &self,
+        group: Group<'_>,
+        draws: &Draws,
+        call: &mut dyn FnMut(Replicates<'_>) -> Result<()>,
+    ) -> Result<()>;
     /// About how many numbers it holds.
     fn size(&self) -> usize;
     fn write(&self, out: &mut Vec<u8>) -> Result<()>;

@@ -165,21 +165,31 @@ impl Averaging {
     }
 
     /// What each of the ratios is a proportion of, one ratio after another. An average of several is none.
-    pub(super) fn proportions(&self, tallies: &ClassTallies, side: Side, ratios: &[Ratio]) -> Vec<Proportion> {
+    pub(super) fn proportions(
+        &self,
+        tallies: &ClassTallies,
+        side: Side,
+        ratios: &[Ratio],
+    ) -> Vec<Proportion> {
         let is_accuracy = !tallies.multilabel && self.labels.is_none() && side == Side::Positive;
         let of_class = |ratio: &Ratio, counts: &ClassCounts| {
-            let kinds = [counts.false_positives, counts.false_negatives].into_iter().zip(ratio.costs).filter(|(_, cost)| *cost > 0.0);
+            let kinds = [counts.false_positives, counts.false_negatives]
+                .into_iter()
+                .zip(ratio.costs)
+                .filter(|(_, cost)| *cost > 0.0);
             let errors: f64 = kinds.clone().map(|(errors, _)| errors).sum();
             let error_cost = (ratio.costs[0] + ratio.costs[1]) / kinds.count() as f64;
             Proportion { share: (counts.true_positives + errors) / tallies.total(), error_cost }
         };
         match (self.average, self.groups(tallies, side)) {
-            (Average::Binary | Average::None, Ok(groups)) => {
-                ratios.iter().flat_map(|ratio| groups.each.iter().map(|(counts, _)| of_class(ratio, counts))).collect()
-            }
-            (Average::Micro, _) if is_accuracy => {
-                ratios.iter().map(|ratio| Proportion { share: 1.0, error_cost: ratio.costs[0] + ratio.costs[1] }).collect()
-            }
+            (Average::Binary | Average::None, Ok(groups)) => ratios
+                .iter()
+                .flat_map(|ratio| groups.each.iter().map(|(counts, _)| of_class(ratio, counts)))
+                .collect(),
+            (Average::Micro, _) if is_accuracy => ratios
+                .iter()
+                .map(|ratio| Proportion { share: 1.0, error_cost: ratio.costs[0] + ratio.costs[1] })
+                .collect(),
             _ => vec![],
         }
     }

@@ -4,9 +4,9 @@ use super::area::{Area, check_average};
 use super::problem::{Problem, Truth, check_columns_for};
 use crate::input::{ClassScores, Label, class_columns, listed};
 use crate::metrics::metric::{Run, metric};
-use crate::statistics::draws::Resamples;
 use crate::metrics::score::{Average, Score};
 use crate::runtime::error::{Error, Result};
+use crate::statistics::draws::Resamples;
 use crate::statistics::retained::{AllScores, RetainedScores};
 
 metric! {

@@ -5,7 +5,6 @@ use super::problem::{Problem, Truth, check_columns_for};
 use super::ranked::Ranked;
 use crate::input::{ClassScores, Label, Partition, check_sorted, class_columns};
 use crate::metrics::metric::{Run, metric};
-use crate::statistics::draws::Resamples;
 use crate::metrics::options::{choices, require};
 use crate::metrics::score::{Average, Score};
 use crate::numeric::grown;
@@ -14,6 +13,7 @@ use crate::numeric::wide::Wide;
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
 use crate::runtime::error::{Error, Result};
+use crate::statistics::draws::Resamples;
 use crate::statistics::retained::{AllScores, RetainedScores};
 
 /// How ROC AUC treats more than two classes.
@@ -105,7 +105,9 @@ impl RocAucScore {
     }
 
     fn is_one_vs_one(&self, problem: &Problem<'_>) -> bool {
-        self.multi_class == MultiClass::OneVsOne && matches!(problem.truth, Truth::Classes(..)) && problem.scores.columns() > 1
+        self.multi_class == MultiClass::OneVsOne
+            && matches!(problem.truth, Truth::Classes(..))
+            && problem.scores.columns() > 1
     }
 
     fn score(&self, data: &ClassScores<'_>) -> Result<Score> {

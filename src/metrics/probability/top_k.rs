@@ -2,8 +2,8 @@
 
 use crate::input::{Label, Weights, check_sorted};
 use crate::metrics::metric::{SumsOf, metric};
-use crate::metrics::score::Proportion;
 use crate::metrics::options::require;
+use crate::metrics::score::Proportion;
 use crate::runtime::error::Result;
 use crate::runtime::{Warning, warn};
 use crate::statistics::class_losses::{Columns, Single, TopK};

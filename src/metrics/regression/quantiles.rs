@@ -7,7 +7,6 @@ use ndarray::{Array2, ArrayView1};
 use super::losses::{Pinball, check_quantile};
 use super::multioutput::Multioutput;
 use super::sweeps::{self, Figures};
-use crate::statistics::draws::Resamples;
 use super::variance::explained;
 use crate::input::{Targets, Values, Weights};
 use crate::metrics::metric::metric;
@@ -19,6 +18,7 @@ use crate::numeric::wide::Wide;
 use crate::runtime;
 use crate::runtime::chunks::{pieces, task_rows};
 use crate::runtime::error::{Error, Result};
+use crate::statistics::draws::Resamples;
 use crate::statistics::regression::losses::LossSums;
 use crate::statistics::retained::{AllTargets, RetainedTargets};
 
@@ -152,9 +152,16 @@ fn d2_pinball(data: &Targets<'_>, alpha: f64, multioutput: &Multioutput) -> Resu
     Ok(if too_few(data.truth.rows(), "D2") { Score::One(f64::NAN) } else { score })
 }
 
-fn resampled_d2(rows: &RetainedTargets, alpha: f64, multioutput: &Multioutput, resamples: Resamples<'_>) -> Result<Option<Vec<Score>>> {
+fn resampled_d2(
+    rows: &RetainedTargets,
+    alpha: f64,
+    multioutput: &Multioutput,
+    resamples: Resamples<'_>,
+) -> Result<Option<Vec<Score>>> {
     let losses = |output: &Figures| output.losses.map(Wide::from).into();
-    sweeps::of_resamples(&rows.view(), alpha, false, resamples, |each| explained(each.iter().map(losses), multioutput, true))
+    sweeps::of_resamples(&rows.view(), alpha, false, resamples, |each| {
+        explained(each.iter().map(losses), multioutput, true)
+    })
 }
 
 metric! {

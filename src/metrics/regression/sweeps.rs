@@ -47,7 +47,13 @@ macro_rules! for_each_weight {
 }
 
 #[inline(always)]
-fn sweep<S: Simd>(simd: S, steps: &[Step], counts: &[Counts], level: f64, with_losses: bool) -> Result<[Figures; BLOCK]> {
+fn sweep<S: Simd>(
+    simd: S,
+    steps: &[Step],
+    counts: &[Counts],
+    level: f64,
+    with_losses: bool,
+) -> Result<[Figures; BLOCK]> {
     let zeros: Vectors<S> = [f64x8::splat(simd, 0.0); VECTORS];
     let (mut totals, mut seen, mut losses) = (zeros, zeros, [zeros; 2]);
     for_each_weight!(simd, steps, counts, |step, vector, weight| totals[vector] += weight);
@@ -81,7 +87,13 @@ fn sweep<S: Simd>(simd: S, steps: &[Step], counts: &[Counts], level: f64, with_l
 
 /// `combine` of each replicate's figures for every output: of the absolute errors, or of the truth with its losses.
 /// `None` for weights that are negative, or whose products might leave float64's range.
-pub fn of_resamples(data: &Targets<'_>, level: f64, of_errors: bool, resamples: Resamples<'_>, combine: impl Fn(&[Figures]) -> Result<Score>) -> Result<Option<Vec<Score>>> {
+pub fn of_resamples(
+    data: &Targets<'_>,
+    level: f64,
+    of_errors: bool,
+    resamples: Resamples<'_>,
+    combine: impl Fn(&[Figures]) -> Result<Score>,
+) -> Result<Option<Vec<Score>>> {
     let Resamples { draws, places } = resamples;
     if !data.weights.are_ordinary() {
         return Ok(None);
@@ -91,17 +103,33 @@ pub fn of_resamples(data: &Targets<'_>, level: f64, of_errors: bool, resamples: 
         reserve(&mut samples, places.len())?;
         samples.extend(places.iter().enumerate().map(|(row, &place)| {
             let (truth, predicted) = (data.truth.get(row, output), data.predicted.get(row, output));
-            Step { value: if of_errors { (truth - predicted).abs() } else { truth }, predicted, weight: data.weights.get(row), place }
+            Step {
+                value: if of_errors { (truth - predicted).abs() } else { truth },
+                predicted,
+                weight: data.weights.get(row),
+                place,
+            }
         }));
-        steps.iter_mut().zip(order_by(&samples, |sample| sample.value)?).for_each(|(step, at)| *step = samples[at as usize]);
-        map(0..draws.blocks(), || (), |(), block| vectorised!(simd => sweep(simd, &steps, draws.block(block), level, !of_errors)))
+        steps
+            .iter_mut()
+            .zip(order_by(&samples, |sample| sample.value)?)
+            .for_each(|(step, at)| *step = samples[at as usize]);
+        map(
+            0..draws.blocks(),
+            || (),
+            |(), block| vectorised!(simd => sweep(simd, &steps, draws.block(block), level, !of_errors)),
+        )
     };
     let (outputs, mut each) = ((0..data.truth.columns()).map(of_output).collect::<Result<Vec<_>>>()?, vec![]);
     let of_replicate = |replicate: usize| {
         each.clear();
         each.extend(outputs.iter().map(|blocks| blocks[replicate / BLOCK][replicate % BLOCK]));
         // A replicate that drew no weight has no quantile.
-        if each.iter().any(|output: &Figures| output.quantile.is_nan()) { Ok(Score::One(f64::NAN)) } else { combine(&each) }
+        if each.iter().any(|output: &Figures| output.quantile.is_nan()) {
+            Ok(Score::One(f64::NAN))
+        } else {
+            combine(&each)
+        }
     };
     (0..draws.replicates).map(of_replicate).collect::<Result<_>>().map(Some)
 }

@@ -30,7 +30,8 @@ fn design(given: &Any<'_>) -> PyResult<Design> {
         design.metrics.push((title, ours.map(|(name, options)| spec(&name, &options)).transpose()?));
     }
     (design.models, design.keys) = (given.getattr("models")?.extract()?, given.getattr("keys")?.extract()?);
-    (design.baseline, design.seed) = (given.getattr("baseline")?.extract()?, given.getattr("seed")?.extract()?);
+    (design.baseline, design.seed) =
+        (given.getattr("baseline")?.extract()?, given.getattr("seed")?.extract()?);
     design.omit_missing = given.getattr("omit_missing")?.extract()?;
     design.resamples = option("n_resamples", &given.getattr("resamples")?)?;
     design.confidence = option("confidence", &given.getattr("confidence")?)?;
@@ -58,7 +59,8 @@ impl Evaluator {
 
     /// For each metric, whether it takes scores and whether it takes weights; None for a callable.
     fn readings(&self) -> Vec<Option<(bool, bool)>> {
-        let reading = |spec: &evaluation::Spec| (spec.prediction() == Prediction::Scores, spec.reading().takes_weights);
+        let reading =
+            |spec: &evaluation::Spec| (spec.prediction() == Prediction::Scores, spec.reading().takes_weights);
         self.inner.design().metrics.iter().map(|(_, spec)| spec.as_ref().map(reading)).collect()
     }
 
@@ -69,32 +71,55 @@ impl Evaluator {
 
     /// `models` has each model's `y_pred` and `y_score`, of which one may be None.
     #[pyo3(signature = (y_true, models, sample_weight, by, resample_by, /))]
-    fn update(&mut self, y_true: &Any<'_>, models: Vec<(Any<'_>, Any<'_>)>, sample_weight: &Any<'_>, by: Vec<Any<'_>>, resample_by: Vec<Any<'_>>) -> PyResult<()> {
+    fn update(
+        &mut self,
+        y_true: &Any<'_>,
+        models: Vec<(Any<'_>, Any<'_>)>,
+        sample_weight: &Any<'_>,
+        by: Vec<Any<'_>>,
+        resample_by: Vec<Any<'_>>,
+    ) -> PyResult<()> {
         let specs = || self.inner.design().metrics.iter().filter_map(|(_, spec)| spec.as_ref());
-        let (truth, weights) = (read(y_true, "y_true", role(specs(), 0))?, read_optional(sample_weight, Weights::NAME, Role::Numbers)?);
+        let (truth, weights) = (
+            read(y_true, "y_true", role(specs(), 0))?,
+            read_optional(sample_weight, Weights::NAME, Role::Numbers)?,
+        );
         let role = role(specs().filter(|spec| spec.prediction() != Prediction::Scores), 1);
-        let read_model = |(predicted, scores): &(Any<'_>, Any<'_>)| Ok((read_optional(predicted, "y_pred", role)?, read_optional(scores, "y_score", Role::Numbers)?));
+        let read_model = |(predicted, scores): &(Any<'_>, Any<'_>)| {
+            Ok((read_optional(predicted, "y_pred", role)?, read_optional(scores, "y_score", Role::Numbers)?))
+        };
         let models = models.iter().map(read_model).collect::<PyResult<Vec<_>>>()?;
-        let read_keys = |columns: &[Any<'_>], name| columns.iter().map(|column| read(column, name, Role::Scale)).collect::<PyResult<Vec<Argument<'_>>>>();
+        let read_keys = |columns: &[Any<'_>], name| {
+            columns
+                .iter()
+                .map(|column| read(column, name, Role::Scale))
+                .collect::<PyResult<Vec<Argument<'_>>>>()
+        };
         let (by, resample_by) = (read_keys(&by, "by")?, read_keys(&resample_by, "resample_by")?);
         let mut batches = vec![];
         for (predicted, scores) in &models {
             let batch = match (predicted, scores) {
                 (Some(predicted), Some(scores)) => Batch::new(&truth, predicted).with_scores(scores),
                 (Some(predicted), None) => Batch::new(&truth, predicted),
-                (None, scores) => Batch::of_scores(&truth, scores.as_ref().ok_or(Error::Empty { argument: "y_pred" })?),
+                (None, scores) => {
+                    Batch::of_scores(&truth, scores.as_ref().ok_or(Error::Empty { argument: "y_pred" })?)
+                }
             };
             batches.push(batch.weighted(weights.as_ref()));
         }
         let (by, resample_by) = (Vec::from_iter(&by), Vec::from_iter(&resample_by));
-        run(y_true.py(), batches.iter().map(Batch::size).sum(), || self.inner.update(Rows::new(&batches, &by).resampled_by(&resample_by)))
+        run(y_true.py(), batches.iter().map(Batch::size).sum(), || {
+            self.inner.update(Rows::new(&batches, &by).resampled_by(&resample_by))
+        })
     }
 
     /// `other` is left as it is, since a retried task reads it again.
     #[pyo3(signature = (other, /))]
     fn merge(&mut self, py: Python<'_>, other: &Self) -> PyResult<()> {
         let (ours, theirs) = (&mut self.inner, &other.inner);
-        run(py, theirs.size(), || ours.merge(evaluation::Evaluator::from_bytes(theirs.design().clone(), &theirs.to_bytes()?)?))
+        run(py, theirs.size(), || {
+            ours.merge(evaluation::Evaluator::from_bytes(theirs.design().clone(), &theirs.to_bytes()?)?)
+        })
     }
 
     /// The results of the slices and of all rows. `own` takes a metric, a model and rows, and gives a float, a
@@ -104,10 +129,17 @@ impl Evaluator {
         let raised = Mutex::new(None);
         let own = |metric: usize, model: usize, rows: &[u32]| {
             let called = Python::try_attach(|py| {
-                let value = own.bind(py).call1((metric, model, PyArray1::from_iter(py, rows.iter().map(|&row| i64::from(row)))))?;
+                let value = own.bind(py).call1((
+                    metric,
+                    model,
+                    PyArray1::from_iter(py, rows.iter().map(|&row| i64::from(row))),
+                ))?;
                 Ok(match value.extract::<String>() {
                     Ok(reason) => Err(Error::input("it fails:", reason)),
-                    Err(_) => Ok(value.extract().map(Value::Number).or_else(|_| value.extract().map(Value::Each))?),
+                    Err(_) => Ok(value
+                        .extract()
+                        .map(Value::Number)
+                        .or_else(|_| value.extract().map(Value::Each))?),
                 })
             });
             called.ok_or(Error::Interrupted)?.unwrap_or_else(|error: PyErr| {
@@ -115,8 +147,12 @@ impl Evaluator {
                 Err(Error::Interrupted)
             })
         };
-        let (size, keys) = (self.inner.size().saturating_mul(1 + self.inner.design().resamples), self.inner.design().keys);
-        let evaluation = run_watched(py, size.max(self.inner.design().resamples * 64), on_progress.as_ref(), || self.inner.finish_with(&own));
+        let (size, keys) =
+            (self.inner.size().saturating_mul(1 + self.inner.design().resamples), self.inner.design().keys);
+        let evaluation =
+            run_watched(py, size.max(self.inner.design().resamples * 64), on_progress.as_ref(), || {
+                self.inner.finish_with(&own)
+            });
         let evaluation = lock(&raised).take().map_or(evaluation, Err)?;
         (results(py, evaluation.slices, keys)?, results(py, evaluation.overall, 0)?).into_bound_py_any(py)
     }
@@ -125,9 +161,15 @@ impl Evaluator {
         size_of::<Self>() + self.inner.size() * size_of::<f64>()
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Any<'py>, Bound<'py, PyBytes>))> {
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyType>, (Any<'py>, Bound<'py, PyBytes>))> {
         let inner = &self.inner;
-        Ok((py.get_type::<Self>(), (self.design.bind(py).clone(), PyBytes::new(py, &run(py, inner.size(), || inner.to_bytes())?))))
+        Ok((
+            py.get_type::<Self>(),
+            (self.design.bind(py).clone(), PyBytes::new(py, &run(py, inner.size(), || inner.to_bytes())?)),
+        ))
     }
 }
 
@@ -135,9 +177,15 @@ impl Evaluator {
 fn results(py: Python<'_>, results: Results, keys: usize) -> Object<'_> {
     let key = |column: usize| labels(py, results.keys.iter().skip(column).step_by(keys).map(Option::as_ref));
     let figures = |Figures { entries, values, lows, highs, standard_errors, p_values }| {
-        (entries, [values, lows, highs, standard_errors, p_values].map(|column| PyArray1::from_vec(py, column)))
+        (
+            entries,
+            [values, lows, highs, standard_errors, p_values].map(|column| PyArray1::from_vec(py, column)),
+        )
     };
-    let (keys, sizes) = ((0..keys).map(key).collect::<PyResult<Vec<_>>>()?, PyArray1::from_iter(py, results.sizes.iter().map(|&size| size as i64)));
+    let (keys, sizes) = (
+        (0..keys).map(key).collect::<PyResult<Vec<_>>>()?,
+        PyArray1::from_iter(py, results.sizes.iter().map(|&size| size as i64)),
+    );
     (keys, sizes, figures(results.scores), figures(results.differences)).into_bound_py_any(py)
 }
 
@@ -162,6 +210,8 @@ impl ArrowStream {
             let mut stream = lock(&self.0);
             stream.next().map(|chunk| chunk.map(|chunk| Column::of_chunk(stream.field().clone(), chunk)))
         });
-        Ok(next.transpose().map_err(|error| Error::input("data", format!("failed while it was read: {error}")))?)
+        Ok(next
+            .transpose()
+            .map_err(|error| Error::input("data", format!("failed while it was read: {error}")))?)
     }
 }

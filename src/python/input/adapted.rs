@@ -46,9 +46,12 @@ pub fn read(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResu
         return Ok(argument);
     }
     // `_sources.Columns`, the one subclass that has this attribute.
-    if let Ok(columns) = object.cast::<PyDict>() && object.hasattr("is_matrix")? {
+    if let Ok(columns) = object.cast::<PyDict>()
+        && object.hasattr("is_matrix")?
+    {
         let names = columns.keys().extract::<Vec<String>>()?.into_iter().map(Label::Text).collect();
-        let columns = columns.values().iter().map(|column| read(&column, name, role)).collect::<PyResult<_>>()?;
+        let columns =
+            columns.values().iter().map(|column| read(&column, name, role)).collect::<PyResult<_>>()?;
         return Ok(Argument::of_columns(name, columns)?.with_column_names(names));
     }
     let adapt = ADAPT.import(object.py(), "lodestar_metrics._input", "adapt")?;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fold::{TermSums, Terms};
 use super::losses::{Loss, LossSums};
-use super::outputs::Outputs;
 use super::moments::{Moments, Residuals};
+use super::outputs::Outputs;
 use crate::input::{Targets, Weights};
 use crate::numeric::real::Real;
 use crate::numeric::wide::Wide;
@@ -180,7 +180,10 @@ impl DevianceSums {
         let null = about_anchor - displacement(power, &moments, (anchor[0], Wide::ZERO));
         Self {
             power,
-            model: LossSums(Outputs { rows, each: [TermSums { weight, anchor: [0.0; 2], terms: [model] }].into_iter().collect() }),
+            model: LossSums(Outputs {
+                rows,
+                each: [TermSums { weight, anchor: [0.0; 2], terms: [model] }].into_iter().collect(),
+            }),
             moments: Moments(Outputs { rows, each: [moments].into_iter().collect() }),
             // Equal values have none, although the anchor may be another value.
             null: if (null / about_anchor).value().abs() < 1e-13 { Wide::ZERO } else { null },

@@ -143,6 +143,9 @@ impl Retained for RetainedRows {
 
 impl Retained for RetainedWeights {
     fn select(&self, rows: &[u32]) -> Result<Self> {
-        Ok(Self { rows: rows.len(), weights: self.weights.as_ref().map(|weights| selected(weights, 1, rows)).transpose()? })
+        Ok(Self {
+            rows: rows.len(),
+            weights: self.weights.as_ref().map(|weights| selected(weights, 1, rows)).transpose()?,
+        })
     }
 }

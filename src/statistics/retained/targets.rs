@@ -72,6 +72,10 @@ impl Sums for RetainedTargets {
 
 impl Retained for RetainedTargets {
     fn select(&self, rows: &[u32]) -> Result<Self> {
-        Ok(Self { truth: self.truth.select(rows)?, predicted: self.predicted.select(rows)?, weights: self.weights.select(rows)? })
+        Ok(Self {
+            truth: self.truth.select(rows)?,
+            predicted: self.predicted.select(rows)?,
+            weights: self.weights.select(rows)?,
+        })
     }
 }

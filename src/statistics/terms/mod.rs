@@ -116,7 +116,13 @@ pub trait Additive: Statistic {
     const VALUES: usize;
 
     /// Hands `sink` the terms of valid rows. Unless the statistic is [`dense`](Self::dense), they are all rows.
-    fn terms(&self, data: &Self::Data<'_>, rows: Range<usize>, origins: Origins<'_>, sink: &mut dyn Sink) -> Result<()>;
+    fn terms(
+        &self,
+        data: &Self::Data<'_>,
+        rows: Range<usize>,
+        origins: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()>;
 
     fn assembler<'a>(&'a self, setting: Setting<'a, Self::Sums>) -> Result<Assembler<'a, Self::Sums>>;
 

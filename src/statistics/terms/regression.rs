@@ -12,11 +12,13 @@ use crate::numeric::wide::{SAFE_FACTOR, Wide};
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 use crate::statistics::largest_error::{AbsoluteErrors, LargestError};
-use crate::statistics::regression::deviance::{DevianceSums, ExplainedDeviance, TotalDeviance, with_deviance};
+use crate::statistics::regression::deviance::{
+    DevianceSums, ExplainedDeviance, TotalDeviance, with_deviance,
+};
 use crate::statistics::regression::fold::{self, TermSums, Terms as _};
-use crate::statistics::regression::outputs::Outputs;
 use crate::statistics::regression::losses::{Loss, LossSums, TotalLoss};
 use crate::statistics::regression::moments::{Moments, Residuals};
+use crate::statistics::regression::outputs::Outputs;
 
 /// `N` values of a truth, a prediction and the two parts of their origin.
 trait Formula<const N: usize> {
@@ -56,10 +58,17 @@ impl<L: Loss> Formula<3> for BesideConstant<L> {
     }
 }
 
-fn emit<const N: usize>(formula: &impl Formula<N>, data: &Targets<'_>, rows: Range<usize>, origins: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+fn emit<const N: usize>(
+    formula: &impl Formula<N>,
+    data: &Targets<'_>,
+    rows: Range<usize>,
+    origins: Origins<'_>,
+    sink: &mut dyn Sink,
+) -> Result<()> {
     let outputs = data.truth.columns();
     let keys: Vec<u32> = (0..outputs as u32).map(|output| sink.key(Key::Part(output))).collect();
-    let (mut values, mut about, [mut truth, mut predicted]) = ([[0.0; BLOCK_VALUES]; N], [[0.0; BLOCK_VALUES]; 2], [vec![], vec![]]);
+    let (mut values, mut about, [mut truth, mut predicted]) =
+        ([[0.0; BLOCK_VALUES]; N], [[0.0; BLOCK_VALUES]; 2], [vec![], vec![]]);
     for rows in pieces(rows, BLOCK_VALUES) {
         for (output, &key) in keys.iter().enumerate() {
             let truth = data.truth.lend(rows.clone(), output..output + 1, &mut truth);
@@ -67,9 +76,12 @@ fn emit<const N: usize>(formula: &impl Formula<N>, data: &Targets<'_>, rows: Ran
             match origins.slices {
                 _ if origins.table.is_empty() => {}
                 None => (0..2).for_each(|side| about[side].fill(origins.table[output][side])),
-                Some(slices) => for (at, &slice) in slices[rows.clone()].iter().enumerate() {
-                    [about[0][at % BLOCK_VALUES], about[1][at % BLOCK_VALUES]] = origins.table[slice as usize * outputs + output];
-                },
+                Some(slices) => {
+                    for (at, &slice) in slices[rows.clone()].iter().enumerate() {
+                        [about[0][at % BLOCK_VALUES], about[1][at % BLOCK_VALUES]] =
+                            origins.table[slice as usize * outputs + output];
+                    }
+                }
             }
             vectorised!(simd => for at in (0..truth.len().min(BLOCK_VALUES)).step_by(LANES) {
                 let origin = [load(simd, &about[0][at..]), load(simd, &about[1][at..])];
@@ -78,7 +90,11 @@ fn emit<const N: usize>(formula: &impl Formula<N>, data: &Targets<'_>, rows: Ran
                     found[value].store_slice(&mut values[value][at..at + LANES]);
                 }
             });
-            sink.add(Terms::Run { rows: rows.clone(), key, values: &values.each_ref().map(|values| &values[..rows.len()]) })?;
+            sink.add(Terms::Run {
+                rows: rows.clone(),
+                key,
+                values: &values.each_ref().map(|values| &values[..rows.len()]),
+            })?;
         }
     }
     Ok(())
@@ -102,7 +118,8 @@ macro_rules! dense_sums {
 
         fn has_tiny_values(&self, data: &Targets<'_>) -> bool {
             let all = [data.truth, data.predicted].into_iter().chain(data.weights.0);
-            all.into_iter().any(|values| values.smallest_magnitude(0..values.rows(), 0..values.columns()) < SAFE_FACTOR)
+            all.into_iter()
+                .any(|values| values.smallest_magnitude(0..values.rows(), 0..values.columns()) < SAFE_FACTOR)
         }
     };
     (LossSums) => {
@@ -123,7 +140,13 @@ macro_rules! dense_sums {
 impl<L: Loss> Additive for TotalLoss<L> {
     dense_sums!(LossSums);
 
-    fn terms(&self, data: &Targets<'_>, rows: Range<usize>, origins: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+    fn terms(
+        &self,
+        data: &Targets<'_>,
+        rows: Range<usize>,
+        origins: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         emit(&Plain(&self.0), data, rows, origins, sink)
     }
 }
@@ -131,7 +154,13 @@ impl<L: Loss> Additive for TotalLoss<L> {
 impl Additive for TotalDeviance {
     dense_sums!(LossSums);
 
-    fn terms(&self, data: &Targets<'_>, rows: Range<usize>, origins: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+    fn terms(
+        &self,
+        data: &Targets<'_>,
+        rows: Range<usize>,
+        origins: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         with_deviance!(self.0, loss => emit(&Plain(&loss), data, rows, origins, sink))
     }
 }
@@ -139,7 +168,13 @@ impl Additive for TotalDeviance {
 impl Additive for AbsoluteErrors {
     const VALUES: usize = 1;
 
-    fn terms(&self, data: &Targets<'_>, rows: Range<usize>, origins: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+    fn terms(
+        &self,
+        data: &Targets<'_>,
+        rows: Range<usize>,
+        origins: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         emit(self, data, rows, origins, sink)
     }
 
@@ -166,7 +201,13 @@ impl Additive for Residuals {
 
     dense_sums!();
 
-    fn terms(&self, data: &Targets<'_>, rows: Range<usize>, origins: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+    fn terms(
+        &self,
+        data: &Targets<'_>,
+        rows: Range<usize>,
+        origins: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         emit(self, data, rows, origins, sink)
     }
 
@@ -185,7 +226,8 @@ impl Additive for Residuals {
 
     fn of_dense(&self, totals: &Totals<'_>, count: usize, origins: &[Origin]) -> Option<Moments> {
         let keeps_digits = |output: usize, first: usize| {
-            let mean_square = totals.value(output, first) / totals.weight(output) * totals.value(output, first);
+            let mean_square =
+                totals.value(output, first) / totals.weight(output) * totals.value(output, first);
             mean_square.abs() <= 0.999 * totals.value(output, first + 1).abs()
         };
         let is_accurate = |output| keeps_digits(output, 0) && (*self == Self::Raw || keeps_digits(output, 2));
@@ -211,7 +253,13 @@ impl Additive for Residuals {
 impl Additive for ExplainedDeviance {
     const VALUES: usize = 3;
 
-    fn terms(&self, data: &Targets<'_>, rows: Range<usize>, origins: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+    fn terms(
+        &self,
+        data: &Targets<'_>,
+        rows: Range<usize>,
+        origins: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         with_deviance!(self.0, loss => emit(&BesideConstant(loss), data, rows, origins, sink))
     }
 
@@ -223,7 +271,8 @@ impl Additive for ExplainedDeviance {
 
     /// The difference of the deviances from two constants is linear in the truth.
     fn move_origin(&self, weight: f64, values: &mut [f64], [from, _]: Origin, [to, _]: Origin) {
-        let [there, back] = [(from, to), (to, from)].map(|(a, b)| with_deviance!(self.0, loss => loss.of(Wide::from(a), Wide::from(b)).value()));
+        let [there, back] = [(from, to), (to, from)]
+            .map(|(a, b)| with_deviance!(self.0, loss => loss.of(Wide::from(a), Wide::from(b)).value()));
         values[2] += weight * there - values[1] * (there + back) / (to - from);
         values[1] += weight * (from - to);
     }

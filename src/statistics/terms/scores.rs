@@ -16,9 +16,17 @@ fn weighted_sum(totals: &Totals<'_>, key: usize) -> WeightedSum {
 impl<R: RowScore> Additive for RowScores<R> {
     const VALUES: usize = 1;
 
-    fn terms(&self, data: &Rankings<'_>, rows: Range<usize>, _: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+    fn terms(
+        &self,
+        data: &Rankings<'_>,
+        rows: Range<usize>,
+        _: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         let key = sink.key(Key::Part(0));
-        self.with_scorer(data, |score| score(rows, &mut |rows, values, _| sink.add(Terms::Run { rows, key, values: &[values] })))
+        self.with_scorer(data, |score| {
+            score(rows, &mut |rows, values, _| sink.add(Terms::Run { rows, key, values: &[values] }))
+        })
     }
 
     fn assembler<'a>(&'a self, _: Setting<'a, RowMean>) -> Result<Assembler<'a, RowMean>> {
@@ -38,33 +46,57 @@ impl<L: RowLoss> ClassLoss<L> {
         if data.truth.indicator().is_some() {
             let (truth, key) = (indicator::truth(data)?, out.sink.key(Key::Part(0)));
             let columns = 0..if self.weigh_classes { truth.matrix.shape().1 } else { 0 };
-            let keys: Vec<u32> = columns.map(|column| out.sink.key(Key::Class((column as i64).into(), tag(column, half)))).collect();
+            let keys: Vec<u32> = columns
+                .map(|column| out.sink.key(Key::Class((column as i64).into(), tag(column, half))))
+                .collect();
             let loss = self.loss.clipped(clipping(&data.scores));
             return indicator::for_each_block(&loss, data, &truth, rows, &mut |block| {
                 for (&key, flags) in keys.iter().zip(block.flags.chunks(block.rows.len())) {
-                    block.rows.clone().zip(flags).filter(|(_, flag)| **flag > 0.0).for_each(|(row, _)| out.push(row, key));
+                    block
+                        .rows
+                        .clone()
+                        .zip(flags)
+                        .filter(|(_, flag)| **flag > 0.0)
+                        .for_each(|(row, _)| out.push(row, key));
                 }
                 out.values.resize(out.rows.len(), 0.0);
-                out.flush().and_then(|()| out.sink.add(Terms::Run { rows: block.rows, key, values: &[block.losses] }))
+                out.flush().and_then(|()| {
+                    out.sink.add(Terms::Run { rows: block.rows, key, values: &[block.losses] })
+                })
             })
             .map(drop);
         }
         let pass = self.pass(data, true)?;
-        let mut key = |(label, &column): (&crate::input::Label, &u32), shift| out.sink.key(Key::Class(label.clone(), tag(column as usize + shift, half)));
-        let keys: Vec<Vec<u32>> = (0..=pass.missing).map(|shift| pass.labels.iter().zip(&pass.columns).map(|class| key(class, shift)).collect()).collect();
+        let mut key = |(label, &column): (&crate::input::Label, &u32), shift| {
+            out.sink.key(Key::Class(label.clone(), tag(column as usize + shift, half)))
+        };
+        let keys: Vec<Vec<u32>> = (0..=pass.missing)
+            .map(|shift| pass.labels.iter().zip(&pass.columns).map(|class| key(class, shift)).collect())
+            .collect();
         pass.for_each_block(rows, &mut |block| {
-            block.rows.zip(block.classes).for_each(|(row, &class)| out.push(row, keys[block.shift][class as usize]));
+            block
+                .rows
+                .zip(block.classes)
+                .for_each(|(row, &class)| out.push(row, keys[block.shift][class as usize]));
             out.values.extend(block.losses);
             out.flush()
         })
         .map(drop)
     }
 
-    fn assembler_of_half<'a>(&self, keys: &[&Key], half: bool, like: &'a ClassLosses) -> Result<Assembler<'a, ClassLosses>> {
+    fn assembler_of_half<'a>(
+        &self,
+        keys: &[&Key],
+        half: bool,
+        like: &'a ClassLosses,
+    ) -> Result<Assembler<'a, ClassLosses>> {
         let columns = self.columns.of(&like.labels, like.width)?;
         let class = |key: &&Key| {
             let Key::Class(label, tagged) = key else { return None };
-            like.labels.binary_search(label).ok().filter(|&class| *tagged == tag(columns[class] as usize, half))
+            like.labels
+                .binary_search(label)
+                .ok()
+                .filter(|&class| *tagged == tag(columns[class] as usize, half))
         };
         let classes: Vec<Option<usize>> = keys.iter().map(class).collect();
         Ok(Box::new(move |totals| {
@@ -86,7 +118,13 @@ impl<L: RowLoss> ClassLoss<L> {
 impl<L: RowLoss> Additive for ClassLoss<L> {
     const VALUES: usize = 1;
 
-    fn terms(&self, data: &ClassScores<'_>, _: Range<usize>, _: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+    fn terms(
+        &self,
+        data: &ClassScores<'_>,
+        _: Range<usize>,
+        _: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         self.terms_of_half(data, false, sink)
     }
 
@@ -106,14 +144,28 @@ impl<L: RowLoss> Additive for ClassLoss<L> {
 impl Additive for TopK {
     const VALUES: usize = 1;
 
-    fn terms(&self, data: &ClassScores<'_>, _: Range<usize>, _: Origins<'_>, sink: &mut dyn Sink) -> Result<()> {
+    fn terms(
+        &self,
+        data: &ClassScores<'_>,
+        _: Range<usize>,
+        _: Origins<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         Self::in_exact_order(data, |data| self.half(false).terms_of_half(data, false, sink))?;
-        if data.scores.columns() == 1 && self.k == 1 { self.half(true).terms_of_half(data, true, sink) } else { Ok(()) }
+        if data.scores.columns() == 1 && self.k == 1 {
+            self.half(true).terms_of_half(data, true, sink)
+        } else {
+            Ok(())
+        }
     }
 
     fn assembler<'a>(&'a self, setting: Setting<'a, Self::Sums>) -> Result<Assembler<'a, Self::Sums>> {
         let are_probabilities = setting.slice[0].rows == setting.slice[1].rows;
-        let hits = self.half(are_probabilities).assembler_of_half(&setting.keys, are_probabilities, &setting.whole[0])?;
+        let hits = self.half(are_probabilities).assembler_of_half(
+            &setting.keys,
+            are_probabilities,
+            &setting.whole[0],
+        )?;
         Ok(Box::new(move |totals| [hits(totals), ClassLosses::default()]))
     }
 
