@@ -1,10 +1,11 @@
 """A silhouette that people can read."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._table import Table, cell_text
 from ._types import Array, Floats, Integers
 
 if TYPE_CHECKING:
@@ -12,13 +13,23 @@ if TYPE_CHECKING:
 
 #: Steps in one cluster's outline; more would be finer than a pixel.
 _OUTLINE_STEPS = 400
-#: Cluster names that fit along the axis.
-_NAMES = 28
+#: Points of height for a cluster's name, and the characters of it that are shown.
+_NAME_POINTS = 12
+_NAME_LENGTH = 32
+
+
+def plain_text(name: Any) -> str:
+    """A user's name for a plot: one short line, which matplotlib will not read as a formula."""
+    text = cell_text(str(name))
+    if len(text) > _NAME_LENGTH:
+        # Long names often differ only at their ends.
+        text = f"{text[: _NAME_LENGTH - 11]}…{text[-10:]}"
+    return text.replace("$", r"\$")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SilhouetteReport:
-    """The silhouette of a clustering, whole, by cluster and by row. It prints as a table.
+class SilhouetteReport(Table):
+    """The silhouette of a clustering, whole, by cluster and by row. As a table it has a row a cluster.
 
     Attributes:
         score: The mean of `values`, noise aside.
@@ -28,6 +39,8 @@ class SilhouetteReport:
         clusters: The labels in increasing order, noise aside.
         cluster_sizes: The rows in each of `clusters`.
         cluster_scores: The mean value in each of `clusters`.
+        cluster_negative_shares: The share of values below 0 in each of `clusters`.
+        cluster_neighbors: The most common of `neighbors` in each of `clusters`.
         coverage: The share of rows that are not noise.
     """
 
@@ -38,23 +51,46 @@ class SilhouetteReport:
     clusters: Array
     cluster_sizes: Integers
     cluster_scores: Floats
+    cluster_negative_shares: Floats
+    cluster_neighbors: Array
     coverage: float
     _memberships: Array
     _table: str
 
+    def __post_init__(self) -> None:
+        columns = {
+            "cluster": self.clusters,
+            "size": self.cluster_sizes,
+            "silhouette": self.cluster_scores,
+            "negative_share": self.cluster_negative_shares,
+            "neighbor": self.cluster_neighbors,
+        }
+        object.__setattr__(self, "_columns", columns)
+
     def __repr__(self) -> str:
         return self._table
+
+    def _noise_note(self) -> str:
+        noise = len(self.values) - int(self.cluster_sizes.sum())
+        return f"{noise:,} of {len(self.values):,} rows left out as noise" if noise else ""
+
+    def _footer(self) -> str:
+        means = f"mean {self.score:.4f}, macro {self.macro_score:.4f}, {len(self):,} clusters"
+        return "; ".join(filter(None, [means, self._noise_note()]))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each cluster's sorted values as a blade, and the score as a line. Needs matplotlib."""
         from matplotlib import colormaps, pyplot
         from matplotlib.collections import PolyCollection
 
-        if ax is None:
-            ax = pyplot.subplots(layout="constrained")[1]
         sizes = self.cluster_sizes
-        ends = np.cumsum(sizes)
-        tops = ends - sizes + np.arange(len(sizes)) * 0.15 * ends[-1] / len(sizes)
+        if ax is None:
+            ax = pyplot.subplots(figsize=(7, np.clip(0.3 * len(sizes), 4.8, 12)), layout="constrained")[1]
+        # About how many names fit along the axis, once the figure is laid out.
+        room = ax.get_window_extent().height * 72 / ax.figure.dpi / _NAME_POINTS
+        ends, bands = np.cumsum(sizes), _bands(sizes, room)
+        middles = np.cumsum(bands) - bands / 2
+        tops, height = middles - sizes / 2, bands.sum()
         by_cluster = np.split(
             self.values[np.argsort(self._memberships, kind="stable")][: ends[-1]], ends[:-1]
         )
@@ -63,17 +99,27 @@ class SilhouetteReport:
         ax.add_collection(PolyCollection(blades, facecolors=colors, edgecolors=colors, linewidths=0.3))
         ax.axvline(0, color="0.4", linewidth=0.6)
         ax.axvline(self.score, color="black", linestyle="--", linewidth=1, label=f"mean {self.score:.3f}")
-        height = tops[-1] + sizes[-1]
-        named = _spaced(tops + sizes / 2, height / _NAMES)
-        ax.set_yticks(
-            (tops + sizes / 2)[named], [str(label) for label in self.clusters[named]], fontsize="small"
-        )
-        ax.set_xlim(min(np.nanmin(self.values), 0) - 0.05, 1)
+        named = _spaced(middles, 0.999 * height / room)
+        ax.set_yticks(middles[named], list(map(plain_text, self.clusters[named].tolist())), fontsize="small")
+        low, high = min(np.nanmin(self.values), 0), max(np.nanmax(self.values), 0)
+        margin = 0.03 * (high - low) or 0.1
+        ax.set_xlim(low - margin, high + margin)
         ax.set_ylim(1.01 * height, -0.01 * height)
-        ax.set(xlabel="silhouette", ylabel="cluster")
+        note = self._noise_note()
+        ax.set(xlabel=f"silhouette ({note})" if note else "silhouette", ylabel="cluster")
         # Above the axes, where it hides no cluster.
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, frameon=False)
         return ax
+
+
+def _bands(sizes: Integers, room: float) -> Floats:
+    """Each cluster's height: its rows and a gap, or more if its name needs it and all names fit."""
+    bands: Floats = sizes + 0.15 * sizes.mean()
+    if len(sizes) > 0.9 * room:
+        return bands
+    # If the `i` smallest grow to the height of a name, the rest of the axis holds all the others.
+    others = np.cumsum(np.sort(bands)[::-1])[::-1]
+    return bands.clip(np.max(others / (room - np.arange(len(sizes)))))
 
 
 def _blade(values: Floats, top: float) -> Floats:

@@ -44,7 +44,7 @@ def watched(compute: Callable[[Request], T], asked: Request, progress: bool) -> 
     with tqdm(total=1.0, desc="silhouette", bar_format=_BAR, smoothing=0, miniters=0) as bar:
 
         def advance(fraction: float) -> None:
-            bar.n = fraction
+            bar.n = max(bar.n, fraction)
             bar.refresh()
 
         result = compute(asked._replace(on_progress=advance))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from numbers import Integral
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -12,7 +11,8 @@ from ._distances import indexable
 from ._errors import invalid_parameter
 from ._report import SilhouetteReport
 from ._request import Request, request, watched
-from ._types import Array, Data, Floats, Label, Metric, RandomState
+from ._sampling import checked_size, checked_tolerance, generator, seed
+from ._types import Data, Floats, Label, Metric, RandomState
 
 T = TypeVar("T")
 
@@ -44,22 +44,6 @@ def _measure(
     return watched(conclude, request(X, labels, metric, options, **choices), progress)
 
 
-def _draw(rows: int, sample_size: int, random_state: RandomState) -> Array:
-    """The rows that scikit-learn draws."""
-    if not isinstance(sample_size, Integral) or sample_size < 1:
-        raise invalid_parameter(f"sample_size must be an integer of at least 1, not {sample_size!r}")
-    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
-        random_state = np.random.RandomState(int(random_state))
-    elif random_state is None:
-        random_state = np.random
-    elif not hasattr(random_state, "permutation"):
-        raise invalid_parameter(
-            f"random_state must be None, a 32-bit seed or a generator, not {random_state!r}"
-        )
-    drawn: Array = random_state.permutation(rows)[:sample_size]
-    return drawn
-
-
 def silhouette_score(
     X: Data,
     labels: Data,
@@ -82,7 +66,7 @@ def silhouette_score(
     dask = _scheduler(X, labels)
     codes = (dask or _core).cluster_codes(X, labels, noise_label)
     members, square = np.flatnonzero(codes >= 0), _check_square(X, len(codes), metric)
-    rows = members[_draw(len(members), sample_size, random_state)]
+    rows = members[generator(random_state).permutation(len(members))[: checked_size(sample_size)]]
     if _core.is_lazy(X):
         rows.sort()
         drawn = dask.subset(X, rows, square=square)
@@ -140,23 +124,36 @@ def silhouette_estimate(
     X: Data,
     labels: Data,
     *,
-    sample_size: int,
+    tolerance: float | None = None,
+    sample_size: int | None = None,
     metric: Metric = "euclidean",
     random_state: RandomState = None,
     noise_label: Label = None,
     progress: bool = False,
     **kwds: Any,
 ) -> SilhouetteEstimate:
-    """Estimate the score from `sample_size` random rows, each measured against all rows.
+    """Estimate the score without bias, to a standard error of `tolerance`, in time linear in the rows.
 
-    The sampled values are exact, so the estimate is unbiased and every cluster counts as a
-    neighbour. A sample of all rows gives the score, with a standard error of 0.
+    The clusters' moments predict every row's value, and the exact values of a random sample correct
+    the prediction. Without a predictor, which only the Euclidean distance on dense data has, the
+    sample is larger. Where an exact method costs less, this is the score with a standard error of 0.
+
+    Give `tolerance`, or `sample_size` for a fixed number of rows. With neither, the tolerance is 1e-3.
     Other arguments are those of `silhouette_samples`.
     """
-    members = np.flatnonzero((_scheduler(X, labels) or _core).cluster_codes(X, labels, noise_label) >= 0)
-    rows = members[_draw(len(members), sample_size, random_state)].tolist()
+    if sample_size is None:
+        sampling = checked_tolerance(1e-3 if tolerance is None else tolerance)
+    elif tolerance is None:
+        sampling = checked_size(sample_size)
+    else:
+        raise invalid_parameter("give tolerance or sample_size, not both")
+    drawing = (sampling, seed(random_state))
+    if _core.is_lazy(X):
+        dask = import_module("._dask.estimate", __package__)
+        return SilhouetteEstimate(*dask.estimate(X, labels, metric, kwds, noise_label, *drawing))
+    if dask := _scheduler(X, labels):
+        labels, noise_label = dask.cluster_codes(X, labels, noise_label), -1
+    asked = request(X, labels, metric, kwds, noise_label=noise_label)
     return SilhouetteEstimate(
-        *_measure(
-            _core.silhouette_estimate, X, labels, metric, kwds, progress, noise_label=noise_label, rows=rows
-        )
+        *watched(lambda asked: _core.silhouette_estimate(asked, *drawing), asked, progress)
     )

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
 
-use crate::distance::Points;
+use crate::distance::{Points, Transform};
 use crate::input::Partition;
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
@@ -69,7 +69,7 @@ pub struct Centroids {
 impl Centroids {
     pub fn empty(clusters: usize, dims: usize) -> Result<Self> {
         let (high, low) = (zeros(clusters, dims)?, zeros(clusters, dims)?);
-        Ok(Self { dims, sizes: vec![0; clusters], high, low, scatter: vec![Wide::ZERO; clusters] })
+        Ok(Self { dims, sizes: zeros(clusters, 1)?, high, low, scatter: zeros(clusters, 1)? })
     }
 
     pub fn of(points: &Points<'_>, partition: &Partition<'_>) -> Result<Self> {
@@ -160,12 +160,43 @@ impl Centroids {
         }
     }
 
-    /// The scatter between clusters and within them.
-    pub fn between_and_within(&self) -> Result<(Wide, Wide)> {
+    /// At least the magnitude of any value of any row, unless that exceeds the largest float.
+    pub fn reach(&self) -> f64 {
+        let spread = self.scatter.iter().map(|scatter| scatter.sqrt().value()).fold(0.0, f64::max);
+        (self.high.iter().map(|value| value.abs()).fold(0.0, f64::max) + spread).min(f64::MAX)
+    }
+
+    /// As if every row were multiplied by a power of two.
+    pub fn scale(&mut self, factor: f64) {
+        self.high.iter_mut().chain(&mut self.low).for_each(|value| *value *= factor);
+        self.scatter.iter_mut().for_each(|scatter| *scatter = *scatter * factor * factor);
+    }
+
+    /// For each cluster, the unit vector from the centroid of all rows to its own; zero if they coincide.
+    pub fn outward_directions(&self) -> Result<Vec<f64>> {
+        let (all, mut directions) = (self.pooled()?, zeros::<f64>(self.len(), self.dims)?);
+        for (direction, high) in directions.chunks_exact_mut(self.dims).zip(self.high.chunks_exact(self.dims))
+        {
+            direction
+                .iter_mut()
+                .zip(high.iter().zip(&all.high))
+                .for_each(|(out, (own, all))| *out = own - all);
+        }
+        Transform::Unit.apply(&mut directions, self.dims);
+        Ok(directions)
+    }
+
+    /// One cluster of all the centroids, each weighted by its size.
+    fn pooled(&self) -> Result<Self> {
         let mut all = Self::empty(1, self.dims)?;
         (0..self.len())
             .for_each(|cluster| all.absorb(0, self.sizes[cluster], self.place(cluster), Wide::ZERO));
-        Ok((all.scatter[0], self.scatter.iter().copied().sum()))
+        Ok(all)
+    }
+
+    /// The scatter between clusters and within them.
+    pub fn between_and_within(&self) -> Result<(Wide, Wide)> {
+        Ok((self.pooled()?.scatter[0], self.scatter.iter().copied().sum()))
     }
 }
 
@@ -201,7 +232,7 @@ struct PivotSums {
 
 impl PivotSums {
     fn new(clusters: usize, dims: usize) -> Result<Self> {
-        Ok(Self { dims, counts: vec![0; clusters], state: zeros(clusters, 1 + 2 * dims.div_ceil(LANES))? })
+        Ok(Self { dims, counts: zeros(clusters, 1)?, state: zeros(clusters, 1 + 2 * dims.div_ceil(LANES))? })
     }
 
     #[inline(always)]

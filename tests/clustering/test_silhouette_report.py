@@ -25,6 +25,9 @@ def test_every_field(names):
     assert report.macro_score == pytest.approx(report.cluster_scores.mean(), abs=1e-15)
     assert report.score == lm.silhouette_score(X, labels) == pytest.approx(values.mean(), abs=1e-13)
     assert report.coverage == 1
+    assert report.cluster_negative_shares.tolist() == [np.mean(each < 0) for each in by_cluster]
+    votes = [neighbors[labels == name].tolist() for name in sorted(names)]
+    assert report.cluster_neighbors.tolist() == [max(sorted(each), key=each.count) for each in votes]
 
 
 @pytest.mark.parametrize(
@@ -75,13 +78,42 @@ def test_a_tie_between_neighbors_goes_to_the_lower_label(metric):
 def test_the_table():
     report = lm.silhouette_report([[0], [1], [3], [5]], ["a", "a", "-", "b"], noise_label="-")
     assert str(report).splitlines() == [
-        "cluster      size  silhouette",
-        "      a         2      0.7750",
-        "      b         1      0.0000",
+        "cluster      size  silhouette  negative  neighbor",
+        "      a         2      0.7750      0.0%  b",
+        "      b         1      0.0000      0.0%  a",
         "    all         3      0.5167",
         "  macro                0.3875",
         "75.0% of the rows are scored; the rest are noise",
     ]
+
+
+def test_frames_and_the_notebook_table():
+    report = lm.silhouette_report([[0], [1], [3], [5], [0.5]], ["<b>", "<b>", "-", "c", "c"], noise_label="-")
+    columns = report.to_pandas().to_dict("list")
+    assert columns == report.to_polars().to_dict(as_series=False)
+    assert columns == {
+        "cluster": ["<b>", "c"],
+        "size": [2, 2],
+        "silhouette": report.cluster_scores.tolist(),
+        "negative_share": [0, 0.5],
+        "neighbor": ["c", "<b>"],
+    }
+    assert "<b>" not in report._repr_html_()
+    assert "1 of 5 rows left out as noise" in report._repr_html_()
+
+
+def test_the_plot_names_small_clusters_fills_its_width_and_tells_of_noise():
+    sizes = [3000, *[4] * 14, 500]
+    names = ["$", "$$", "a very long name " * 9, *"defghijklmno", "noise"]
+    X = np.random.default_rng(0).standard_normal((sum(sizes), 40))
+    report = lm.silhouette_report(X, np.repeat(names, sizes), noise_label="noise")
+    ax = report.plot()
+    ax.figure.canvas.draw()
+    boxes = [tick.get_window_extent() for tick in ax.get_yticklabels()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 15
+    assert ax.get_position().width > 0.55
+    assert np.nanmax(report.values) < ax.get_xlim()[1] < 1.3 * np.nanmax(report.values) < 0.5
+    assert "500 of 3,556 rows left out as noise" in ax.get_xlabel()
 
 
 def test_a_long_table_is_cut_and_a_little_noise_still_shows():

@@ -14,6 +14,8 @@ import pytest
 import scipy.sparse
 from catalogue import CATALOGUE, points, targets
 from distributed import Client, LocalCluster
+from estimate_cases import overlapping
+from lodestar_metrics._clusterings import evaluate_clusterings
 from outcomes import assert_same
 
 
@@ -186,6 +188,60 @@ def test_silhouette_of_every_other_kind(shares, random):
         found = function(da.from_array(data, chunks=70), lazy(labels, 99), **options)
         assert_same(found, function(data, labels, **options))
     assert_same(lm.silhouette_samples(sparse, lazy(labels, 99)), lm.silhouette_samples(sparse, labels))
+
+
+@pytest.mark.parametrize(
+    ("metric", "form"),
+    [
+        *(
+            (name, np.asarray)
+            for name in ("euclidean", "cosine", "sqeuclidean", "chebyshev", "canberra", "seuclidean")
+        ),
+        ("euclidean", scipy.sparse.csr_matrix),
+        ("precomputed", lm.pairwise_distances),
+    ],
+)
+def test_an_estimate_draws_the_same_rows_in_chunks(metric, form, random):
+    X, labels = points(random, 600)
+    X[5] = 0
+    options = {"metric": metric, "sample_size": 100, "random_state": 1, "noise_label": 0}
+    chunks = da.from_array(form(X), chunks=((200, 0, 399, 1), -1), asarray=False)
+    assert_same(
+        lm.silhouette_estimate(chunks, labels, **options), lm.silhouette_estimate(form(X), labels, **options)
+    )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "chebyshev"])
+def test_an_estimate_joins_no_more_rows_than_its_sample(metric, monkeypatch):
+    X, labels = overlapping(12_000)
+    joined, join = [], np.concatenate
+
+    def watched(blocks, *options):
+        joined.append(sum(len(block) for block in blocks if np.ndim(block) == 2))
+        return join(blocks, *options)
+
+    monkeypatch.setattr(np, "concatenate", watched)
+    with dask.config.set(scheduler="synchronous"):
+        estimate, error = lm.silhouette_estimate(
+            lazy(X, 2500), lazy(labels, 999), metric=metric, tolerance=4e-3
+        )
+    assert max(joined) < 3000
+    assert error <= 4e-3
+    assert abs(estimate - lm.silhouette_score(X, labels, metric=metric)) <= 6 * error + 1e-12
+
+
+def test_an_estimate_on_a_cluster_of_frames(cluster):
+    X, labels = overlapping(9000)
+    frame = dd.from_pandas(pd.DataFrame(X).assign(label=labels.astype(str)), npartitions=3)
+    found = lm.silhouette_estimate(frame[list(range(8))], frame["label"], random_state=0)
+    assert_same(found, lm.silhouette_estimate(X, labels, random_state=0))
+    table = evaluate_clusterings(frame[list(range(8))], frame[["label"]])
+    assert_same(table["silhouette"][0], lm.silhouette_score(X, labels))
+
+
+def test_shards_of_repeated_rows(shares, random):
+    X, labels = points(random, 4000)
+    assert_same(lm.silhouette_samples(lazy(X.round(), 900), labels), lm.silhouette_samples(X.round(), labels))
 
 
 def test_a_lazy_neighbour_graph_is_judged_whole(shares, random):

@@ -81,3 +81,12 @@ def silhouette(
         points, count = whole(X), 1 if name == "precomputed" else _thread_count()
         shards = [task(shard, points, *shared, held({"shard": (at, count)})) for at in range(count)]
     return result(task(finish, points, *shared, tree(_merge_shards, shards)))
+
+
+def on_one_worker(compute: Callable[..., Any], *data: Data) -> Any:
+    """`compute` of the whole of each argument."""
+
+    def score(*data: Data) -> Any:
+        return compute(*data)
+
+    return result(task(score, *map(whole, data)))

@@ -1,10 +1,14 @@
 //! Scores of a clustering from the data alone.
 
 mod calinski_harabasz;
+mod candidates;
 mod davies_bouldin;
 mod silhouette;
+pub mod single_cell;
+mod subset;
 
 pub use calinski_harabasz::{CalinskiHarabaszScore, ClusterMoments, calinski_harabasz_score};
+pub use candidates::{ClusteringEvaluation, ClusteringOptions, ClusteringScores, evaluate_clusterings};
 #[cfg(feature = "python")]
 pub(crate) use davies_bouldin::CentroidSums;
 pub use davies_bouldin::davies_bouldin_score;
@@ -39,7 +43,7 @@ impl<'a> Clustering<'a> {
 }
 
 /// The rule of every score here: at least two clusters, and not all of them singletons.
-fn check_cluster_count(sizes: &[usize]) -> Result<()> {
+pub(crate) fn check_cluster_count(sizes: &[usize]) -> Result<()> {
     match sizes.len() {
         0 => Err(Error::Empty { argument: "labels" }),
         labels if labels == 1 || sizes.iter().all(|&size| size == 1) => Err(Error::LabelCount { labels }),

@@ -4,77 +4,72 @@
 //! in cyclic order: few of its clusters are ever half measured, and its sums have one order.
 
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
-use bytemuck::{Zeroable, cast_slice};
-
-use super::clusters::Clusters;
+use super::block_sums::{BlockSums, Packing, RunSums, blocks};
 use super::job::Job;
 use super::row_distances::RowDistances;
-use crate::distance::Points;
-use crate::numeric::panels::{Float, Line, PANEL, Panels, Span, covering};
-use crate::numeric::simd::vectorised;
-use crate::numeric::tiles::{Norm, TILE_POINTS, Tiler, block_points};
+use crate::distance::{Points, Transform};
+use crate::numeric::panels::{Float, Panels};
+use crate::numeric::tiles::{Norm, TILE_POINTS, block_points};
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 use crate::runtime::{self, Meter, lock};
 
-pub fn measure<T: Float>(
+pub fn measure<T: Float>(job: &Job<'_>, points: &Points<'_>, norm: Norm) -> Result<RowDistances> {
+    let (order, meter) = (&job.members.order, job.meter(job.pairs())?);
+    match (job.sample, points.transform) {
+        (None, _) => {
+            within_groups(job, &points.pack::<T>(order)?, norm, std::iter::once(0..order.len()), &meter)
+        }
+        (Some(sample), Transform::Scale(_)) => {
+            of_sample::<T>(job, sample, points, Packing::ByBlock(points), norm, &meter)
+        }
+        (Some(sample), _) => {
+            of_sample::<T>(job, sample, points, Packing::Whole(&points.pack(order)?), norm, &meter)
+        }
+    }
+}
+
+/// Each task reads its own part of the members, so that they are read once and need not be kept.
+fn of_sample<T: Float>(
     job: &Job<'_>,
+    sample: &[u32],
     points: &Points<'_>,
-    panels: &Panels<T>,
+    packing: Packing<'_, T>,
     norm: Norm,
+    meter: &Meter,
 ) -> Result<RowDistances> {
-    let (clusters, meter) = (job.clusters, Meter::new(job.pairs()));
-    let Some(sample) = job.sample else {
-        return within_groups(job, panels, norm, std::iter::once(0..panels.len()), &meter);
-    };
-    let tasks = job.shard.of(sample.chunks(block_size(sample.len(), panels.dims())));
-    let parts = runtime::map(
-        tasks,
-        || BlockSums::new(norm),
-        |sums, rows| {
-            let (queries, mut found) = (points.pack::<T>(rows)?, job.start(rows));
-            for columns in blocks(0..panels.len(), block_points(panels.dims())) {
-                sums.measure(clusters, queries.all(), panels.span(columns.clone()), false)?;
-                record(&mut found, clusters, &(0..rows.len()), &columns, &sums.of_rows);
-                meter.advance(rows.len() * columns.len())?;
+    let (count, block, sizes) = (job.members.order.len(), block_points(points.dims()), &job.clusters.sizes);
+    let of_chunk = |rows: &[u32]| {
+        let (queries, mut whole) = (points.pack::<T>(rows)?, job.start(rows));
+        let parts = runtime::map(
+            pieces(0..count, count.div_ceil(64).next_multiple_of(block)),
+            || BlockSums::new(job.members, norm),
+            |sums, positions| {
+                let mut found = job.start(rows);
+                sums.sweep(&queries, packing, positions, |sums, pairs| {
+                    sums.record(&mut found, sizes);
+                    meter.advance(pairs)
+                })?;
+                Ok(found)
+            },
+        )?;
+        for part in parts {
+            whole.absorb(&part, |entry| entry);
+            for partial in part.partial {
+                whole.record_part(partial.cluster, partial.seen, sizes[partial.cluster], &partial.sums);
             }
-            Ok(found)
-        },
-    )?;
-    Ok(RowDistances::concat(parts))
+        }
+        Ok(whole)
+    };
+    let chunks = sample[job.shard.range(sample.len(), 0)].chunks(8 * block).map(of_chunk);
+    Ok(RowDistances::concat(chunks.collect::<Result<Vec<_>>>()?))
 }
 
 /// Small enough that a round has work for several threads.
-fn block_size(points: usize, dims: usize) -> usize {
+pub fn block_size(points: usize, dims: usize) -> usize {
     (points / 8).next_multiple_of(TILE_POINTS).clamp(2 * TILE_POINTS, 1 << 20).min(block_points(dims))
-}
-
-/// Cuts `positions` at the starts of panels, about `size` apart.
-pub fn blocks(positions: Range<usize>, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
-    let start = positions.start;
-    pieces(start / PANEL * PANEL..positions.end, size).map(move |block| block.start.max(start)..block.end)
-}
-
-struct Block {
-    positions: Range<usize>,
-    /// The next round to add, and the sums of those before it.
-    state: Mutex<(usize, RowDistances)>,
-}
-
-impl Block {
-    fn add(&self, round: usize, clusters: &Clusters<'_>, other: &Self, sums: &[Line<f64>]) -> Result<()> {
-        // Rounds must be added in order. Tasks start in order, so the one awaited is already running.
-        while lock(&self.state).0 != round {
-            runtime::checkpoint()?;
-            std::thread::yield_now();
-        }
-        let mut state = lock(&self.state);
-        record(&mut state.1, clusters, &self.positions, &other.positions, sums);
-        state.0 += 1;
-        Ok(())
-    }
 }
 
 /// Measures the pairs inside each of `groups`, which together cover all positions in order.
@@ -85,18 +80,52 @@ pub fn within_groups<T: Float>(
     groups: impl Iterator<Item = Range<usize>>,
     meter: &Meter,
 ) -> Result<RowDistances> {
-    let clusters = job.clusters;
+    let start = |positions| Ok(job.start(&job.members.order[positions]));
+    let add = |found: &mut RowDistances, sums: &RunSums| sums.record(found, &job.clusters.sizes);
+    round_robin(job, panels, norm, groups, meter, start, add).map(RowDistances::concat)
+}
+
+struct Block<S> {
+    positions: Range<usize>,
+    /// The next round to add, and the sums of those before it.
+    state: Mutex<(usize, S)>,
+}
+
+impl<S> Block<S> {
+    fn in_turn(&self, round: usize, add: impl FnOnce(&mut S)) -> Result<()> {
+        // Rounds must be added in order. Tasks start in order, so the one awaited is already running.
+        while lock(&self.state).0 != round {
+            runtime::checkpoint()?;
+            std::thread::yield_now();
+        }
+        let mut state = lock(&self.state);
+        add(&mut state.1);
+        state.0 += 1;
+        Ok(())
+    }
+}
+
+/// [`within_groups`] with any state for each block: `start` makes it, and `add` gives it each meeting's sums.
+pub fn round_robin<T: Float, S: Send>(
+    job: &Job<'_>,
+    panels: &Panels<T>,
+    norm: Norm,
+    groups: impl Iterator<Item = Range<usize>>,
+    meter: &Meter,
+    start: impl Fn(Range<usize>) -> Result<S>,
+    add: impl Fn(&mut S, &RunSums) + Sync,
+) -> Result<Vec<S>> {
     // A shard takes consecutive rounds, so that it too leaves few clusters half measured.
     let cut = |(turn, group): (usize, Range<usize>)| {
         let parts = blocks(group.clone(), block_size(group.len(), panels.dims()));
         let rounds = job.shard.range(parts.len(), turn);
-        let block = |positions: Range<usize>| Block {
-            state: Mutex::new((rounds.start, job.start(&clusters.order[positions.clone()]))),
-            positions,
+        let block = |positions: Range<usize>| {
+            runtime::checkpoint()?;
+            Ok(Block { state: Mutex::new((rounds.start, start(positions.clone())?)), positions })
         };
-        (parts.map(block).collect(), rounds)
+        Ok((parts.map(block).collect::<Result<_>>()?, rounds))
     };
-    let groups: Vec<(Vec<Block>, Range<usize>)> = groups.enumerate().map(cut).collect();
+    let groups: Vec<(Vec<Block<S>>, Range<usize>)> = groups.enumerate().map(cut).collect::<Result<_>>()?;
     let meetings = groups.iter().flat_map(|(blocks, rounds)| {
         let count = blocks.len();
         let all = rounds
@@ -106,79 +135,18 @@ pub fn within_groups<T: Float>(
     });
     runtime::for_each(
         meetings,
-        || BlockSums::new(norm),
+        || BlockSums::new(job.members, norm),
         |sums, (round, a, b)| {
             let distinct = a.positions != b.positions;
-            sums.measure(
-                clusters,
-                panels.span(a.positions.clone()),
-                panels.span(b.positions.clone()),
-                distinct,
-            )?;
-            a.add(round, clusters, b, &sums.of_rows)?;
+            let [rows, columns] = [a, b].map(|block| panels.span(block.positions.clone()));
+            sums.measure(rows, columns, b.positions.start, distinct)?;
+            a.in_turn(round, |state| add(state, &sums.of_rows))?;
             if distinct {
-                b.add(round, clusters, a, &sums.of_columns)?;
+                b.in_turn(round, |state| add(state, &sums.of_columns))?;
             }
             meter.advance(a.positions.len() * b.positions.len() / if distinct { 1 } else { 2 })
         },
     )?;
-    Ok(RowDistances::concat(
-        groups.iter().flat_map(|(blocks, _)| blocks).map(|block| std::mem::take(&mut lock(&block.state).1)),
-    ))
-}
-
-/// Adds `sums`, which has the panels that cover `points` once for each cluster of `others`.
-fn record(
-    found: &mut RowDistances,
-    clusters: &Clusters<'_>,
-    points: &Range<usize>,
-    others: &Range<usize>,
-    sums: &[Line<f64>],
-) {
-    for (cluster, lines) in clusters.within(others).zip(sums.chunks_exact(covering(points).len())) {
-        let sums = &cast_slice(lines)[points.start % PANEL..];
-        found.record_part(cluster, clusters.part(cluster, others).len(), clusters.sizes[cluster], sums);
-    }
-}
-
-/// Each point's sum of distances to each cluster of the other block.
-struct BlockSums<T> {
-    tiler: Tiler<T>,
-    of_rows: Vec<Line<f64>>,
-    of_columns: Vec<Line<f64>>,
-}
-
-impl<T: Float> BlockSums<T> {
-    fn new(norm: Norm) -> Self {
-        Self { tiler: Tiler::new(norm), of_rows: vec![], of_columns: vec![] }
-    }
-
-    /// Columns are positions. Rows must be too if the sums of `both` sides are wanted.
-    fn measure(
-        &mut self,
-        clusters: &Clusters<'_>,
-        rows: Span<'_, T>,
-        columns: Span<'_, T>,
-        both: bool,
-    ) -> Result<()> {
-        let (row_panels, column_panels) = (covering(&rows.points), covering(&columns.points).len());
-        let column_clusters = clusters.within(&columns.points);
-        let row_clusters = if both { clusters.within(&rows.points) } else { 0..0 };
-        self.of_rows.resize(column_clusters.len() * row_panels.len(), Line::zeroed());
-        self.of_columns.clear();
-        self.of_columns.resize(row_clusters.len() * column_panels, Line::zeroed());
-        self.tiler.sweep(rows, columns.clone(), &mut |strip| {
-            vectorised!(simd => {
-                let panel = strip.rows().start / PANEL - row_panels.start;
-                for (index, cluster) in column_clusters.clone().enumerate() {
-                    let part = clusters.part(cluster, &columns.points);
-                    self.of_rows[index * row_panels.len() + panel] = strip.row_sums(simd, part);
-                }
-                for cluster in if both { clusters.within(&strip.rows()) } else { 0..0 } {
-                    let sums = &mut self.of_columns[(cluster - row_clusters.start) * column_panels..];
-                    strip.add_column_sums(simd, clusters.part(cluster, &strip.rows()), sums);
-                }
-            });
-        })
-    }
+    let blocks = groups.into_iter().flat_map(|(blocks, _)| blocks);
+    Ok(blocks.map(|block| block.state.into_inner().unwrap_or_else(PoisonError::into_inner).1).collect())
 }

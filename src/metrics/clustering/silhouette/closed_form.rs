@@ -5,7 +5,7 @@ use bytemuck::cast_slice;
 
 use super::clusters::Clusters;
 use super::job::{Job, pair_cycles};
-use super::row_distances::RowDistances;
+use super::row_distances::{OtherClusters, RowDistances};
 use crate::distance::{Packer, Points, Transform};
 use crate::numeric::grown;
 use crate::numeric::panels::{Line, PANEL, Panels};
@@ -48,7 +48,20 @@ fn squared_length(values: &[f64]) -> f64 {
 
 impl<'a> ClosedForm<'a> {
     pub fn new(clusters: &Clusters<'_>, points: &'a Points<'a>) -> Result<Self> {
-        let centroids = clusters.centroids(points)?;
+        let form = Self::of_centroids(clusters.centroids(points)?, points);
+        if points.transform == Transform::CentredUnit && form.has_blank_rows() {
+            // Reading a constant row refuses it, and a sample might never read it.
+            let mut scratch = vec![];
+            for rows in clusters.members().chunks(PANEL) {
+                runtime::checkpoint()?;
+                points.gather(rows, &mut scratch)?;
+            }
+        }
+        Ok(form)
+    }
+
+    /// The centroids may be those of more rows than `points`.
+    pub fn of_centroids(centroids: Centroids, points: &'a Points<'a>) -> Self {
         let spread = |cluster: usize| {
             let (size, variance) = (centroids.sizes[cluster], centroids.variance(cluster));
             // The mean squared length of unit rows falls short of 1 by the share of blank ones.
@@ -57,15 +70,7 @@ impl<'a> ClosedForm<'a> {
                 if points.transform.is_angular() { (size as f64 * shortfall()).round() } else { 0.0 };
             Spread { size, variance, blanks: blanks as usize }
         };
-        let form = Self { points, spreads: (0..centroids.len()).map(spread).collect(), centroids };
-        if points.transform == Transform::CentredUnit && form.has_blank_rows() {
-            // Reading a constant row refuses it, and a sample might never read it.
-            let mut scratch = vec![];
-            for rows in clusters.members().chunks(PANEL) {
-                points.gather(rows, &mut scratch)?;
-            }
-        }
-        Ok(form)
+        Self { points, spreads: (0..centroids.len()).map(spread).collect(), centroids }
     }
 
     pub fn has_blank_rows(&self) -> bool {
@@ -79,9 +84,20 @@ impl<'a> ClosedForm<'a> {
     }
 
     pub fn measure(&self, job: &Job<'_>) -> Result<RowDistances> {
-        let (dims, rows) = (self.points.dims(), job.queries_as_stored());
-        let (centres, meter) =
-            (Panels::<f64>::of_rows(&self.centroids.high, dims)?, Meter::new(rows.len() as f64));
+        let rows = job.queries_as_stored();
+        let rows = &rows[job.shard.range(rows.len(), 0)];
+        self.of_rows(rows, &job.clusters.of_row, job.others, &job.meter(rows.len() as f64)?)
+    }
+
+    pub fn of_rows(
+        &self,
+        rows: &[u32],
+        of_row: &[u32],
+        others: OtherClusters,
+        meter: &Meter,
+    ) -> Result<RowDistances> {
+        let dims = self.points.dims();
+        let centres = Panels::<f64>::of_rows(&self.centroids.high, dims)?;
         // Beside a large offset, the rounding of a centroid is a visible part of the distance to it.
         let is_rounded = |(cluster, spread): (usize, &Spread)| {
             squared_length(self.centroids.place(cluster).low) > 1e-24 * spread.variance
@@ -90,37 +106,33 @@ impl<'a> ClosedForm<'a> {
         let has_blank_rows = self.has_blank_rows();
         let chunk = ((1 << 15) / dims / TILE_POINTS).clamp(1, 8) * TILE_POINTS;
         let scratch = || (Packer::default(), Panels::<f64>::default(), Tiler::new(Norm::Squared), vec![]);
-        let parts = runtime::map(
-            job.shard.of(rows.chunks(chunk)),
-            scratch,
-            |(packer, queries, tiler, sums), rows| {
-                queries.reshape(rows.len(), dims)?;
-                packer.pack(self.points, rows, queries.lines_mut())?;
-                let is_blank =
-                    |entry: usize| queries.panel(entry / PANEL).iter().all(|line| line[entry % PANEL] == 0.0);
-                let blanks: Vec<bool> =
-                    (0..rows.len()).map(|entry| has_blank_rows && is_blank(entry)).collect();
-                let (mut found, lines) = (job.start(rows), grown(sums, rows.len().div_ceil(PANEL)));
-                tiler.sweep(centres.all(), queries.all(), &mut |strip| {
-                    vectorised!(_ => for cluster in strip.rows() {
-                        let spread = self.spreads[cluster];
-                        for (panel, line) in lines.iter_mut().enumerate() {
-                            *line = *strip.line(cluster, panel);
-                            if rounded[cluster] {
-                                self.correct(cluster, queries.panel(panel), line);
-                            }
+        let parts = runtime::map(rows.chunks(chunk), scratch, |(packer, queries, tiler, sums), rows| {
+            queries.reshape(rows.len(), dims)?;
+            packer.pack(self.points, rows, queries.lines_mut())?;
+            let is_blank =
+                |entry: usize| queries.panel(entry / PANEL).iter().all(|line| line[entry % PANEL] == 0.0);
+            let blanks: Vec<bool> = (0..rows.len()).map(|entry| has_blank_rows && is_blank(entry)).collect();
+            let (mut found, lines) =
+                (RowDistances::new(rows, of_row, others), grown(sums, rows.len().div_ceil(PANEL)));
+            tiler.sweep(centres.all(), queries.all(), &mut |strip| {
+                vectorised!(_ => for cluster in strip.rows() {
+                    let spread = self.spreads[cluster];
+                    for (panel, line) in lines.iter_mut().enumerate() {
+                        *line = *strip.line(cluster, panel);
+                        if rounded[cluster] {
+                            self.correct(cluster, queries.panel(panel), line);
                         }
-                        let squares = bytemuck::cast_slice_mut::<_, f64>(lines).iter_mut();
-                        for ((squared, &is_blank), &own) in squares.zip(&blanks).zip(&found.cluster) {
-                            *squared = spread.sum(*squared, is_blank, own == cluster as u32);
-                        }
-                        found.record(0, cluster, spread.size, cast_slice(lines));
-                    });
-                })?;
-                meter.advance(rows.len())?;
-                Ok(found)
-            },
-        )?;
+                    }
+                    let squares = bytemuck::cast_slice_mut::<_, f64>(lines).iter_mut();
+                    for ((squared, &is_blank), &own) in squares.zip(&blanks).zip(&found.cluster) {
+                        *squared = spread.sum(*squared, is_blank, own == cluster as u32);
+                    }
+                    found.record(0, cluster, spread.size, cast_slice(lines));
+                });
+            })?;
+            meter.advance(rows.len())?;
+            Ok(found)
+        })?;
         Ok(RowDistances::concat(parts))
     }
 

@@ -1,8 +1,9 @@
-//! The rows of each cluster. A *position* is a place in the list of rows sorted by cluster.
+//! The rows of each cluster.
 
-use std::ops::Range;
+use std::ops::Deref;
 
 use super::super::{DATA_FIRST, check_cluster_count};
+use super::sorted_rows::SortedRows;
 use crate::distance::Points;
 use crate::input::{Label, Labels, Matrix, Partition};
 use crate::numeric::{check_room, sort, zeros};
@@ -15,12 +16,18 @@ pub struct Clusters<'a> {
     partition: Partition<'a>,
     noise: Option<usize>,
     pub sizes: Vec<usize>,
-    /// The first position of each cluster, and then the end.
-    starts: Vec<usize>,
     /// The cluster of each row; for noise, the number of clusters.
     pub of_row: Vec<u32>,
-    /// The row at each position. Noise has none.
-    pub order: Vec<u32>,
+    /// All rows but the noise.
+    sorted: SortedRows,
+}
+
+impl Deref for Clusters<'_> {
+    type Target = SortedRows;
+
+    fn deref(&self) -> &SortedRows {
+        &self.sorted
+    }
 }
 
 impl<'a> Clusters<'a> {
@@ -30,22 +37,20 @@ impl<'a> Clusters<'a> {
         labels: &'a Labels<'_>,
         noise: Option<&Label>,
     ) -> Result<Self> {
-        labels.check_order(DATA_FIRST)?;
-        match x {
-            Matrix::Dense(values) => values.check_matrix(name)?,
-            Matrix::Sparse(rows) if rows.columns() == 0 => return Err(Error::Empty { argument: name }),
-            Matrix::Sparse(_) => {}
-        }
-        same_size("rows", ("labels", labels.len()), (name, x.shape().0))?;
+        check_shapes(name, x, labels)?;
         Self::of_labels(name, labels, noise)?.scorable()
     }
 
     /// Refuses a number of clusters that has no score.
     pub fn scorable(self) -> Result<Self> {
+        self.check_count().map(|()| self)
+    }
+
+    pub fn check_count(&self) -> Result<()> {
         if self.sizes.is_empty() && self.noise.is_some() {
             return Err(Error::LabelCount { labels: 0 });
         }
-        check_cluster_count(&self.sizes).map(|()| self)
+        check_cluster_count(&self.sizes)
     }
 
     pub fn of_labels(name: &'static str, labels: &'a Labels<'_>, noise: Option<&Label>) -> Result<Self> {
@@ -68,15 +73,19 @@ impl<'a> Clusters<'a> {
                 };
             }
         }
-        let mut starts = vec![0];
-        sizes.iter().for_each(|size| starts.push(starts[starts.len() - 1] + size));
-        let (mut next, mut order) = (starts.clone(), vec![0; of_row.len()]);
-        for (row, &cluster) in of_row.iter().enumerate() {
-            order[next[cluster as usize]] = row as u32;
-            next[cluster as usize] += 1;
-        }
-        order.truncate(starts[sizes.len()]);
-        Ok(Self { name, partition, noise, sizes, starts, of_row, order })
+        let mut sorted = SortedRows::new(0..of_row.len() as u32, &of_row, &sizes)?;
+        sorted.order.truncate(sorted.starts[sizes.len()]);
+        Ok(Self { name, partition, noise, sizes, of_row, sorted })
+    }
+
+    #[inline]
+    pub fn is_noise(&self, row: usize) -> bool {
+        self.of_row[row] as usize == self.len()
+    }
+
+    /// The chance that two rows are in the same cluster.
+    pub fn concentration(&self) -> f64 {
+        self.sizes.iter().map(|&size| (size as f64 / self.order.len() as f64).powi(2)).sum()
     }
 
     pub fn len(&self) -> usize {
@@ -99,27 +108,7 @@ impl<'a> Clusters<'a> {
 
     /// The rows that are not noise, in their own order.
     pub fn members(&self) -> Vec<u32> {
-        (0..self.of_row.len() as u32)
-            .filter(|&row| (self.of_row[row as usize] as usize) < self.len())
-            .collect()
-    }
-
-    #[inline]
-    pub fn positions(&self, cluster: usize) -> Range<usize> {
-        self.starts[cluster]..self.starts[cluster + 1]
-    }
-
-    /// The clusters that have any of `positions`.
-    #[inline]
-    pub fn within(&self, positions: &Range<usize>) -> Range<usize> {
-        let at = |position: usize| self.of_row[self.order[position] as usize] as usize;
-        at(positions.start)..at(positions.end - 1) + 1
-    }
-
-    /// Those of `positions` that are in `cluster`.
-    #[inline]
-    pub fn part(&self, cluster: usize, positions: &Range<usize>) -> Range<usize> {
-        self.starts[cluster].max(positions.start)..self.starts[cluster + 1].min(positions.end)
+        (0..self.of_row.len() as u32).filter(|&row| !self.is_noise(row as usize)).collect()
     }
 
     /// Checks the rows to score, leaves out noise, and sorts them by cluster.
@@ -127,20 +116,37 @@ impl<'a> Clusters<'a> {
         if let Some(row) = rows.iter().find(|&&row| row >= self.of_row.len()) {
             return Err(Error::parameter("rows", "rows of the data", row));
         }
+        let sample = self.by_cluster(rows.iter().copied())?;
+        if let Some(pair) = sample.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::parameter("rows", "distinct", format!("row {} twice", pair[0])));
+        }
+        if sample.is_empty() {
+            return Err(Error::parameter("rows", "at least one row that is not noise", "none"));
+        }
+        Ok(sample)
+    }
+
+    /// Those of `rows` that are not noise, sorted by cluster.
+    pub fn by_cluster(&self, rows: impl ExactSizeIterator<Item = usize>) -> Result<Vec<u32>> {
         let mut keys = zeros::<u64>(rows.len(), 1)?;
         keys.iter_mut()
             .zip(rows)
-            .for_each(|(key, &row)| *key = u64::from(self.of_row[row]) << 32 | row as u64);
+            .for_each(|(key, row)| *key = u64::from(self.of_row[row]) << 32 | row as u64);
         sort::sort(&mut keys)?;
-        if let Some(pair) = keys.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Err(Error::parameter("rows", "distinct", format!("row {} twice", pair[0] as u32)));
-        }
         keys.truncate(keys.partition_point(|&key| key >> 32 < self.len() as u64));
-        if keys.is_empty() {
-            return Err(Error::parameter("rows", "at least one row that is not noise", "none"));
-        }
         Ok(keys.into_iter().map(|key| key as u32).collect())
     }
+}
+
+/// Refuses anything but a matrix with a label for each row.
+pub fn check_shapes(name: &'static str, x: &Matrix<'_>, labels: &Labels<'_>) -> Result<()> {
+    labels.check_order(DATA_FIRST)?;
+    match x {
+        Matrix::Dense(values) => values.check_matrix(name)?,
+        Matrix::Sparse(rows) if rows.columns() == 0 => return Err(Error::Empty { argument: name }),
+        Matrix::Sparse(_) => {}
+    }
+    same_size("rows", ("labels", labels.len()), (name, x.shape().0))
 }
 
 fn find_noise(labels: &[Label], noise: &Label) -> Result<Option<usize>> {

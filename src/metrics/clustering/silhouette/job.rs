@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use super::clusters::Clusters;
 use super::row_distances::{OtherClusters, RowDistances};
+use super::sorted_rows::SortedRows;
+use crate::runtime::Meter;
+use crate::runtime::error::Result;
 
 /// Rough processor cycles for one pair in a tile.
 pub fn pair_cycles<T>(dims: usize) -> f64 {
@@ -35,25 +38,51 @@ impl Shard {
     }
 }
 
+/// The part of a call's progress that some work stands for.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    start: f64,
+    length: f64,
+}
+
+impl Stage {
+    pub const WHOLE: Self = Self { start: 0.0, length: 1.0 };
+
+    /// The stretch between two fractions of this stage.
+    pub fn part(self, from: f64, to: f64) -> Self {
+        Self { start: self.start + from * self.length, length: (to - from) * self.length }
+    }
+}
+
 /// The rows to score against all clusters.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub clusters: &'a Clusters<'a>,
+    /// The rows to measure against: those of the clusters, or only the distinct ones.
+    pub members: &'a SortedRows,
     /// Some rows, sorted by cluster; `None` for all.
     pub sample: Option<&'a [u32]>,
     pub shard: Shard,
     pub others: OtherClusters,
+    pub stage: Stage,
 }
 
 impl<'a> Job<'a> {
     /// Every row against its nearest other cluster, on one machine.
     pub fn whole(clusters: &'a Clusters<'a>) -> Self {
-        Self { clusters, sample: None, shard: Shard::WHOLE, others: OtherClusters::Nearest }
+        Self {
+            clusters,
+            members: clusters,
+            stage: Stage::WHOLE,
+            sample: None,
+            shard: Shard::WHOLE,
+            others: OtherClusters::Nearest,
+        }
     }
 
     /// The rows sorted by cluster.
     pub fn queries(&self) -> &[u32] {
-        self.sample.unwrap_or(&self.clusters.order)
+        self.sample.unwrap_or(&self.members.order)
     }
 
     /// The rows in the order that reads the input fastest.
@@ -66,9 +95,19 @@ impl<'a> Job<'a> {
         RowDistances::new(rows, &self.clusters.of_row, self.others)
     }
 
+    /// Reports `work` as this job's stage of the call.
+    pub fn meter(&self, work: f64) -> Result<Meter> {
+        let whole = work / self.stage.length;
+        let meter = Meter::new(whole);
+        if self.stage.start > 0.0 {
+            meter.advance((self.stage.start * whole) as usize)?;
+        }
+        Ok(meter)
+    }
+
     /// The distances that measuring every pair takes.
     pub fn pairs(&self) -> f64 {
-        let points = self.clusters.order.len() as f64;
+        let points = self.members.order.len() as f64;
         points * self.sample.map_or(points / 2.0, |sample| sample.len() as f64)
     }
 

@@ -2,6 +2,7 @@
 
 use super::closed_form::ClosedForm;
 use super::job::{Job, pair_cycles};
+use super::repeats::Repeats;
 use super::row_distances::{OtherClusters, RowDistances};
 use super::skipping::Skipping;
 use super::source::DistanceSource;
@@ -11,10 +12,20 @@ use crate::input::{Matrix, Values};
 use crate::numeric::panels::Float;
 use crate::numeric::tiles::Norm;
 use crate::runtime;
-use crate::runtime::error::Result;
+use crate::runtime::chunks::{reduce, task_rows};
+use crate::runtime::error::{Error, Result};
 
 /// Squared distances between unit rows below this are the rounding of the rows themselves.
-const UNIT_ROUNDING: f64 = 1e-30;
+pub const UNIT_ROUNDING: f64 = 1e-30;
+
+#[derive(Clone, Copy)]
+pub struct Tiling<'a> {
+    pub points: Points<'a>,
+    pub norm: Norm,
+    /// Whether float32 tiles will do.
+    pub single: bool,
+    pub underflow_limit: f64,
+}
 
 impl Job<'_> {
     /// The distances of a job that is not sharded.
@@ -30,7 +41,12 @@ impl Job<'_> {
             found = self.attempt(source, attempts)?;
             attempts += 1;
         }
-        Ok(found)
+        if found.representatives.is_empty() {
+            return Ok(found);
+        }
+        found
+            .of_rows(self.queries(), self.clusters.of_row.len())?
+            .ok_or_else(|| Error::input(self.clusters.name, "changed during the call"))
     }
 
     /// Measures this job's shard, once `failures` precisions have proved too coarse.
@@ -43,7 +59,7 @@ impl Job<'_> {
         let dims = x.shape().1;
         let Some((norm, transform)) = distance.parts(dims)? else { return precomputed::of_rows(self, &x, 0) };
         let mut found = runtime::alone_if(self.is_small(dims), || match x {
-            Matrix::Dense(values) => self.dense(values, norm, transform, failures),
+            Matrix::Dense(values) => self.dense(self.tiling(values, norm, transform, failures)?),
             Matrix::Sparse(rows) => sparse::measure(self, &rows, norm, transform),
         })?;
         found.provenance.rounding_limit = if transform.is_angular() { UNIT_ROUNDING } else { 0.0 };
@@ -51,40 +67,56 @@ impl Job<'_> {
     }
 
     fn precision(&self, values: Values<'_>, norm: Norm, failures: usize) -> Precision {
-        let norm = if values.columns() == 1 && norm != Norm::Squared { Norm::Manhattan } else { norm };
+        let norm = if sorted_axes::applies(norm, values.columns()) { Norm::Manhattan } else { norm };
         let single = values.is_single_precision() && !self.is_small(values.columns());
         Precision::ladder(norm, single).nth(failures).expect("the last precision cannot underflow")
     }
 
     /// False if the data has no two values close enough to underflow, so that tiny distances are true zeros.
     fn may_underflow(&self, source: DistanceSource<'_>, failures: usize) -> Result<bool> {
-        let DistanceSource::Rows(Matrix::Dense(values), distance) = source else { return Ok(false) };
-        let Some((norm, _)) = distance.parts(values.columns())? else { return Ok(false) };
-        let smallest = values.smallest_magnitude(0..values.rows(), 0..values.columns());
+        let Some((values, norm, _)) = source.dense()? else { return Ok(false) };
+        let (rows, dims) = values.shape();
+        let scan = |rows| Ok(values.smallest_magnitude(rows, 0..dims));
+        let smallest =
+            reduce(rows, task_rows(rows, dims, 1), scan, |least: &mut f64, part| *least = least.min(part))?;
         let largest = values.largest_magnitude(self.clusters.name)?;
         Ok(!self.precision(values, norm, failures).resolves(largest, smallest))
     }
 
-    fn dense(
+    /// How the tiles are to read and measure dense rows.
+    pub fn tiling<'a>(
         &self,
-        values: Values<'_>,
+        values: Values<'a>,
         norm: Norm,
         transform: Transform,
         failures: usize,
-    ) -> Result<RowDistances> {
+    ) -> Result<Tiling<'a>> {
         let name = self.clusters.name;
-        if transform.is_angular() {
-            return self.by_norm::<f64>(&Points { name, values, transform }, norm);
+        if !matches!(transform, Transform::Scale(_)) {
+            return Ok(Tiling {
+                points: Points { name, values, transform },
+                norm,
+                single: false,
+                underflow_limit: 0.0,
+            });
         }
         let precision = self.precision(values, norm, failures);
-        let scale = precision.scale(values.largest_magnitude(name)?);
-        let points = Points { name, values, transform: Transform::Scale(scale) };
-        let mut found = if precision.single {
-            self.by_norm::<f32>(&points, precision.norm)?
-        } else {
-            self.by_norm::<f64>(&points, precision.norm)?
+        let transform = Transform::Scale(precision.scale(values.largest_magnitude(name)?));
+        let points = Points { name, values, transform };
+        Ok(Tiling {
+            points,
+            norm: precision.norm,
+            single: precision.single,
+            underflow_limit: precision.floor,
+        })
+    }
+
+    fn dense(&self, tiling: Tiling<'_>) -> Result<RowDistances> {
+        let mut found = match tiling.single {
+            true => self.by_norm::<f32>(&tiling.points, tiling.norm)?,
+            false => self.by_norm::<f64>(&tiling.points, tiling.norm)?,
         };
-        found.provenance.underflow_limit = precision.floor;
+        found.provenance.underflow_limit = tiling.underflow_limit;
         Ok(found)
     }
 
@@ -99,12 +131,21 @@ impl Job<'_> {
                 return closed_form.measure(self);
             }
         }
-        let panels = points.pack::<T>(&self.clusters.order)?;
+        if self.sample.is_none() && Repeats::are_common(self.clusters, points.values)? {
+            let Repeats { distinct, representatives } = Repeats::of(self.clusters, points.values)?;
+            let found = Job { members: &distinct, ..*self }.by_pairs::<T>(points, norm)?;
+            return Ok(RowDistances { representatives, ..found });
+        }
+        self.by_pairs::<T>(points, norm)
+    }
+
+    fn by_pairs<T: Float>(&self, points: &Points<'_>, norm: Norm) -> Result<RowDistances> {
         if (norm, self.others) == (Norm::Euclidean, OtherClusters::Nearest)
-            && let Some(skipping) = Skipping::plan(self, points, &panels, all_pairs)?
+            && let Some(skipping) =
+                Skipping::<T>::plan(self, points, self.pairs() * pair_cycles::<T>(points.dims()))?
         {
             return skipping.measure();
         }
-        all_pairs::measure(self, points, &panels, norm)
+        all_pairs::measure::<T>(self, points, norm)
     }
 }

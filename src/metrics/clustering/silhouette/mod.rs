@@ -2,20 +2,34 @@
 //! to the nearest other one, and none stores the matrix of distances.
 
 mod all_pairs;
+mod block_sums;
 mod bounds;
 mod closed_form;
+mod cluster_sums;
 mod clusters;
+mod estimate;
 mod job;
+mod labelings;
 mod method;
 mod partial;
 mod precomputed;
+mod predictor;
+mod products;
+mod projections;
+mod random;
+mod repeats;
 mod report;
 mod request;
 mod row_distances;
+mod sampler;
+mod search;
+mod shared_sweep;
 mod skipping;
 mod sorted_axes;
+mod sorted_rows;
 mod source;
 mod sparse;
+mod symmetric;
 #[cfg(test)]
 mod tests;
 
@@ -25,11 +39,25 @@ pub use partial::PartialSilhouette;
 pub use report::{SilhouetteEstimate, SilhouetteReport};
 pub use request::SilhouetteRequest;
 pub use row_distances::OtherClusters;
+pub use sampler::Sampling;
 pub use source::{DistanceBlocks, DistanceSource};
+pub(super) use {clusters::check_shapes, estimate::scores_of_each, report::mean_of_scored};
 
 use crate::distance::Distance;
 use crate::input::{Label, Labels, Matrix};
 use crate::runtime::error::Result;
+
+/// The steps of [`SilhouetteRequest::estimate`], for data in chunks that no machine holds together.
+///
+/// 1. Merge [`RowChunk::centroids`](chunked::RowChunk::centroids) of all chunks, and then their
+///    [`spreads`](chunked::RowChunk::spreads).
+/// 2. Append each chunk's [`Prediction`](chunked::Prediction), and give the whole to a [`Sampler`](chunked::Sampler).
+/// 3. For the rows that it asks for, merge each chunk's [`ClusterSums`](chunked::ClusterSums), and record their values.
+pub mod chunked {
+    pub use super::cluster_sums::ClusterSums;
+    pub use super::predictor::{ClusterShapes, Prediction, RowChunk};
+    pub use super::sampler::{Sampler, SamplerStep};
+}
 
 /// The mean of [`silhouette_samples`]. In [-1, 1], and higher is better.
 ///
@@ -74,6 +102,7 @@ pub fn silhouette_report<'a>(
 /// Estimates the score from the exact values of `rows`, each measured against all rows.
 ///
 /// The estimate is unbiased if `rows` is a uniform sample drawn without replacement.
+/// [`SilhouetteRequest::estimate`] draws its own rows, and has a far smaller error for as many.
 ///
 /// # Errors
 /// As for [`silhouette_samples`], or if `rows` are not at least two distinct rows of `x`.

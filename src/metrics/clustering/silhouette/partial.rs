@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::job::Job;
 use super::row_distances::{Provenance, RowDistances};
-use crate::numeric::check_room;
 use crate::runtime::error::{Error, Result};
 
 /// Some rows' sums of distances to `seen` of the rows of a cluster.
@@ -31,6 +30,7 @@ impl PartialSilhouette {
     pub(super) fn new(job: &Job<'_>, mut measured: RowDistances) -> Self {
         let mut distances = job.start(&(0..job.clusters.of_row.len() as u32).collect::<Vec<_>>());
         distances.provenance = Provenance { others: job.others, ..measured.provenance };
+        distances.representatives = std::mem::take(&mut measured.representatives);
         let unfinished = std::mem::take(&mut measured.partial).into_iter().map(|partial| Unfinished {
             rows: measured.rows[partial.first..][..partial.sums.len()].to_vec(),
             cluster: partial.cluster,
@@ -50,6 +50,7 @@ impl PartialSilhouette {
         // Methods divide the work differently, and a close choice could go either way on unlike processors.
         if self.distances.provenance != other.distances.provenance
             || self.distances.cluster != other.distances.cluster
+            || self.distances.representatives != other.distances.representatives
         {
             return Err(Error::input(
                 "X",
@@ -77,14 +78,8 @@ impl PartialSilhouette {
 
     /// The distances of the job's rows.
     pub(super) fn of(&self, job: &Job<'_>) -> Result<RowDistances> {
-        check_room(job.queries().len(), 64)?;
-        let is_measured = |&row: &u32| self.distances.other[row as usize].is_finite();
-        if self.distances.cluster != job.clusters.of_row
-            || !self.unfinished.is_empty()
-            || !job.queries().iter().all(is_measured)
-        {
-            return Err(Error::input("the merged shards", "lack a shard, or come from other labels"));
-        }
-        Ok(self.distances.select(job.queries()))
+        let fits = self.distances.cluster == job.clusters.of_row && self.unfinished.is_empty();
+        let found = if fits { self.distances.of_rows(job.queries(), self.distances.len())? } else { None };
+        found.ok_or_else(|| Error::input("the merged shards", "lack a shard, or come from other labels"))
     }
 }

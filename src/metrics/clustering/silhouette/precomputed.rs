@@ -43,7 +43,7 @@ pub fn of_rows(job: &Job<'_>, distances: &Matrix<'_>, first: usize) -> Result<Ro
                 values.epsilon,
             )?;
             let rows = DistanceRows { job, values: *values, first_row: Some(first) };
-            rows.measure(queries, Some(&Meter::new(queries.len() as f64)))
+            rows.measure(queries, Some(&job.meter(queries.len() as f64)?))
         }
         Matrix::Sparse(matrix) => sparse(job, matrix, first, queries),
     }
@@ -260,7 +260,7 @@ fn sparse(job: &Job<'_>, matrix: &SparseRows<'_>, first: usize, queries: &[u32])
         columns.binary_search(&((first + row) as u32)).map_or(0.0, |at| values[at])
     });
     check_diagonal(clusters.name, first, diagonal, matrix.epsilon)?;
-    let meter = Meter::new(queries.len() as f64);
+    let meter = job.meter(queries.len() as f64)?;
     let parts = runtime::map(
         queries.chunks(256),
         || vec![0.0; clusters.len() + 1],

@@ -1,11 +1,15 @@
 //! Silhouette values, and the figures drawn from them.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use super::clusters::Clusters;
 use super::row_distances::{OtherClusters, RowDistances};
+use super::sorted_rows::STRETCH;
 use crate::input::Label;
-use crate::numeric::precise_sum;
+use crate::numeric::{check_room, precise_sum, reserve, zeros};
+use crate::runtime::checkpoint;
+use crate::runtime::error::Result;
 
 /// The silhouette of a clustering, whole and by cluster. It displays as a table.
 #[derive(Debug, Clone, PartialEq)]
@@ -29,13 +33,17 @@ pub struct SilhouetteReport {
     pub cluster_sizes: Vec<usize>,
     /// The mean value in each cluster.
     pub cluster_scores: Vec<f64>,
+    /// The share of each cluster's values that are below 0.
+    pub cluster_negative_shares: Vec<f64>,
+    /// The most common of each cluster's `neighbors`; of equally common ones, the first.
+    pub cluster_neighbors: Vec<Option<u32>>,
 }
 
 /// The score as a sample of rows estimates it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct SilhouetteEstimate {
-    /// The mean value of the sampled rows.
+    /// An unbiased estimate of the mean value.
     pub estimate: f64,
     /// Its standard error, which falls to 0 as the sample grows to all rows.
     pub standard_error: f64,
@@ -46,7 +54,8 @@ impl SilhouetteEstimate {
     pub(super) fn of_sample(values: &[f64], population: usize) -> Self {
         let count = values.len() as f64;
         let estimate = precise_sum(values.iter().copied()) / count;
-        let variance = precise_sum(values.iter().map(|value| (value - estimate).powi(2))) / (count - 1.0);
+        let variance =
+            precise_sum(values.iter().map(|value| (value - estimate).powi(2))) / (count - 1.0).max(1.0);
         Self { estimate, standard_error: (variance / count * (1.0 - count / population as f64)).sqrt() }
     }
 }
@@ -58,45 +67,79 @@ pub fn mean_of_scored(values: impl Iterator<Item = f64>) -> f64 {
     sum / count as f64
 }
 
+/// What the report says of one cluster.
+struct ClusterSummary {
+    score: f64,
+    negative_share: f64,
+    neighbor: Option<u32>,
+}
+
 impl Clusters<'_> {
     /// The silhouette of each row; NaN for those that `found` does not have.
-    pub fn values(&self, found: &RowDistances) -> Vec<f64> {
-        let mut values = vec![f64::NAN; self.of_row.len()];
-        found
-            .rows
-            .iter()
-            .zip(found.values(&self.sizes))
-            .for_each(|(&row, value)| values[row as usize] = value);
-        values
+    pub fn values(&self, found: &RowDistances) -> Result<Vec<f64>> {
+        self.by_row(&found.rows, found.values(&self.sizes), f64::NAN)
     }
 
-    pub fn report(&self, found: &RowDistances) -> SilhouetteReport {
-        let (values, mut neighbors) = (self.values(found), vec![None; self.of_row.len()]);
-        if found.provenance.others != OtherClusters::PooledMean {
-            found
-                .rows
-                .iter()
-                .zip(&found.neighbor)
-                .for_each(|(&row, &cluster)| neighbors[row as usize] = Some(cluster));
+    fn by_row<T: Copy>(
+        &self,
+        rows: &[u32],
+        mut entries: impl Iterator<Item = T>,
+        absent: T,
+    ) -> Result<Vec<T>> {
+        let mut placed = vec![];
+        reserve(&mut placed, self.of_row.len())?;
+        placed.resize(self.of_row.len(), absent);
+        for rows in rows.chunks(STRETCH) {
+            checkpoint()?;
+            rows.iter().zip(&mut entries).for_each(|(&row, entry)| placed[row as usize] = entry);
         }
-        let rows_of = |cluster| self.order[self.positions(cluster)].iter().map(|&row| row as usize);
-        let cluster_scores: Vec<f64> =
-            (0..self.len()).map(|cluster| mean_of_scored(rows_of(cluster).map(|row| values[row]))).collect();
-        SilhouetteReport {
+        Ok(placed)
+    }
+
+    pub fn report(&self, found: &RowDistances) -> Result<SilhouetteReport> {
+        let has_neighbors = found.provenance.others != OtherClusters::PooledMean;
+        let neighbors = found.neighbor.iter().map(|&cluster| has_neighbors.then_some(cluster));
+        let (values, neighbors) = (self.values(found)?, self.by_row(&found.rows, neighbors, None)?);
+        let mut votes = zeros::<u32>(self.len(), 1)?;
+        let summarise = |cluster| {
+            checkpoint()?;
+            let rows = self.order[self.positions(cluster)].iter().map(|&row| row as usize);
+            let (mut scored, mut negative, mut leader) = (0usize, 0usize, None);
+            let score = mean_of_scored(rows.clone().map(|row| {
+                scored += usize::from(!values[row].is_nan());
+                negative += usize::from(values[row] < 0.0);
+                if let Some(neighbor) = neighbors[row] {
+                    votes[neighbor as usize] += 1;
+                    leader = leader.max(Some((votes[neighbor as usize], Reverse(neighbor))));
+                }
+                values[row]
+            }));
+            if rows.len() < votes.len() {
+                rows.filter_map(|row| neighbors[row]).for_each(|neighbor| votes[neighbor as usize] = 0);
+            } else {
+                votes.fill(0);
+            }
+            let neighbor = leader.map(|(_, Reverse(neighbor))| neighbor);
+            Ok(ClusterSummary { score, negative_share: negative as f64 / scored as f64, neighbor })
+        };
+        check_room(self.len(), 128)?;
+        let summaries = (0..self.len()).map(summarise).collect::<Result<Vec<_>>>()?;
+        check_room(values.len(), 8)?;
+        Ok(SilhouetteReport {
             score: mean_of_scored(values.iter().copied()),
-            macro_score: mean_of_scored(cluster_scores.iter().copied()),
+            macro_score: mean_of_scored(summaries.iter().map(|summary| summary.score)),
             coverage: self.order.len() as f64 / values.len() as f64,
-            memberships: self
-                .of_row
-                .iter()
-                .map(|&cluster| (cluster < self.len() as u32).then_some(cluster))
+            memberships: (0..values.len())
+                .map(|row| (!self.is_noise(row)).then_some(self.of_row[row]))
                 .collect(),
             values,
             neighbors,
             clusters: self.labels(),
             cluster_sizes: self.sizes.clone(),
-            cluster_scores,
-        }
+            cluster_scores: summaries.iter().map(|summary| summary.score).collect(),
+            cluster_negative_shares: summaries.iter().map(|summary| summary.negative_share).collect(),
+            cluster_neighbors: summaries.iter().map(|summary| summary.neighbor).collect(),
+        })
     }
 }
 
@@ -110,16 +153,21 @@ impl fmt::Display for SilhouetteReport {
         let shown = (0..count).filter(|cluster| !hidden.contains(cluster));
         let shown: Vec<_> = shown.map(|cluster| (cluster, self.clusters[cluster].to_string())).collect();
         let width = shown.iter().map(|(_, name)| name.chars().count()).fold("cluster".len(), usize::max);
-        writeln!(f, "{:>width$} {:>9} {:>11}", "cluster", "size", "silhouette")?;
+        writeln!(f, "{:>width$} {:>9} {:>11} {:>9}  neighbor", "cluster", "size", "silhouette", "negative")?;
         for (cluster, name) in shown {
             if cluster > 0 && cluster == hidden.end {
                 writeln!(f, "{:>width$} ({} more)", "...", hidden.len())?;
             }
-            writeln!(
+            let (size, score) = (self.cluster_sizes[cluster], self.cluster_scores[cluster]);
+            write!(
                 f,
-                "{name:>width$} {:>9} {:>11.4}",
-                self.cluster_sizes[cluster], self.cluster_scores[cluster]
+                "{name:>width$} {size:>9} {score:>11.4} {:>8.1}%",
+                100.0 * self.cluster_negative_shares[cluster]
             )?;
+            if let Some(neighbor) = self.cluster_neighbors[cluster] {
+                write!(f, "  {}", self.clusters[neighbor as usize])?;
+            }
+            writeln!(f)?;
         }
         writeln!(
             f,

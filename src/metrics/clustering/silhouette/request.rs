@@ -1,10 +1,12 @@
 //! A silhouette to compute, with every choice by name.
 
 use super::clusters::Clusters;
+use super::estimate::scores_of_each;
 use super::job::{Job, Shard};
 use super::partial::PartialSilhouette;
 use super::report::{SilhouetteEstimate, SilhouetteReport, mean_of_scored};
 use super::row_distances::{OtherClusters, RowDistances};
+use super::sampler::Sampling;
 use super::source::DistanceSource;
 use crate::distance::Distance;
 use crate::input::{Label, Labels, Matrix};
@@ -72,10 +74,24 @@ impl<'a> SilhouetteRequest<'a> {
         self.conclude(|clusters, found| clusters.report(found))
     }
 
+    /// An unbiased estimate of the score, from a prediction of every row and the exact values of a sample.
+    /// Where an exact method costs less, it gives the score with a standard error of 0.
+    ///
+    /// It draws its own rows and takes the nearest cluster, so `rows` and `others` must be as they were made.
+    pub fn estimate(&self, sampling: Sampling, seed: u64) -> Result<SilhouetteEstimate> {
+        let is_partial = matches!(self.source, DistanceSource::MatrixRows { .. }) || self.merged.is_some();
+        if self.rows.is_some() || self.others != OtherClusters::Nearest || is_partial {
+            return Err(Error::Unsupported {
+                what: "an estimate of chosen rows, of shards or of other clusters than the nearest",
+            });
+        }
+        Ok(scores_of_each(self.source, &[&self.clusters()?], Some(sampling), seed)?[0])
+    }
+
     /// The mean value of `rows`, as an estimate of the score. It is unbiased if they are a uniform sample.
-    pub fn estimate_from_rows(&self) -> Result<SilhouetteEstimate> {
+    pub(super) fn estimate_from_rows(&self) -> Result<SilhouetteEstimate> {
         let (values, population) = self.conclude(|clusters, found| {
-            (found.values(&clusters.sizes).collect::<Vec<_>>(), clusters.order.len())
+            Ok((found.values(&clusters.sizes).collect::<Vec<_>>(), clusters.order.len()))
         })?;
         match values.len() {
             ..2 => Err(Error::parameter("sample_size", "at least 2", values.len())),
@@ -94,7 +110,7 @@ impl<'a> SilhouetteRequest<'a> {
         })
     }
 
-    pub(super) fn clusters(&self) -> Result<Clusters<'_>> {
+    fn clusters(&self) -> Result<Clusters<'_>> {
         match &self.source {
             DistanceSource::Rows(x, _) => Clusters::new("X", x, &self.labels, self.noise.as_ref()),
             _ => Clusters::of_labels("X", &self.labels, self.noise.as_ref())?.scorable(),
@@ -107,7 +123,7 @@ impl<'a> SilhouetteRequest<'a> {
         then(&Job { sample: sample.as_deref(), others: self.others, ..Job::whole(&clusters) })
     }
 
-    fn conclude<T>(&self, summarise: impl FnOnce(&Clusters<'_>, &RowDistances) -> T) -> Result<T> {
+    fn conclude<T>(&self, summarise: impl FnOnce(&Clusters<'_>, &RowDistances) -> Result<T>) -> Result<T> {
         self.with_job(|job| {
             let found = match (self.merged, self.source) {
                 (Some(merged), source) => job.complete(source, merged.of(job)?)?,
@@ -116,7 +132,7 @@ impl<'a> SilhouetteRequest<'a> {
                 }
                 (None, source) => job.measure(source)?,
             };
-            Ok(summarise(job.clusters, &found))
+            summarise(job.clusters, &found)
         })
     }
 }
@@ -124,6 +140,11 @@ impl<'a> SilhouetteRequest<'a> {
 impl Clusters<'_> {
     /// The usual silhouette of every row.
     pub fn silhouette(&self, x: Matrix<'_>, distance: Distance) -> Result<SilhouetteReport> {
-        Ok(self.report(&Job::whole(self).measure(DistanceSource::Rows(x, distance))?))
+        self.report(&Job::whole(self).measure(DistanceSource::Rows(x, distance))?)
+    }
+
+    /// The usual silhouette of all rows, or of a `sample` that is sorted by cluster. Other rows are NaN.
+    pub fn values_of(&self, x: Matrix<'_>, distance: Distance, sample: Option<&[u32]>) -> Result<Vec<f64>> {
+        self.values(&Job { sample, ..Job::whole(self) }.measure(DistanceSource::Rows(x, distance))?)
     }
 }

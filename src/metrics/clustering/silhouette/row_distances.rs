@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::numeric::check_room;
 use crate::numeric::simd::vectorised;
+use crate::runtime::checkpoint;
+use crate::runtime::error::Result;
 
 /// How a row's distances to the other clusters become the silhouette's `b`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +56,8 @@ pub struct RowDistances {
     pub provenance: Provenance,
     /// How many distances off the diagonal a sparse precomputed matrix leaves out.
     pub absent: u64,
+    /// If only distinct rows have entries, the one that stands for each row. Otherwise empty.
+    pub representatives: Vec<u32>,
 }
 
 impl RowDistances {
@@ -170,7 +175,22 @@ impl RowDistances {
         let [rows, cluster, neighbor] =
             [&self.rows, &self.cluster, &self.neighbor].map(|values| pick(values, entries));
         let [own, other] = [&self.own, &self.other].map(|values| pick(values, entries));
-        Self { rows, cluster, own, other, neighbor, partial: vec![], ..*self }
+        Self { rows, cluster, own, other, neighbor, partial: vec![], representatives: vec![], ..*self }
+    }
+
+    /// An entry for each of `rows`: its own or its representative's. `None` if one was not measured.
+    pub fn of_rows(&self, rows: &[u32], all_rows: usize) -> Result<Option<Self>> {
+        check_room(all_rows, 40)?;
+        let mut entry_of_row = vec![None; all_rows];
+        for (entry, &row) in self.rows.iter().enumerate() {
+            entry_of_row[row as usize] = self.other[entry].is_finite().then_some(entry as u32);
+        }
+        checkpoint()?;
+        let entry =
+            |&row: &u32| entry_of_row[*self.representatives.get(row as usize).unwrap_or(&row) as usize];
+        let entries: Option<Vec<u32>> = rows.iter().map(entry).collect();
+        checkpoint()?;
+        Ok(entries.map(|entries| Self { rows: rows.to_vec(), ..self.select(&entries) }))
     }
 
     /// `a` and `b` of each entry; `None` for a cluster of one.

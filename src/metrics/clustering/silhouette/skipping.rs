@@ -1,19 +1,21 @@
 //! Euclidean silhouette that measures only the clusters that can be a point's nearest.
-//!
-//! Each point is measured against its likeliest neighbour first. That exact mean then rules out
-//! every cluster whose lower bound lies above it.
+
+use std::ops::Range;
 
 use bytemuck::{Zeroable, cast_slice};
 
-use super::all_pairs::{blocks, within_groups};
+use super::all_pairs::within_groups;
+use super::block_sums::{BlockSums, Packing};
 use super::bounds::Shape;
 use super::job::{Job, pair_cycles};
+use super::projections::Projection;
 use super::row_distances::RowDistances;
+use super::search::{Bounds, Search, gather};
 use crate::distance::Points;
-use crate::numeric::grown;
-use crate::numeric::panels::{Float, Line, PANEL, Panels, Span, covering};
+use crate::numeric::panels::{Float, Line, PANEL, Panels};
 use crate::numeric::simd::vectorised;
-use crate::numeric::tiles::{Norm, Tiler, block_points};
+use crate::numeric::tiles::{Norm, block_points};
+use crate::numeric::{check_room, reserve};
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 use crate::runtime::{self, Meter};
@@ -28,41 +30,39 @@ const BOUND_CYCLES: f64 = 3.0;
 pub struct Skipping<'a, T> {
     job: &'a Job<'a>,
     points: &'a Points<'a>,
-    panels: &'a Panels<T>,
-    shapes: Vec<Shape>,
-    centres: Panels<T>,
+    pub bounds: Bounds<T>,
     /// The distances that the whole job is expected to take.
     pub pairs: f64,
 }
 
+/// What a trial on a few points foresees for all of them.
+#[derive(Default)]
+struct Forecast {
+    /// For each cluster, the points that visit it, and those of them that a tighter bound might spare.
+    visits: Vec<f64>,
+    avoidable: Vec<f64>,
+    projection_cycles: f64,
+}
+
 impl<'a, T: Float> Skipping<'a, T> {
     /// `None` unless a trial on a few points shows that skipping takes fewer than `budget` cycles.
-    pub fn plan(
-        job: &'a Job<'a>,
-        points: &'a Points<'a>,
-        panels: &'a Panels<T>,
-        budget: f64,
-    ) -> Result<Option<Self>> {
-        let (clusters, dims, budget) = (job.clusters, panels.dims(), budget / REQUIRED_GAIN);
-        let (queries, pair, sizes) = (job.queries(), pair_cycles::<T>(dims), &clusters.sizes);
-        let count = queries.len() as f64;
+    pub fn plan(job: &'a Job<'a>, points: &'a Points<'a>, budget: f64) -> Result<Option<Self>> {
+        let (clusters, dims, budget) = (job.clusters, points.dims(), budget / REQUIRED_GAIN);
+        let (count, pair) = (job.queries().len() as f64, pair_cycles::<T>(dims));
+        let sizes: Vec<f64> =
+            (0..clusters.len()).map(|cluster| job.members.positions(cluster).len() as f64).collect();
         let own_pairs = match job.sample {
-            None => sizes.iter().map(|&size| (size as f64).powi(2) / 2.0).sum(),
-            Some(rows) => {
-                rows.iter().map(|&row| sizes[clusters.of_row[row as usize] as usize] as f64).sum::<f64>()
-            }
+            None => sizes.iter().map(|size| size * size / 2.0).sum(),
+            Some(rows) => rows.iter().map(|&row| sizes[clusters.of_row[row as usize] as usize]).sum::<f64>(),
         };
-        let shape_cycles = |&size: &usize| {
-            size as f64
-                * (dims + 40 + usize::from(Shape::affords_covariance(size, dims)) * dims * dims / 16) as f64
-        };
-        let set_up = 5e4 + 1e3 * sizes.len() as f64 + sizes.iter().map(shape_cycles).sum::<f64>();
+        let set_up = 5e4 + 1e3 * sizes.len() as f64 + (clusters.order.len() * (dims + 40)) as f64;
         let certain = own_pairs * pair + count * sizes.len() as f64 * (pair + BOUND_CYCLES);
-        let smallest = sizes.iter().min().map_or(0.0, |&size| size as f64);
-        let least = if sizes.len() == 2 { job.pairs() - own_pairs } else { count * (smallest + VISIT_PAIRS) };
-        if set_up + certain + least * pair * if sizes.len() == 2 && job.sample.is_none() { 2.0 } else { 1.0 }
-            > budget
-        {
+        let least = match (sizes.len(), job.sample) {
+            (2, None) => 2.0 * (job.pairs() - own_pairs),
+            (2, Some(_)) => job.pairs() - own_pairs,
+            _ => count * (sizes.iter().copied().fold(f64::INFINITY, f64::min) + VISIT_PAIRS),
+        };
+        if set_up + certain + least * pair > budget {
             return Ok(None);
         }
         let centroids = clusters.centroids(points)?;
@@ -70,230 +70,234 @@ impl<'a, T: Float> Skipping<'a, T> {
         if centroids.variance_ratio()? < 2.0 && centroids.scatter.iter().any(|scatter| !scatter.is_zero()) {
             return Ok(None);
         }
+        check_room(centroids.high.len(), 3 * size_of::<f64>())?;
+        let rows = |cluster| &clusters.order[clusters.positions(cluster)];
         let shapes = runtime::map(
             0..clusters.len(),
             || (),
             |(), cluster| {
-                let rows = &clusters.order[clusters.positions(cluster)];
-                Shape::of::<T>(points, rows, centroids.place(cluster), centroids.variance(cluster))
+                Shape::of::<T>(points, rows(cluster), centroids.place(cluster), centroids.variance(cluster))
             },
         )?;
         let centres: Vec<f64> = shapes.iter().flat_map(|shape| shape.centre.iter().copied()).collect();
-        let mut plan =
-            Self { job, points, panels, centres: Panels::of_rows(&centres, dims)?, shapes, pairs: 0.0 };
-        let stride = (queries.len() / 2048).max(64).min(queries.len().div_ceil(16));
+        let projections = shapes.iter().map(|_| vec![]).collect();
+        let bounds = Bounds { centres: Panels::of_rows(&centres, dims)?, shapes, projections };
+        let mut plan = Self { job, points, bounds, pairs: 0.0 };
+        let visit_cycles = |cluster: usize| (sizes[cluster] + VISIT_PAIRS) * pair;
+        let cycles = |forecast: &Forecast| {
+            let visits =
+                forecast.visits.iter().enumerate().map(|(cluster, visits)| visits * visit_cycles(cluster));
+            certain + visits.sum::<f64>() + forecast.projection_cycles
+        };
+        // Projections take a covariance, so a cluster gets them only if the rough bound leaves enough to gain.
+        let mut forecast = plan.forecast()?;
+        let gain = |cluster: usize| {
+            let set_up = Projection::<T>::set_up_cycles(clusters.sizes[cluster], dims);
+            forecast.avoidable[cluster] * (visit_cycles(cluster) - 2.0 * PANEL as f64 * pair) - set_up
+        };
+        let gains: Vec<f64> = (0..clusters.len()).map(|cluster| gain(cluster).max(0.0)).collect();
+        if cycles(&forecast) - gains.iter().sum::<f64>() > budget {
+            return Ok(None);
+        }
+        if gains.iter().any(|&gain| gain > 0.0) {
+            let Bounds { shapes, projections, .. } = &mut plan.bounds;
+            let wanted =
+                shapes.iter_mut().zip(projections).enumerate().filter(|(cluster, _)| gains[*cluster] > 0.0);
+            runtime::for_each(
+                wanted,
+                || (),
+                |(), (cluster, (shape, out))| {
+                    *out = Projection::all_of(
+                        points,
+                        rows(cluster),
+                        centroids.place(cluster),
+                        shape,
+                        visit_cycles(cluster),
+                    )?;
+                    Ok(())
+                },
+            )?;
+            forecast = plan.forecast()?;
+        }
+        plan.pairs =
+            own_pairs + forecast.visits.iter().zip(&sizes).map(|(visits, size)| visits * size).sum::<f64>();
+        Ok((cycles(&forecast) < budget).then_some(plan))
+    }
+
+    fn forecast(&self) -> Result<Forecast> {
+        let (queries, shapes) = (self.job.queries(), &self.bounds.shapes);
+        let stride = (queries.len() / 2048).max(64).min(queries.len().div_ceil(32));
         let trial: Vec<u32> = queries.iter().copied().step_by(stride).collect();
-        let works = runtime::map(
-            trial.chunks(plan.chunk()),
-            || Search::new(&plan, None),
-            |search, rows| search.run(points.pack(rows)?.all(), &mut job.start(rows)),
+        let blank = || Forecast {
+            visits: vec![0.0; shapes.len()],
+            avoidable: vec![0.0; shapes.len()],
+            ..Forecast::default()
+        };
+        let parts = runtime::map(
+            trial.chunks(self.chunk(trial.len())),
+            || Search::new(&self.bounds),
+            |search, rows| {
+                let (mut part, packed) = (blank(), self.points.pack(rows)?);
+                part.projection_cycles =
+                    search.run(packed.all(), &mut self.job.start(rows), &mut |visit, found| {
+                        let shape = &shapes[visit.cluster];
+                        let is_avoidable = |entry: &&usize| {
+                            let distance = visit.distances[**entry];
+                            !visit.is_first
+                                && shape.is_beyond::<T>(
+                                    found.other[**entry],
+                                    distance,
+                                    shape.spherical_variance(distance),
+                                )
+                        };
+                        part.visits[visit.cluster] += visit.entries.len() as f64;
+                        part.avoidable[visit.cluster] +=
+                            visit.entries.iter().filter(is_avoidable).count() as f64;
+                        visit.bound(shape, found);
+                        Ok(())
+                    })?;
+                Ok(part)
+            },
         )?;
-        let scaled =
-            |part: fn(&Work) -> f64| works.iter().map(part).sum::<f64>() * count / trial.len() as f64;
-        let pairs = scaled(|work| work.pairs);
-        plan.pairs = own_pairs + pairs;
-        Ok((certain + pairs * pair + scaled(|work| work.other_cycles) < budget).then_some(plan))
+        let (mut whole, scale) = (blank(), queries.len() as f64 / trial.len() as f64);
+        for part in parts {
+            whole.projection_cycles += scale * part.projection_cycles;
+            for cluster in 0..shapes.len() {
+                whole.visits[cluster] += scale * part.visits[cluster];
+                whole.avoidable[cluster] += scale * part.avoidable[cluster];
+            }
+        }
+        Ok(whole)
     }
 
     /// Points searched together: many fill the tiles, but their distances to all centres are kept.
-    fn chunk(&self) -> usize {
-        let fitting = ((1 << 19) / self.shapes.len()).min((1 << 19) / self.panels.dims());
-        (self.job.queries().len() / 16).min(fitting).clamp(128, 2048).next_multiple_of(PANEL)
+    fn chunk(&self, queries: usize) -> usize {
+        let fitting = ((1 << 19) / self.bounds.shapes.len()).min((1 << 20) / self.points.dims());
+        (queries / 16).min(fitting).clamp(128, 2048).next_multiple_of(PANEL)
     }
 
     pub fn measure(&self) -> Result<RowDistances> {
-        let (clusters, queries, meter) = (self.job.clusters, self.job.queries(), Meter::new(self.pairs));
-        let tasks = self.job.shard.of(pieces(0..queries.len(), self.chunk()));
+        let meter = self.job.meter(self.pairs)?;
+        let mut found = match self.job.sample {
+            None => self.of_all(&meter)?,
+            Some(sample) => self.of_sample(&sample[self.job.shard.range(sample.len(), 0)], &meter)?,
+        };
+        found.provenance.skipped_clusters = true;
+        Ok(found)
+    }
+
+    fn of_all(&self, meter: &Meter) -> Result<RowDistances> {
+        let (job, order) = (self.job, &self.job.members.order);
+        let panels = self.points.pack::<T>(order)?;
         let parts = runtime::map(
-            tasks,
-            || Search::new(self, Some(&meter)),
-            |search, range| {
-                let mut found = self.job.start(&queries[range.clone()]);
-                if self.job.sample.is_none() {
-                    search.run(self.panels.span(range), &mut found)?;
-                } else {
-                    let packed = self.points.pack(&queries[range])?;
-                    search.run(packed.all(), &mut found)?;
-                    search.measure_each(&packed.all(), found.cluster.clone(), &mut found)?;
-                }
+            job.shard.of(pieces(0..order.len(), self.chunk(order.len()))),
+            || (Search::new(&self.bounds), BlockSums::new(job.members, Norm::Euclidean), Panels::default()),
+            |(search, sums, gathered), positions| {
+                let (mut found, queries) = (job.start(&order[positions.clone()]), panels.span(positions));
+                search.run(queries.clone(), &mut found, &mut |visit, found| {
+                    gather(gathered, &queries, visit.entries)?;
+                    let members = job.members.positions(visit.cluster);
+                    let totals = totals(sums, gathered, Packing::Whole(&panels), members, meter)?;
+                    for (&entry, &sum) in visit.entries.iter().zip(cast_slice(&totals)) {
+                        found.record_one(entry, visit.cluster, job.clusters.sizes[visit.cluster], sum);
+                    }
+                    Ok(())
+                })?;
                 Ok(found)
             },
         )?;
-        let mut found = RowDistances::concat(parts);
-        if self.job.sample.is_none() {
-            let each_cluster = (0..clusters.len()).map(|cluster| clusters.positions(cluster));
-            let within = within_groups(self.job, self.panels, Norm::Euclidean, each_cluster, &meter)?;
-            if self.job.shard.count == 1 {
-                found.own = within.own;
-            } else {
-                found = RowDistances::concat([found, within]);
+        let found = RowDistances::concat(parts);
+        let each_cluster = (0..job.clusters.len()).map(|cluster| job.members.positions(cluster));
+        let within = within_groups(job, &panels, Norm::Euclidean, each_cluster, meter)?;
+        Ok(if job.shard.count == 1 {
+            RowDistances { own: within.own, ..found }
+        } else {
+            RowDistances::concat([found, within])
+        })
+    }
+
+    /// Lists every visit first, so that each cluster is read once and need not be kept.
+    fn of_sample(&self, sample: &[u32], meter: &Meter) -> Result<RowDistances> {
+        let (job, mut found) = (self.job, self.job.start(sample));
+        let visits = runtime::map(
+            pieces(0..sample.len(), self.chunk(sample.len())),
+            || Search::new(&self.bounds),
+            |search, chunk| {
+                let rows = &sample[chunk.clone()];
+                let mut visits: Vec<[u32; 2]> =
+                    chunk.clone().map(|entry| [found.cluster[entry], entry as u32]).collect();
+                search.run(self.points.pack(rows)?.all(), &mut job.start(rows), &mut |visit, bounded| {
+                    reserve(&mut visits, visit.entries.len())?;
+                    visits.extend(
+                        visit
+                            .entries
+                            .iter()
+                            .map(|entry| [visit.cluster as u32, (chunk.start + entry) as u32]),
+                    );
+                    visit.bound(&self.bounds.shapes[visit.cluster], bounded);
+                    Ok(())
+                })?;
+                Ok(visits)
+            },
+        )?;
+        let mut visitors = vec![vec![]; job.clusters.len()];
+        for [cluster, entry] in visits.into_iter().flatten() {
+            reserve(&mut visitors[cluster as usize], 1)?;
+            visitors[cluster as usize].push(entry as usize);
+        }
+        let (block, mut tasks) = (block_points(self.points.dims()), vec![]);
+        for (cluster, entries) in visitors.iter().enumerate() {
+            let members = job.members.positions(cluster);
+            let parts = pieces(members.clone(), members.len().div_ceil(16).max(16 * block));
+            tasks.extend(
+                entries
+                    .chunks(8 * block)
+                    .flat_map(|entries| parts.clone().map(move |part| (cluster, entries, part))),
+            );
+        }
+        let parts = runtime::map(
+            tasks.iter(),
+            || BlockSums::new(job.members, Norm::Euclidean),
+            |sums, (_, entries, members)| {
+                let queries =
+                    self.points.pack::<T>(&entries.iter().map(|&entry| sample[entry]).collect::<Vec<_>>())?;
+                totals(sums, &queries, Packing::ByBlock(self.points), members.clone(), meter)
+            },
+        )?;
+        let mut running = vec![0.0; sample.len()];
+        for ((cluster, entries, members), totals) in tasks.into_iter().zip(parts) {
+            for (&entry, sum) in entries.iter().zip(cast_slice::<_, f64>(&totals)) {
+                running[entry] += sum;
+                if members.end == job.members.positions(cluster).end {
+                    found.record_one(
+                        entry,
+                        cluster,
+                        job.clusters.sizes[cluster],
+                        std::mem::take(&mut running[entry]),
+                    );
+                }
             }
         }
-        found.provenance.skipped_clusters = true;
         Ok(found)
     }
 }
 
-#[derive(Default)]
-struct Work {
-    pairs: f64,
-    other_cycles: f64,
-}
-
-/// One thread's search for the nearest clusters of a chunk of points.
-struct Search<'a, T> {
-    plan: &'a Skipping<'a, T>,
-    /// `None` in a trial, which counts its work and guesses each mean instead of measuring it.
-    meter: Option<&'a Meter>,
-    work: Work,
-    tiler: Tiler<T>,
-    /// For each cluster, the distances of the chunk's panels to its centre.
-    to_centres: Vec<Line<f64>>,
-    gathered: Panels<T>,
-    scratch: Vec<Line<f64>>,
-}
-
-impl<'a, T: Float> Search<'a, T> {
-    fn new(plan: &'a Skipping<'a, T>, meter: Option<&'a Meter>) -> Self {
-        let (tiler, gathered) = (Tiler::new(Norm::Euclidean), Panels::default());
-        Self { plan, meter, work: Work::default(), tiler, to_centres: vec![], gathered, scratch: vec![] }
-    }
-
-    /// `queries` starts with a panel, and `found` has an entry for each.
-    fn run(&mut self, queries: Span<'_, T>, found: &mut RowDistances) -> Result<Work> {
-        let (shapes, count) = (&self.plan.shapes, found.len());
-        self.measure_centres(&queries)?;
-        let (mut least, mut likeliest) = (vec![f64::INFINITY; count], vec![0u32; count]);
-        for (cluster, shape) in (0..).zip(shapes) {
-            let distances = self.distances(cluster as usize, count);
-            vectorised!(_ => for (((least, likeliest), &own), distance) in
-                least.iter_mut().zip(&mut likeliest).zip(&found.cluster).zip(distances)
-            {
-                let mean_square = distance * distance + shape.variance;
-                let nearer = (mean_square < *least) & (own != cluster);
-                *least = if nearer { mean_square } else { *least };
-                *likeliest = if nearer { cluster } else { *likeliest };
-            });
-        }
-        self.measure_each(&queries, likeliest.clone(), found)?;
-        let mut possible = vec![false; count];
-        for (cluster, shape) in shapes.iter().enumerate() {
-            let distances = self.distances(cluster, count);
-            vectorised!(_ => for ((possible, (&own, &likeliest)), (&distance, &best)) in
-                possible.iter_mut().zip(found.cluster.iter().zip(&likeliest)).zip(distances.iter().zip(&found.other))
-            {
-                let known = (own == cluster as u32) | (likeliest == cluster as u32);
-                *possible = !(known | shape.is_beyond::<T>(best, distance, shape.rough_variance(distance)));
-            });
-            if possible.contains(&true) {
-                let mut entries: Vec<usize> = (0..count).filter(|&entry| possible[entry]).collect();
-                self.sift(&queries, &mut entries, cluster, found)?;
-                self.measure(&queries, &entries, cluster, found)?;
+/// Each query's sum of distances to some members of one cluster.
+fn totals<T: Float>(
+    sums: &mut BlockSums<'_, T>,
+    queries: &Panels<T>,
+    packing: Packing<'_, T>,
+    members: Range<usize>,
+    meter: &Meter,
+) -> Result<Vec<Line<f64>>> {
+    let mut totals = vec![Line::<f64>::zeroed(); queries.len().div_ceil(PANEL)];
+    sums.sweep(queries, packing, members, |sums, pairs| {
+        vectorised!(simd => for (_, lines) in sums.by_run() {
+            for (total, line) in totals.iter_mut().zip(lines) {
+                total.add(simd, line);
             }
-        }
-        Ok(std::mem::take(&mut self.work))
-    }
-
-    fn measure_centres(&mut self, queries: &Span<'_, T>) -> Result<()> {
-        let panels = covering(&queries.points);
-        let out = grown(&mut self.to_centres, self.plan.shapes.len() * panels.len());
-        for columns in blocks(queries.points.clone(), block_points(queries.panels.dims())) {
-            self.tiler.sweep(self.plan.centres.all(), queries.panels.span(columns.clone()), &mut |strip| {
-                vectorised!(_ => for cluster in strip.rows() {
-                    for panel in covering(&columns) {
-                        out[cluster * panels.len() + panel - panels.start] = strip.line(cluster, panel).widened();
-                    }
-                });
-            })?;
-        }
-        Ok(())
-    }
-
-    fn distances(&self, cluster: usize, count: usize) -> &[f64] {
-        &cast_slice(&self.to_centres[cluster * count.div_ceil(PANEL)..])[..count]
-    }
-
-    fn gather(&mut self, queries: &Span<'_, T>, entries: &[usize]) -> Result<()> {
-        let points: Vec<usize> = entries.iter().map(|entry| queries.points.start + entry).collect();
-        self.gathered.gather(queries.panels, &points)
-    }
-
-    /// Drops the entries that the exact variance rules out, where that is cheaper than measuring them.
-    fn sift(
-        &mut self,
-        queries: &Span<'_, T>,
-        entries: &mut Vec<usize>,
-        cluster: usize,
-        found: &RowDistances,
-    ) -> Result<()> {
-        let (shape, dims) = (&self.plan.shapes[cluster], queries.panels.dims());
-        let cycles = (dims * dims / 24 + 2 * dims + 8) as f64;
-        if !shape.has_covariance()
-            || 2.0 * cycles > self.plan.job.clusters.sizes[cluster] as f64 * pair_cycles::<T>(dims)
-        {
-            return Ok(());
-        }
-        self.work.other_cycles += cycles * entries.len() as f64;
-        self.gather(queries, entries)?;
-        let mut variances = vec![Line::zeroed(); entries.len().div_ceil(PANEL)];
-        for (panel, out) in variances.iter_mut().enumerate() {
-            *out = vectorised!(simd => shape.exact_variances(simd, self.gathered.panel(panel), &mut self.scratch));
-        }
-        let (distances, mut variances) =
-            (self.distances(cluster, found.len()), cast_slice::<_, f64>(&variances).iter());
-        entries.retain(|&entry| {
-            variances.next().is_none_or(|&v| !shape.is_beyond::<T>(found.other[entry], distances[entry], v))
         });
-        Ok(())
-    }
-
-    /// Measures each entry against the cluster that `targets` gives for it.
-    fn measure_each(
-        &mut self,
-        queries: &Span<'_, T>,
-        targets: Vec<u32>,
-        found: &mut RowDistances,
-    ) -> Result<()> {
-        let mut entries: Vec<usize> = (0..targets.len()).collect();
-        entries.sort_by_key(|&entry| targets[entry]);
-        entries
-            .chunk_by(|&a, &b| targets[a] == targets[b])
-            .try_for_each(|entries| self.measure(queries, entries, targets[entries[0]] as usize, found))
-    }
-
-    fn measure(
-        &mut self,
-        queries: &Span<'_, T>,
-        entries: &[usize],
-        cluster: usize,
-        found: &mut RowDistances,
-    ) -> Result<()> {
-        let (plan, members) = (self.plan, self.plan.job.clusters.positions(cluster));
-        let (size, dims) = (members.len(), plan.panels.dims());
-        let Some(meter) = self.meter else {
-            self.work.pairs += (entries.len() * size) as f64;
-            self.work.other_cycles += entries.len() as f64 * VISIT_PAIRS * pair_cycles::<T>(dims);
-            for &entry in entries {
-                let mean_square =
-                    self.distances(cluster, found.len())[entry].powi(2) + plan.shapes[cluster].variance;
-                found.record_one(entry, cluster, size, mean_square.sqrt() * size as f64);
-            }
-            return Ok(());
-        };
-        if entries.is_empty() {
-            return Ok(());
-        }
-        self.gather(queries, entries)?;
-        let mut sums = vec![Line::<f64>::zeroed(); entries.len().div_ceil(PANEL)];
-        for columns in blocks(members, block_points(dims)) {
-            self.tiler.sweep(self.gathered.all(), plan.panels.span(columns.clone()), &mut |strip| {
-                vectorised!(simd => sums[strip.rows().start / PANEL].add(simd, &strip.row_sums(simd, columns.clone())));
-            })?;
-            meter.advance(entries.len() * columns.len())?;
-        }
-        for (&entry, &sum) in entries.iter().zip(cast_slice(&sums)) {
-            found.record_one(entry, cluster, size, sum);
-        }
-        Ok(())
-    }
+        meter.advance(pairs)
+    })?;
+    Ok(totals)
 }

@@ -1,6 +1,7 @@
 //! Manhattan silhouette without pairs. Along a sorted axis, each step adds its length once for
 //! every member of a cluster that lies behind; all terms are positive, so nothing cancels.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use fearless_simd::{f64x8, prelude::*};
@@ -8,17 +9,24 @@ use fearless_simd::{f64x8, prelude::*};
 use super::clusters::Clusters;
 use super::job::Job;
 use super::row_distances::RowDistances;
+use super::sorted_rows::STRETCH;
 use crate::distance::Points;
 use crate::numeric::panels::Float;
 use crate::numeric::simd::{LANES, load, vectorised};
-use crate::numeric::{grown, sort, zeros};
+use crate::numeric::tiles::Norm;
+use crate::numeric::{check_room, grown, sort, zeros};
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
-use crate::runtime::{self, Meter, lock};
+use crate::runtime::{self, checkpoint, lock};
 
 /// Cycles to sort one value, and to sweep it both ways for eight clusters.
 const SORT_CYCLES: usize = 50;
 const SWEEP_CYCLES: usize = 14;
+
+pub fn applies(norm: Norm, dims: usize) -> bool {
+    norm == Norm::Manhattan
+        || (dims == 1 && matches!(norm, Norm::Euclidean | Norm::Chebyshev | Norm::Minkowski(_)))
+}
 
 pub fn cycles(clusters: &Clusters<'_>, dims: usize) -> f64 {
     clusters.order.len() as f64
@@ -34,20 +42,28 @@ struct Axis<T> {
 
 pub fn measure<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<RowDistances> {
     let (clusters, dims, rows) = (job.clusters, points.dims(), job.clusters.members());
-    let meter = Meter::new(cycles(clusters, dims));
+    let meter = job.meter(cycles(clusters, dims))?;
     let axes = runtime::map(0..dims, Vec::new, |scratch, dim| {
-        let column = points.values.lend(0..points.values.rows(), dim..dim + 1, scratch);
-        let mut values: Vec<f64> = rows.iter().map(|&row| column[row as usize]).collect();
-        points.transform.apply(&mut values, 1);
-        let points = sort::order(&values)?;
+        let mut values = zeros::<f64>(rows.len(), 1)?;
+        for (values, rows) in values.chunks_mut(STRETCH / 16).zip(rows.chunks(STRETCH / 16)) {
+            checkpoint()?;
+            let span = rows[0] as usize..rows[rows.len() - 1] as usize + 1;
+            let column = points.values.lend(span.clone(), dim..dim + 1, scratch);
+            values.iter_mut().zip(rows).for_each(|(value, &row)| *value = column[row as usize - span.start]);
+            points.transform.apply(values, 1);
+        }
+        let (points, mut steps) = (sort::order(&values)?, zeros::<T>(rows.len(), 1)?);
         let mut previous = values[points[0] as usize];
-        let step = |&point: &u32| {
-            T::rounded(values[point as usize] - std::mem::replace(&mut previous, values[point as usize]))
-        };
-        let steps = points.iter().map(step).collect();
+        for (steps, points) in steps.chunks_mut(STRETCH).zip(points.chunks(STRETCH)) {
+            checkpoint()?;
+            for (step, value) in steps.iter_mut().zip(points.iter().map(|&point| values[point as usize])) {
+                *step = T::rounded(value - std::mem::replace(&mut previous, value));
+            }
+        }
         meter.advance(rows.len() * SORT_CYCLES)?;
         Ok(Axis { points, steps })
     })?;
+    check_room(rows.len(), 48)?;
     let of_point: Vec<u32> = rows.iter().map(|&row| clusters.of_row[row as usize]).collect();
     let queries = job.queries_as_stored();
     let point_of = |row: &u32| rows.partition_point(|other| other < row);
@@ -56,10 +72,14 @@ pub fn measure<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<RowDistan
     runtime::for_each(job.shard.of(pieces(0..clusters.len(), LANES)), Vec::new, |column, group| {
         let mut sums = zeros::<[f64; LANES]>(rows.len(), 1)?;
         for axis in &axes {
-            vectorised!(simd => sweep(simd, axis, &of_point, group.start, &mut sums));
-            meter.advance(rows.len() * SWEEP_CYCLES)?;
+            let mut carried = Carried::default();
+            for ranks in pieces(0..rows.len(), STRETCH / 4) {
+                vectorised!(simd => sweep(simd, axis, ranks.clone(), &of_point, group.start, &mut carried, &mut sums));
+                meter.advance(ranks.len() * SWEEP_CYCLES)?;
+            }
         }
         for entries in pieces(0..queries.len(), 512) {
+            checkpoint()?;
             let mut found = lock(&found);
             for cluster in group.clone() {
                 let column = grown(column, entries.len());
@@ -75,20 +95,30 @@ pub fn measure<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<RowDistan
     Ok(std::mem::take(&mut lock(&found)))
 }
 
+/// Forwards and backwards: each cluster's members that lie behind, and the distances to them.
+#[derive(Default)]
+struct Carried {
+    behind: [[f64; LANES]; 2],
+    distances: [[f64; LANES]; 2],
+}
+
 /// Adds each point's distances along one axis to the eight clusters from `first`.
 #[inline(always)]
 fn sweep<S: Simd, T: Float>(
     simd: S,
     axis: &Axis<T>,
+    ranks: Range<usize>,
     of_point: &[u32],
     first: usize,
+    carried: &mut Carried,
     sums: &mut [[f64; LANES]],
 ) {
     let (zero, clusters) = (f64x8::splat(simd, 0.0), f64x8::from_fn(simd, |lane| (first + lane) as f64));
     let count = axis.points.len();
     // Forwards and backwards at once: the two chains of additions overlap.
-    let (mut behind, mut distances) = ([zero; 2], [zero; 2]);
-    for rank in 0..count {
+    let mut behind = [load(simd, &carried.behind[0]), load(simd, &carried.behind[1])];
+    let mut distances = [load(simd, &carried.distances[0]), load(simd, &carried.distances[1])];
+    for rank in ranks {
         let back = count - 1 - rank;
         let steps = [axis.steps[rank].into(), axis.steps.get(back + 1).map_or(0.0, |&step| step.into())];
         for (way, point) in [axis.points[rank], axis.points[back]].into_iter().enumerate() {
@@ -98,4 +128,5 @@ fn sweep<S: Simd, T: Float>(
             behind[way] += clusters.simd_eq(f64::from(of_point[point as usize])).select(zero + 1.0, zero);
         }
     }
+    *carried = Carried { behind: [*behind[0], *behind[1]], distances: [*distances[0], *distances[1]] };
 }

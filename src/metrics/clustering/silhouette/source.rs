@@ -1,7 +1,8 @@
 //! Where the distances come from.
 
-use crate::distance::Distance;
+use crate::distance::{Distance, Transform};
 use crate::input::{Matrix, Values};
+use crate::numeric::tiles::Norm;
 use crate::runtime::error::Result;
 
 /// Where a silhouette's distances come from.
@@ -19,6 +20,14 @@ pub enum DistanceSource<'a> {
     },
     /// A metric of the caller's.
     Blocks(&'a dyn DistanceBlocks),
+}
+
+impl<'a> DistanceSource<'a> {
+    /// The points and how to measure them, if the tiles can.
+    pub(super) fn dense(self) -> Result<Option<(Values<'a>, Norm, Transform)>> {
+        let Self::Rows(Matrix::Dense(values), distance) = self else { return Ok(None) };
+        Ok(distance.parts(values.columns())?.map(|(norm, transform)| (values, norm, transform)))
+    }
 }
 
 /// A metric that gives its distances a block of rows at a time.

@@ -8,10 +8,11 @@ use pyo3::types::PyBytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::distance::Distance;
 use crate::input::{Label, Matrix, Values};
 use crate::metrics::clustering::{DATA_FIRST, DistanceBlocks, DistanceSource, Shard, SilhouetteRequest};
 use crate::python::api::distances::distance;
-use crate::python::host::run_watched;
+use crate::python::host::{run, run_watched};
 use crate::python::input::arguments::cluster_labels;
 use crate::python::input::arrays::{Numbers, Table};
 use crate::python::input::labels::label;
@@ -68,6 +69,21 @@ pub fn unpacked<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         .map_err(|_| Error::BadState { reason: "workers run different versions of lodestar-metrics".into() })
 }
 
+/// Merges packed results in order.
+pub fn merged<T: Serialize + DeserializeOwned>(
+    py: Python<'_>,
+    first: &[u8],
+    rest: &[Bound<'_, PyBytes>],
+    merge: fn(&mut T, T) -> Result<()>,
+) -> PyResult<Vec<u8>> {
+    let rest: Vec<&[u8]> = rest.iter().map(|part| part.as_bytes()).collect();
+    run(py, first.len(), || {
+        let mut whole = unpacked(first)?;
+        rest.iter().try_for_each(|part| merge(&mut whole, unpacked(part)?))?;
+        packed(&whole)
+    })
+}
+
 /// A metric that Python computes.
 struct PythonBlocks<'a> {
     blocks: &'a Py<PyAny>,
@@ -115,7 +131,7 @@ impl Request<'_> {
         let Some(blocks) = &self.blocks else {
             let (source, size) = match self.first_row {
                 Some(first) => (DistanceSource::MatrixRows { rows: x, first }, x.size() + x.shape().1),
-                None => (DistanceSource::Rows(x, distance(&self.metric)?), size(&x)),
+                None => (DistanceSource::Rows(x, self.distance()?), size(&x)),
             };
             return run_watched(py, size, on_progress.map(|report| report.bind(py)), || call(source));
         };
@@ -123,6 +139,11 @@ impl Request<'_> {
         let metric = PythonBlocks { blocks, on_progress, raised: &raised };
         let result = run_watched(py, size(&x), None, || call(DistanceSource::Blocks(&metric)));
         lock(&raised).take().map_or(result, Err)
+    }
+
+    /// The native distance; any if Python computes the metric.
+    pub fn distance(&self) -> PyResult<Distance> {
+        if self.blocks.is_some() { Ok(Distance::default()) } else { distance(&self.metric) }
     }
 
     pub fn run<T: Send>(&self, call: impl FnOnce(&SilhouetteRequest<'_>) -> Result<T> + Send) -> PyResult<T> {

@@ -4,8 +4,8 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
-use super::request::{Request, check_data, noise, packed, unpacked};
-use crate::metrics::clustering::{Clusters, DATA_FIRST, PartialSilhouette};
+use super::request::{Request, check_data, merged, noise, packed};
+use crate::metrics::clustering::{Clusters, DATA_FIRST, PartialSilhouette, Sampling};
 use crate::python::host::run;
 use crate::python::input::arguments::cluster_labels;
 use crate::python::input::arrays::Table;
@@ -25,9 +25,20 @@ pub fn silhouette_samples(request: Request<'_>) -> Object<'_> {
 
 /// The estimate and its standard error.
 #[pyfunction]
-#[pyo3(signature = (request, /))]
-pub fn silhouette_estimate(request: Request<'_>) -> PyResult<(f64, f64)> {
-    request.run(|request| request.estimate_from_rows()).map(|found| (found.estimate, found.standard_error))
+#[pyo3(signature = (request, sampling, seed, /))]
+pub fn silhouette_estimate(request: Request<'_>, sampling: Sampling, seed: u64) -> PyResult<(f64, f64)> {
+    request
+        .run(|request| request.estimate(sampling, seed))
+        .map(|found| (found.estimate, found.standard_error))
+}
+
+/// An integer is a sample's size, and a float a tolerance.
+impl FromPyObject<'_, '_> for Sampling {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        value.extract().map(Self::Rows).or_else(|_| value.extract().map(Self::Tolerance))
+    }
 }
 
 /// The report's fields. Clusters are given by index, and noise by the index after the last.
@@ -44,6 +55,8 @@ pub fn silhouette_report<'py>(request: Request<'py>) -> PyResult<Bound<'py, PyDi
     let noise = noise(&request.noise_label)?.filter(|_| report.coverage < 1.0);
     let names = report.clusters.iter().cloned().chain(noise).collect::<Vec<_>>().into_python(py)?;
     fields.set_item("neighbors", names.get_item(indices(&report.neighbors))?)?;
+    fields.set_item("cluster_neighbors", names.get_item(indices(&report.cluster_neighbors))?)?;
+    fields.set_item("cluster_negative_shares", report.cluster_negative_shares.into_python(py)?)?;
     fields.set_item("score", report.score)?;
     fields.set_item("macro_score", report.macro_score)?;
     fields.set_item("coverage", report.coverage)?;
@@ -64,12 +77,7 @@ pub fn silhouette_shard(request: Request<'_>) -> PyResult<Vec<u8>> {
 #[pyfunction]
 #[pyo3(signature = (first, /, *rest))]
 pub fn merge_shards(py: Python<'_>, first: &[u8], rest: Vec<Bound<'_, PyBytes>>) -> PyResult<Vec<u8>> {
-    let rest: Vec<&[u8]> = rest.iter().map(|shard| shard.as_bytes()).collect();
-    run(py, first.len(), || {
-        let mut whole: PartialSilhouette = unpacked(first)?;
-        rest.iter().try_for_each(|shard| whole.merge(unpacked(shard)?))?;
-        packed(&whole)
-    })
+    merged(py, first, &rest, PartialSilhouette::merge)
 }
 
 /// Checks all of `labels` and, unless it is None, of `x`. Numbers the clusters, and gives noise -1.
