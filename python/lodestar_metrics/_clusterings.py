@@ -66,7 +66,7 @@ class ClusteringEvaluation(Table):
         if ax is None:
             grid, size = ((2, 2), (9, 6)) if len(columns) > 2 else ((len(columns), 1), None)
             axes: list[Axes] = list(
-                pyplot.subplots(*grid, figsize=size, layout="constrained", squeeze=False)[1].flat
+                pyplot.subplots(*grid, figsize=size, sharex=True, layout="constrained", squeeze=False)[1].flat
             )
         else:
             axes = [ax]
@@ -74,10 +74,8 @@ class ClusteringEvaluation(Table):
         # Numbers, such as k, make a curve. Other candidates have no order, so no line joins them.
         is_curve = all(isinstance(name, Real) and not isinstance(name, bool) for name in names)
         places = np.array(names, float) if is_curve else np.arange(len(names))
-        order, style = (
-            np.argsort(places),
-            {"marker": "o", "markersize": 4, "linestyle": "-" if is_curve else ""},
-        )
+        order = np.argsort(places)
+        style: dict[str, Any] = {"marker": "o", "markersize": 4, "linestyle": "-" if is_curve else ""}
         for panel, column in zip(axes, columns, strict=False):
             errors = 2 * self["standard_error"][order] if column == "silhouette" else None
             panel.errorbar(places[order], self[column][order], errors, **style)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _OUTLINE_STEPS = 400
 #: Points of height for a cluster's name, and the characters of it that are shown.
 _NAME_POINTS = 12
-_NAME_LENGTH = 32
+_NAME_LENGTH = 40
 
 
 def plain_text(name: Any) -> str:
@@ -23,7 +23,7 @@ def plain_text(name: Any) -> str:
     text = cell_text(str(name))
     if len(text) > _NAME_LENGTH:
         # Long names often differ only at their ends.
-        text = f"{text[: _NAME_LENGTH - 11]}…{text[-10:]}"
+        text = f"{text[: _NAME_LENGTH - 17]}…{text[-16:]}"
     return text.replace("$", r"\$")
 
 
@@ -85,7 +85,7 @@ class SilhouetteReport(Table):
 
         sizes = self.cluster_sizes
         if ax is None:
-            ax = pyplot.subplots(figsize=(7, np.clip(0.3 * len(sizes), 4.8, 12)), layout="constrained")[1]
+            ax = pyplot.subplots(figsize=(7.5, np.clip(0.3 * len(sizes), 4.8, 12)), layout="constrained")[1]
         # About how many names fit along the axis, once the figure is laid out.
         room = ax.get_window_extent().height * 72 / ax.figure.dpi / _NAME_POINTS
         ends, bands = np.cumsum(sizes), _bands(sizes, room)

@@ -5,9 +5,11 @@ use std::rc::Rc;
 
 use lodestar_metrics::ndarray::{Array2, array, s};
 use lodestar_metrics::{
-    CalinskiHarabaszScore, ClusterMoments, Clustering, Distance, DistanceMatrix, Error, Host, Label, Labels,
-    Metric, Summary, Warning, calinski_harabasz_score, davies_bouldin_score, pairwise_distances,
-    silhouette_estimate, silhouette_report, silhouette_samples, silhouette_score, with_host,
+    CalinskiHarabaszScore, ClusterMoments, Clustering, ClusteringOptions, Distance, DistanceMatrix, Error,
+    Host, Label, Labels, Metric, OtherClusters, PartialSilhouette, Sampling, Shard, SilhouetteRequest,
+    Summary, Warning, calinski_harabasz_score, davies_bouldin_score, evaluate_clusterings,
+    pairwise_distances, silhouette_estimate, silhouette_report, silhouette_samples, silhouette_score,
+    single_cell, with_host,
 };
 
 fn blobs(rows: usize, dims: usize) -> (Array2<f64>, Vec<usize>) {
@@ -69,6 +71,53 @@ fn an_estimate_needs_distinct_rows_of_the_data() {
     for rows in [&[][..], &[1], &[1, 2, 1], &[1, 50]] {
         assert!(matches!(estimate(rows), Err(Error::InvalidParameter { .. })), "{rows:?}");
     }
+}
+
+#[test]
+fn shards_merge_into_the_whole_and_a_missing_one_is_refused() {
+    let (x, labels) = blobs(2500, 4);
+    for others in [OtherClusters::Nearest, OtherClusters::PooledMean, OtherClusters::Furthest] {
+        for rows in [None, Some(&[5, 2400, 17, 900][..])] {
+            let mut request = SilhouetteRequest::new(&x, &labels, Distance::Euclidean);
+            (request.others, request.rows) = (others, rows);
+            let expected = request.score().unwrap();
+            let [mut merged, second, third] = [0, 1, 2].map(|index| {
+                request.shard = Shard { index, count: 3 };
+                request.measure_shard().unwrap()
+            });
+            let score = |merged: &PartialSilhouette| {
+                let mut request = request.clone();
+                request.merged = Some(merged);
+                request.score()
+            };
+            merged.merge(second).unwrap();
+            assert!(matches!(score(&merged), Err(Error::InvalidInput { .. })));
+            merged.merge(third).unwrap();
+            assert!((score(&merged).unwrap() - expected).abs() < 1e-13);
+        }
+    }
+}
+
+#[test]
+fn estimates_candidates_and_batch_scores_have_the_same_bits_on_any_threads() {
+    let (x, labels) = blobs(6000, 40);
+    let [halves, batch] =
+        [2, 5].map(|count| (0..6000).map(|row| (labels[row] + row / 3000) % count).collect::<Vec<_>>());
+    let labelings = [("nine", Labels::from(&labels)), ("two", (&halves).into()), ("five", (&batch).into())];
+    let scores = |threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let evaluations = [None, Some(1e-3)].map(|tolerance| {
+                let mut options = ClusteringOptions::default();
+                options.tolerance = tolerance;
+                evaluate_clusterings(&x, &labelings, &options).unwrap()
+            });
+            let request = SilhouetteRequest::new(&x, &labels, Distance::Euclidean);
+            let mixing = single_cell::bras(&x, &labels, &batch, Distance::Cosine, OtherClusters::PooledMean);
+            (evaluations, request.estimate(Sampling::Rows(700), 3).unwrap(), mixing.unwrap())
+        })
+    };
+    let alone = scores(1);
+    assert!(alone.0[1].scores[0].standard_error > 0.0 && scores(3) == alone);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod estimate;
 mod job;
 mod labelings;
 mod method;
+mod moments;
 mod partial;
 mod precomputed;
 mod predictor;

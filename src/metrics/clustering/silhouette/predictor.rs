@@ -254,8 +254,9 @@ impl<'a> RowChunk<'a> {
                 let means: &mut [Line<f64>] = grown(means, panels);
                 tiler.sweep(centres.all(), queries.all(), &mut |strip| {
                 for cluster in strip.rows() {
-                    let (model, squares) = (models[cluster], &mut squares[cluster * panels..][..panels]);
+                    let squares = &mut squares[cluster * panels..][..panels];
                     vectorised!(_ => {
+                            let model = models[cluster];
                         for (panel, line) in squares.iter_mut().enumerate() {
                             *line = strip.line(cluster, panel).widened();
                         }

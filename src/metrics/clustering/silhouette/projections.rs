@@ -19,7 +19,8 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
 
-use super::bounds::{Shape, centre_rows};
+use super::bounds::Shape;
+use super::moments::{Moments, RUN};
 use super::products::Product;
 use super::symmetric::{Padded, add_multiple};
 use crate::distance::Points;
@@ -27,13 +28,9 @@ use crate::numeric::panels::{Float, Line, PANEL, Panels};
 use crate::numeric::simd::vectorised;
 use crate::numeric::strip::Square;
 use crate::numeric::{check_room, zeros};
-use crate::runtime::checkpoint;
-use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 use crate::statistics::centroids::Place;
 
-/// Products summed in the tiles' precision before they are added up in float64.
-const RUN: usize = 256;
 /// With the linear term, these fill a panel.
 const LEADING: usize = PANEL - 1;
 /// Up to this width, the exact variance costs little more than the leading directions.
@@ -160,7 +157,6 @@ impl<T: Float> Projection<T> {
     /// For each panel of points from `first`, the part of the bound that [`Self::variance`] completes.
     pub fn project(&self, points: &Panels<T>, first: usize, out: &mut [Line<f64>]) {
         let mut squares = [Square::<T>::zeroed(); BATCH];
-        let (constant, linear, quadratic) = (self.constant, self.linear, self.quadratic);
         for (batch, out) in out.chunks_mut(BATCH).enumerate() {
             for panel in 0..self.directions.len().div_ceil(PANEL) {
                 let (left, lanes) =
@@ -168,22 +164,37 @@ impl<T: Float> Projection<T> {
                 let product =
                     Product { left, lanes, right: points, origin: &self.origin, dims: self.dims(panel) };
                 product.fill(first + batch * BATCH, &mut squares[..out.len()]);
-                vectorised!(simd => for (square, out) in squares.iter().zip(out.iter_mut()) {
-                    let mut sums = Line::<T>::zeroed();
-                    for lane in (0..PANEL).step_by(lanes_of::<T, _>(simd)) {
-                        let mut sum = sums.vector(simd, lane);
-                        for line in &square[usize::from(panel == 0)..lanes] {
-                            sum = line.vector(simd, lane).mul_add(line.vector(simd, lane), sum);
-                        }
-                        store(simd, &mut sums, lane, sum);
-                    }
-                    let (sums, leading) = (sums.widened(), square[0].widened());
-                    for lane in 0..PANEL {
-                        let before = if panel == 0 { constant + linear * leading[lane] } else { out[lane] };
-                        out[lane] = before + quadratic * sums[lane];
-                    }
-                });
+                vectorised!(simd => self.add_squares(simd, &squares, lanes, panel == 0, out));
             }
+        }
+    }
+
+    /// Adds the projections on a panel of `lanes` directions. The first panel starts with the linear term.
+    #[inline(always)]
+    fn add_squares<S: Simd>(
+        &self,
+        simd: S,
+        squares: &[Square<T>],
+        lanes: usize,
+        is_first: bool,
+        out: &mut [Line<f64>],
+    ) {
+        let (constant, linear, quadratic) = (self.constant, self.linear, self.quadratic);
+        for (square, out) in squares.iter().zip(out) {
+            let mut sums = Line::<T>::zeroed();
+            for lane in (0..PANEL).step_by(<T::Native<S>>::LEN) {
+                let mut sum = sums.vector(simd, lane);
+                for line in &square[usize::from(is_first)..lanes] {
+                    sum = line.vector(simd, lane).mul_add(line.vector(simd, lane), sum);
+                }
+                sums.set_vector::<S>(lane, sum);
+            }
+            let (sums, leading, mut total) = (sums.widened(), square[0].widened(), *out);
+            for lane in 0..PANEL {
+                total[lane] = quadratic * sums[lane]
+                    + if is_first { constant + linear * leading[lane] } else { total[lane] };
+            }
+            *out = total;
         }
     }
 
@@ -192,16 +203,6 @@ impl<T: Float> Projection<T> {
     pub fn variance(&self, projected: f64, distance: f64) -> f64 {
         projected + self.isotropic * distance * distance
     }
-}
-
-#[inline(always)]
-fn lanes_of<T: Float, S: Simd>(_: S) -> usize {
-    <T::Native<S>>::LEN
-}
-
-#[inline(always)]
-fn store<T: Float, S: Simd>(_: S, line: &mut Line<T>, lane: usize, vector: T::Native<S>) {
-    line.set_vector::<S>(lane, vector);
 }
 
 /// `B` from the directions `F` of the rows' matrix `G`.
@@ -224,96 +225,4 @@ fn among_columns(directions: &Padded, level: f64, centred: &[f64], dims: usize) 
         });
     }
     Ok(Some(found))
-}
-
-struct Moments {
-    /// `S`, or `G` if that is smaller.
-    matrix: Padded,
-    /// `E[|w|^2 w]`.
-    skew: Vec<f64>,
-    /// `W`, beside `G` only.
-    centred: Vec<f64>,
-}
-
-impl Moments {
-    fn of<T: Float>(points: &Points<'_>, rows: &[u32], centroid: Place<'_>, variance: f64) -> Result<Self> {
-        let (dims, size) = (points.dims(), rows.len());
-        let side = size.min(dims);
-        let (mut matrix, mut skew, mut centred) = (Padded::zeros(side, side)?, zeros(dims, 1)?, vec![]);
-        let mut centre = |block: &mut [f64]| {
-            centre_rows(
-                block,
-                centroid,
-                #[inline(always)]
-                |member, squared| add_multiple(&mut skew, (squared - variance) / size as f64, member),
-            );
-        };
-        if size < dims {
-            centred = zeros(size, dims)?;
-            centre(points.gather(rows, &mut centred)?);
-            add_products(&Panels::<T>::of_rows(&centred, dims)?, size, &mut matrix)?;
-        } else {
-            // Here each column of the data is a point, and each row one of its coordinates.
-            let (mut columns, mut scratch) = (Panels::<T>::default(), vec![]);
-            for rows in rows.chunks(RUN) {
-                columns.reshape(dims, rows.len())?;
-                for part in pieces(0..rows.len(), PANEL) {
-                    let block = points.gather(&rows[part.clone()], &mut scratch)?;
-                    centre(block);
-                    let lines = columns.lines_mut();
-                    vectorised!(_ => for (row, member) in part.clone().zip(block.chunks_exact(dims)) {
-                        for (panel, values) in member.chunks(PANEL).enumerate() {
-                            lines[panel * rows.len() + row] = narrowed(values);
-                        }
-                    });
-                }
-                add_products(&columns, size, &mut matrix)?;
-            }
-        }
-        for row in 0..side {
-            matrix.row_mut(row)[side..].fill(0.0);
-            (0..row).for_each(|column| matrix.row_mut(column)[row] = matrix.row(row)[column]);
-        }
-        Ok(Self { matrix, skew, centred })
-    }
-}
-
-/// Up to a line of values, padded with zeros.
-#[inline(always)]
-fn narrowed<T: Float>(values: &[f64]) -> Line<T> {
-    let mut line = Line::<T>::zeroed();
-    match values.first_chunk::<PANEL>() {
-        Some(whole) => (0..PANEL).for_each(|lane| line[lane] = T::rounded(whole[lane])),
-        None => line.iter_mut().zip(values).for_each(|(out, &value)| *out = T::rounded(value)),
-    }
-    line
-}
-
-/// Adds the dot products of `points` with each other, over `size`, to the lower triangle of `matrix`.
-fn add_products<T: Float>(points: &Panels<T>, size: usize, matrix: &mut Padded) -> Result<()> {
-    let (panels, origin) = (points.len().div_ceil(PANEL), zeros::<T>(points.dims(), 1)?);
-    let (mut squares, weight) = ([Square::<T>::zeroed(); 3], (size as f64).recip());
-    for dims in pieces(0..points.dims(), RUN) {
-        for batch in pieces(0..panels, squares.len()) {
-            checkpoint()?;
-            for panel in batch.start..panels {
-                let lanes = PANEL.min(points.len() - panel * PANEL);
-                let product = Product {
-                    left: points.panel(panel),
-                    lanes,
-                    right: points,
-                    origin: &origin,
-                    dims: dims.clone(),
-                };
-                product.fill(batch.start, &mut squares[..batch.len()]);
-                vectorised!(_ => for lane in 0..lanes {
-                    let sums = matrix.row_mut(panel * PANEL + lane).as_chunks_mut::<PANEL>().0;
-                    for (sums, square) in sums[batch.clone()].iter_mut().zip(&squares) {
-                        add_multiple(sums, weight, &*square[lane].widened());
-                    }
-                });
-            }
-        }
-    }
-    Ok(())
 }

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
+
 use super::all_pairs::{block_size, round_robin};
 use super::block_sums::{BlockSums, Packing, RunSums};
 use super::clusters::Clusters;
@@ -127,12 +129,41 @@ impl<'a> SharedSweep<'a> {
 
     /// `table` has a line for each slot of each panel of points.
     fn add(&self, table: &mut [Line<f64>], sums: &RunSums) {
-        let labelings = self.labelings.len();
-        vectorised!(simd => for (panel, table) in table.chunks_exact_mut(self.width()).enumerate() {
-            for (cell, lines) in sums.by_run() {
-                let line = lines[panel];
-                for &slot in &self.slots_of_cells[cell.cluster * labelings..][..labelings] {
-                    table[slot as usize].add(simd, &line);
+        // Neighbouring cells mostly differ in the later labelings only. So from the last labeling to the
+        // first, cells that no remaining labeling tells apart are summed into one.
+        let count = self.labelings.len();
+        let slots = |index: u32| &self.slots_of_cells[sums.runs[index as usize].cluster * count..][..count];
+        let shared =
+            |index: u32| slots(index).iter().zip(slots(index - 1)).take_while(|(a, b)| a == b).count();
+        let mut groups: Vec<(u32, usize)> = (0..sums.runs.len() as u32)
+            .map(|index| (index, if index == 0 { 0 } else { shared(index) }))
+            .collect();
+        let (mut merges, mut additions, mut ends) = (vec![], vec![], vec![]);
+        for labeling in (0..count).rev() {
+            groups.dedup_by(|&mut (next, shared), &mut (kept, _)| {
+                merges.extend((shared > labeling).then_some([kept, next]));
+                shared > labeling
+            });
+            additions.extend(groups.iter().map(|&(group, _)| [slots(group)[labeling], group]));
+            ends.push([merges.len(), additions.len()]);
+        }
+        let mut lines = vec![Line::zeroed(); sums.runs.len()];
+        vectorised!(simd => {
+            let (lines, merges, additions) = (&mut lines[..], &merges[..], &additions[..]);
+            for (panel, table) in table.chunks_exact_mut(self.width()).enumerate() {
+                for (line, (_, of_cell)) in lines.iter_mut().zip(sums.by_run()) {
+                    *line = of_cell[panel];
+                }
+                let mut starts = [0, 0];
+                for &ends in &ends {
+                    for &[kept, next] in &merges[starts[0]..ends[0]] {
+                        let line = lines[next as usize];
+                        lines[kept as usize].add(simd, &line);
+                    }
+                    for &[slot, group] in &additions[starts[1]..ends[1]] {
+                        table[slot as usize].add(simd, &lines[group as usize]);
+                    }
+                    starts = ends;
                 }
             }
         });

@@ -13,7 +13,7 @@ use crate::runtime::error::Result;
 const SUBSPACE_ROUNDS: usize = 3;
 const POWER_ROUNDS: usize = 16;
 
-/// Both slices hold a whole number of vectors.
+/// Both slices hold a whole number of panels.
 #[inline(always)]
 fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     let mut sums = [f64x8::splat(simd, 0.0); 2];

@@ -38,11 +38,13 @@ enum Kind {
     Rivals,
     /// Unit rows whose spread falls off over the axes, as that of embeddings does.
     Embeddings,
+    /// Every row lies along an eigenvector of its cluster, where a bound on the variance has the least room.
+    Axes,
 }
 use Kind::*;
 
-const KINDS: [Kind; 10] =
-    [Blobs, HeavyTails, Outliers, Duplicates, Singletons, Nested, Tied, Offset, Rivals, Embeddings];
+const KINDS: [Kind; 11] =
+    [Blobs, HeavyTails, Outliers, Duplicates, Singletons, Nested, Tied, Offset, Rivals, Embeddings, Axes];
 /// Rows, columns and clusters: on both sides of a panel, a tile, a block and a run of coordinates.
 const SHAPES: [(usize, usize, usize); 8] = [
     (7, 1, 2),
@@ -80,6 +82,8 @@ impl Data {
                 Tied => centres[(cluster / 2, dim)] + side,
                 Offset => centre + noise + [1e5, -1e5][cluster % 2],
                 Embeddings => (0.15 * (centre - 2.0) + noise) / (1.0 + dim as f64).powf(0.3),
+                Axes if dim == row / count / 2 % dims => side * if dim < 4 { 9.0 - dim as f64 } else { 1.0 },
+                Axes => 0.0,
                 Rivals if dim > 0 => 0.0,
                 Rivals => {
                     [1e-6 * noise, -1.00002, 1.0 + 0.1 * side * f64::from(row / count < rows / count / 2 * 2)]

@@ -15,7 +15,7 @@ use crate::python::host::run;
 use crate::python::input::arrays::{Numbers, Table};
 use crate::python::output::{Object, Output};
 
-struct Codes(Vec<u32>);
+pub struct Codes(Vec<u32>);
 
 impl FromPyObject<'_, '_> for Codes {
     type Error = PyErr;
