@@ -102,3 +102,17 @@ def test_it_is_exact_where_that_costs_less(rows, options):
 def test_refusals(options, cause):
     with pytest.raises(lm.InvalidParameterError, match=cause):
         lm.silhouette_estimate([[0], [1], [2]], **{"labels": [0, 0, 1], **options})
+
+
+@pytest.mark.parametrize("name", ["heavy_tails", "outliers"])
+def test_outliers_do_not_spoil_the_predictor(name):
+    X, labels = CASES[name](5000)
+    plain = lm.silhouette_samples(X, labels).std() / np.sqrt(300)
+    assert lm.silhouette_estimate(X, labels, sample_size=300, random_state=0).standard_error < plain / 5
+
+
+@pytest.mark.parametrize("dims", [2, 60])
+def test_clusters_without_spread(dims):
+    labels = np.arange(3000) % 3
+    for X, score in [(np.ones((3000, dims)), 0), (np.eye(3, dims)[labels], 1)]:
+        assert lm.silhouette_estimate(X, labels, sample_size=50) == pytest.approx((score, 0), abs=1e-12)

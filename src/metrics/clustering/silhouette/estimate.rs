@@ -98,7 +98,7 @@ fn predict(source: DistanceSource<'_>, clusters: &Clusters<'_>, sampling: Sampli
         if clusters.len() <= 4 * sampling.first_rows(true)?.max(64)
             && let Some(chunk) = RowChunk::new(values, &clusters.of_row, clusters.len(), distance)?
         {
-            let mut shapes = ClusterShapes::new(clusters.centroids(&Points::plain(clusters.name, values))?);
+            let mut shapes = ClusterShapes::new(clusters.centroids(&Points::plain(clusters.name, values))?)?;
             shapes.merge(&chunk.spreads(&shapes)?)?;
             return chunk.predict(&shapes);
         }

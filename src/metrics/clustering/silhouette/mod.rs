@@ -8,6 +8,7 @@ mod closed_form;
 mod cluster_sums;
 mod clusters;
 mod estimate;
+mod gamma;
 mod job;
 mod labelings;
 mod method;

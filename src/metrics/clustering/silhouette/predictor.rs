@@ -1,11 +1,7 @@
 //! Predicts every row's silhouette from the moments of the clusters, in linear time.
 //!
-//! With `m` and `v` the mean and variance of the squared distance to a cluster, as in
-//! [`bounds`](super::bounds), the mean distance is about the mean root of a gamma variable with those
-//! moments. For `v`, the cluster's variance along the line from the centre of all rows stands in for that
-//! along `u`. Nothing here needs to be right: a sample corrects the prediction.
+//! Nothing here needs to be right: a sample corrects the prediction.
 
-use std::f64::consts::FRAC_1_PI;
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -13,9 +9,11 @@ use fearless_simd::{f64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::closed_form::ClosedForm;
+use super::gamma::{Gamma, RadialSums};
 use super::method::UNIT_ROUNDING;
 use super::row_distances::{OtherClusters, RowDistances};
 use super::source::DistanceSource;
+use super::symmetric::add_multiple;
 use crate::distance::{Distance, Packer, Points, Transform};
 use crate::input::{Label, Labels, Partition, Values};
 use crate::numeric::panels::{Float, Line, PANEL, Panels};
@@ -41,8 +39,25 @@ pub struct RowChunk<'a> {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ClusterShapes {
     centroids: Centroids,
-    /// The sums of `(|w|^2 - E[|w|^2])^2`, and of the squares of `w` along the cluster's line.
-    spreads: Vec<[f64; 2]>,
+    spreads: Spreads,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Spreads {
+    radial: Vec<RadialSums>,
+    /// For each cluster, the sum of its tail's offsets from the centroid.
+    tail_offsets: Vec<f64>,
+}
+
+impl Spreads {
+    fn new(clusters: usize, dims: usize) -> Result<Self> {
+        Ok(Self { radial: zeros(clusters, 1)?, tail_offsets: zeros(clusters, dims)? })
+    }
+
+    fn add(&mut self, other: &Self) {
+        add_multiple(cast_slice_mut(&mut self.radial), 1.0, cast_slice(&other.radial));
+        add_multiple(&mut self.tail_offsets, 1.0, &other.tail_offsets);
+    }
 }
 
 /// A guess at each row's silhouette.
@@ -77,8 +92,8 @@ impl Prediction {
 }
 
 impl ClusterShapes {
-    pub(super) fn new(centroids: Centroids) -> Self {
-        Self { spreads: vec![[0.0; 2]; centroids.len()], centroids }
+    pub(super) fn new(centroids: Centroids) -> Result<Self> {
+        Ok(Self { spreads: Spreads::new(centroids.len(), centroids.dims)?, centroids })
     }
 
     /// Adds another chunk, or the other pass.
@@ -86,12 +101,11 @@ impl ClusterShapes {
     /// # Errors
     /// If the clusters or the columns differ in number.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        same_size("clusters", ("a chunk", other.spreads.len()), ("another", self.spreads.len()))?;
+        same_size("clusters", ("a chunk", other.centroids.len()), ("another", self.centroids.len()))?;
         same_size("columns", ("a chunk", other.centroids.dims), ("another", self.centroids.dims))?;
-        for (cluster, (ours, theirs)) in self.spreads.iter_mut().zip(&other.spreads).enumerate() {
-            self.centroids.absorb_cluster(cluster, &other.centroids, cluster);
-            *ours = [ours[0] + theirs[0], ours[1] + theirs[1]];
-        }
+        (0..self.centroids.len())
+            .for_each(|cluster| self.centroids.absorb_cluster(cluster, &other.centroids, cluster));
+        self.spreads.add(&other.spreads);
         Ok(())
     }
 }
@@ -135,12 +149,12 @@ impl<'a> RowChunk<'a> {
                 all.absorb_cluster(cluster as usize, &present, own);
             }
         }
-        Ok(ClusterShapes::new(all))
+        ClusterShapes::new(all)
     }
 
     /// The rows and the centroids of all chunks, in a unit in which nothing overflows.
     fn scaled(&self, shapes: &ClusterShapes) -> Result<(Points<'a>, Centroids)> {
-        same_size("clusters", ("the shapes", shapes.spreads.len()), ("the chunk", self.clusters))?;
+        same_size("clusters", ("the shapes", shapes.centroids.len()), ("the chunk", self.clusters))?;
         same_size("columns", ("the shapes", shapes.centroids.dims), ("the chunk", self.points.dims()))?;
         if shapes.centroids.sizes.contains(&0) {
             return Err(Error::input("the shapes", "lack the first pass over some chunk"));
@@ -160,34 +174,33 @@ impl<'a> RowChunk<'a> {
     /// If `shapes` come from other data.
     pub fn spreads(&self, shapes: &ClusterShapes) -> Result<ClusterShapes> {
         let ((points, centroids), (rows, dims)) = (self.scaled(shapes)?, self.points.values.shape());
-        let mut found = ClusterShapes::new(Centroids::empty(self.clusters, dims)?);
+        let mut found = ClusterShapes::new(Centroids::empty(self.clusters, dims)?)?;
         if self.norm == Norm::Squared {
             return Ok(found);
         }
         let lines = centroids.outward_directions()?;
         let variances: Vec<f64> = (0..self.clusters).map(|cluster| centroids.variance(cluster)).collect();
         let summarise = |rows: Range<usize>| {
-            let (mut sums, mut scratch) = (zeros::<[f64; 2]>(self.clusters, 1)?, vec![]);
+            let (mut sums, mut scratch) = (Spreads::new(self.clusters, dims)?, vec![]);
             for rows in pieces(rows, 4 * points.values.block_rows()) {
                 checkpoint()?;
                 let block = points.lend(rows.clone(), &mut scratch);
                 vectorised!(simd => for (row, cluster) in self.codes[rows].iter().map(|&code| code as usize).enumerate() {
-                    if let Some(sums) = sums.get_mut(cluster) {
+                    if let Some(radial) = sums.radial.get_mut(cluster) {
                         let from = cluster * dims;
                         let [squared, along] = offset_sums(simd, dims, [&block[row * dims..], &centroids.high[from..], &lines[from..]]);
-                        *sums = [sums[0] + (squared - variances[cluster]).powi(2), sums[1] + along * along];
+                        if radial.add(squared, along, variances[cluster]) {
+                            let offsets = &mut sums.tail_offsets[from..][..dims];
+                            add_multiple(offsets, 1.0, &block[row * dims..]);
+                            add_multiple(offsets, -1.0, &centroids.high[from..]);
+                        }
                     }
                 });
             }
             Ok(sums)
         };
-        found.spreads = reduce(rows, task_rows(rows, dims, self.clusters), summarise, |whole, part| {
-            whole
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(part.as_flattened())
-                .for_each(|(whole, part)| *whole += part);
-        })?;
+        let chunk = task_rows(rows, dims, self.clusters * dims);
+        found.spreads = reduce(rows, chunk, summarise, |whole, part| whole.add(&part))?;
         Ok(found)
     }
 
@@ -229,13 +242,19 @@ impl<'a> RowChunk<'a> {
         out: &mut Prediction,
     ) -> Result<()> {
         let (dims, sizes) = (points.dims(), &centroids.sizes);
-        let model = |cluster: usize| {
-            let [radial, along] = shapes.spreads[cluster].map(|sum| sum / sizes[cluster] as f64);
-            let variance = centroids.variance(cluster);
-            Gamma { variance, radial, along: along.max(variance / dims as f64) }
+        let (lines, mut centres) = (centroids.outward_directions()?, centroids.high.clone());
+        let model = |(cluster, centre): (usize, &mut [f64])| {
+            let Spreads { radial, tail_offsets } = &shapes.spreads;
+            Gamma::new(
+                radial[cluster],
+                sizes[cluster],
+                &tail_offsets[cluster * dims..],
+                &lines[cluster * dims..],
+                centre,
+            )
         };
-        let models: Vec<Gamma> = (0..self.clusters).map(model).collect();
-        let centres = Panels::<T>::of_rows(&centroids.high, dims)?;
+        let models: Vec<Gamma> = centres.chunks_exact_mut(dims).enumerate().map(model).collect();
+        let centres = Panels::<T>::of_rows(&centres, dims)?;
         let chunk = ((1 << 15) / dims.max(self.clusters) / TILE_POINTS).clamp(1, 8) * TILE_POINTS;
         let tasks = pieces(0..self.codes.len(), chunk)
             .zip(out.values.chunks_mut(chunk).zip(out.risks.chunks_mut(chunk)));
@@ -261,7 +280,7 @@ impl<'a> RowChunk<'a> {
                             *line = strip.line(cluster, panel).widened();
                         }
                         for (mean, &squared) in cast_slice_mut::<_, f64>(means).iter_mut().zip(cast_slice::<_, f64>(squares)) {
-                            *mean = model.squared_mean_distance(squared);
+                            *mean = model.mean_distance(squared);
                         }
                     });
                     found.record(0, cluster, 1, cast_slice(means));
@@ -269,20 +288,18 @@ impl<'a> RowChunk<'a> {
             })?;
                 for (entry, (value, risk)) in values.iter_mut().zip(risks).enumerate() {
                     let (own, neighbor) = (found.cluster[entry] as usize, found.neighbor[entry] as usize);
-                    let skew = |cluster: usize| {
-                        models[cluster].skew(squares[cluster * panels + entry / PANEL][entry % PANEL])
+                    let risk_of = |cluster: usize| {
+                        models[cluster].risk(squares[cluster * panels + entry / PANEL][entry % PANEL])
                     };
                     (*value, *risk) = match sizes.get(own) {
                         None => (f64::NAN, 0.0),
                         Some(1) => (0.0, 0.0),
                         Some(&size) => {
-                            let (a, b) = (
-                                found.own[entry].sqrt() * size as f64 / (size - 1) as f64,
-                                found.other[entry].sqrt(),
-                            );
+                            let (a, b) =
+                                (found.own[entry] * size as f64 / (size - 1) as f64, found.other[entry]);
                             let value = (b - a) / a.max(b);
                             // The moments of a small cluster rest on few rows.
-                            let risk = (skew(own) + skew(neighbor)).min(MOST_RISK) + (size as f64).recip();
+                            let risk = risk_of(own) + risk_of(neighbor) + (size as f64).recip();
                             (if value.is_finite() { value } else { 0.0 }, risk as f32)
                         }
                     };
@@ -292,9 +309,6 @@ impl<'a> RowChunk<'a> {
         )
     }
 }
-
-/// Beyond this, the moments say little of the mean distance.
-const MOST_RISK: f64 = 4.0;
 
 /// `|w|^2` and `w . line` for `w = row - centre`. The slices may run on past `dims`.
 #[inline(always)]
@@ -313,32 +327,4 @@ fn offset_sums<S: Simd>(simd: S, dims: usize, [row, centre, line]: [&[f64]; 3]) 
             (offset.mul_add(offset, squared), offset.mul_add(load(simd, &line[whole..]), along));
     }
     [squared.reduce_sum(), along.reduce_sum()]
-}
-
-/// One cluster, as seen from a point whose squared distance to its centroid is `squared`.
-#[derive(Clone, Copy)]
-struct Gamma {
-    variance: f64,
-    radial: f64,
-    along: f64,
-}
-
-impl Gamma {
-    /// `v / m^2`.
-    #[inline(always)]
-    fn skew(self, squared: f64) -> f64 {
-        let m = squared + self.variance;
-        (self.radial + 4.0 * self.along * squared) / (m * m + f64::MIN_POSITIVE)
-    }
-
-    /// A rational fit to `E[sqrt Z]^2`, true to second order in the skew and in the limit of a large one.
-    #[inline(always)]
-    fn squared_mean_distance(self, squared: f64) -> f64 {
-        const BEND: f64 = 2.186;
-        let skew = self.skew(squared);
-        let fit =
-            (squared + self.variance) * (BEND + skew) / (BEND + skew * (1.0 + BEND / 4.0 + FRAC_1_PI * skew));
-        // No mean distance is less than that to the centroid.
-        if fit > squared { fit } else { squared }
-    }
 }
