@@ -64,7 +64,7 @@ fn of_sample<T: Float>(
         Ok(whole)
     };
     let chunks = sample[job.shard.range(sample.len(), 0)].chunks(8 * block).map(of_chunk);
-    Ok(RowDistances::concat(chunks.collect::<Result<Vec<_>>>()?))
+    RowDistances::concat(chunks.collect::<Result<Vec<_>>>()?)
 }
 
 /// Small enough that a round has work for several threads.
@@ -80,9 +80,10 @@ pub fn within_groups<T: Float>(
     groups: impl Iterator<Item = Range<usize>>,
     meter: &Meter,
 ) -> Result<RowDistances> {
+    job.check_room()?;
     let start = |positions| Ok(job.start(&job.members.order[positions]));
     let add = |found: &mut RowDistances, sums: &RunSums| sums.record(found, &job.clusters.sizes);
-    round_robin(job, panels, norm, groups, meter, start, add).map(RowDistances::concat)
+    round_robin(job, panels, norm, groups, meter, start, add).and_then(RowDistances::concat)
 }
 
 struct Block<S> {

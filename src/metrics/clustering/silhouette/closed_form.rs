@@ -84,6 +84,7 @@ impl<'a> ClosedForm<'a> {
     }
 
     pub fn measure(&self, job: &Job<'_>) -> Result<RowDistances> {
+        job.check_room()?;
         let rows = job.queries_as_stored();
         let rows = &rows[job.shard.range(rows.len(), 0)];
         self.of_rows(rows, &job.clusters.of_row, job.others, &job.meter(rows.len() as f64)?)
@@ -133,7 +134,7 @@ impl<'a> ClosedForm<'a> {
             meter.advance(rows.len())?;
             Ok(found)
         })?;
-        Ok(RowDistances::concat(parts))
+        RowDistances::concat(parts)
     }
 
     /// Turns squared distances to the rounded centroid into those to the true one.

@@ -95,6 +95,11 @@ impl<'a> Job<'a> {
         RowDistances::new(rows, &self.clusters.of_row, self.others)
     }
 
+    /// Fails unless the entries of all queries still fit in memory. Tasks allocate them in small pieces.
+    pub fn check_room(&self) -> Result<()> {
+        crate::numeric::check_room(self.queries().len(), 40)
+    }
+
     /// Reports `work` as this job's stage of the call.
     pub fn meter(&self, work: f64) -> Result<Meter> {
         let whole = work / self.stage.length;

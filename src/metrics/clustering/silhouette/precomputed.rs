@@ -68,7 +68,7 @@ pub fn of_blocks(job: &Job<'_>, metric: &dyn DistanceBlocks) -> Result<RowDistan
         })?;
     }
     if rest.is_empty() {
-        Ok(RowDistances::concat(parts))
+        RowDistances::concat(parts)
     } else {
         Err(Error::input("the metric", "gives too few rows"))
     }
@@ -146,7 +146,7 @@ impl DistanceRows<'_, '_> {
             meter.map_or(Ok(()), |meter| meter.advance(rows.len()))?;
             Ok(found)
         })?;
-        Ok(RowDistances::concat(parts))
+        RowDistances::concat(parts)
     }
 
     /// Names the first distance that is at fault. The diagonal never is, since it is not summed.
@@ -300,5 +300,5 @@ fn sparse(job: &Job<'_>, matrix: &SparseRows<'_>, first: usize, queries: &[u32])
         let has_diagonal = columns.binary_search(&((first + row) as u32)).is_ok();
         (matrix.columns() - columns.len() - usize::from(!has_diagonal)) as u64
     });
-    Ok(RowDistances { absent: absent.sum(), ..RowDistances::concat(parts) })
+    Ok(RowDistances { absent: absent.sum(), ..RowDistances::concat(parts)? })
 }

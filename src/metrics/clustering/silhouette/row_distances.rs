@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::numeric::check_room;
 use crate::numeric::simd::vectorised;
+use crate::numeric::{check_room, reserve};
 use crate::runtime::checkpoint;
 use crate::runtime::error::Result;
 
@@ -140,10 +140,18 @@ impl RowDistances {
     }
 
     /// The entries of all `parts`, one after another.
-    pub fn concat(parts: impl IntoIterator<Item = Self>) -> Self {
+    pub fn concat(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
         let mut parts = parts.into_iter();
-        let mut whole = parts.next().unwrap_or_default();
-        for part in parts {
+        let (mut whole, rest) = (parts.next().unwrap_or_default(), parts.collect::<Vec<_>>());
+        let more = rest.iter().map(Self::len).sum();
+        [&mut whole.rows, &mut whole.cluster, &mut whole.neighbor]
+            .into_iter()
+            .try_for_each(|column| reserve(column, more))?;
+        [&mut whole.own, &mut whole.other].into_iter().try_for_each(|column| reserve(column, more))?;
+        for (index, part) in rest.into_iter().enumerate() {
+            if index % 256 == 255 {
+                checkpoint()?;
+            }
             let before = whole.len();
             let moved = |partial: PartialSums| PartialSums { first: before + partial.first, ..partial };
             whole.partial.extend(part.partial.into_iter().map(moved));
@@ -153,7 +161,7 @@ impl RowDistances {
             whole.other.extend(part.other);
             whole.neighbor.extend(part.neighbor);
         }
-        whole
+        Ok(whole)
     }
 
     /// Adds the whole clusters that `part` has measured. `entry_of` gives our entry for each of its own.

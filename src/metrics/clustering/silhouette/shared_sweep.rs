@@ -120,7 +120,7 @@ impl<'a> SharedSweep<'a> {
         };
         let mut parts: Vec<_> = parts.into_iter().map(Vec::into_iter).collect();
         let next_labeling = |_| {
-            let mut found = RowDistances::concat(parts.iter_mut().filter_map(Iterator::next));
+            let mut found = RowDistances::concat(parts.iter_mut().filter_map(Iterator::next))?;
             found.provenance.underflow_limit = tiling.underflow_limit;
             checkpoint().map(|()| found)
         };

@@ -189,6 +189,7 @@ impl<'a, T: Float> Skipping<'a, T> {
     fn of_all(&self, meter: &Meter) -> Result<RowDistances> {
         let (job, order) = (self.job, &self.job.members.order);
         let panels = self.points.pack::<T>(order)?;
+        job.check_room()?;
         let parts = runtime::map(
             job.shard.of(pieces(0..order.len(), self.chunk(order.len()))),
             || (Search::new(&self.bounds), BlockSums::new(job.members, Norm::Euclidean), Panels::default()),
@@ -206,13 +207,13 @@ impl<'a, T: Float> Skipping<'a, T> {
                 Ok(found)
             },
         )?;
-        let found = RowDistances::concat(parts);
+        let found = RowDistances::concat(parts)?;
         let each_cluster = (0..job.clusters.len()).map(|cluster| job.members.positions(cluster));
         let within = within_groups(job, &panels, Norm::Euclidean, each_cluster, meter)?;
         Ok(if job.shard.count == 1 {
             RowDistances { own: within.own, ..found }
         } else {
-            RowDistances::concat([found, within])
+            RowDistances::concat([found, within])?
         })
     }
 

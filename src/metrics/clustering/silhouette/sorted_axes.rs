@@ -71,6 +71,11 @@ pub fn measure<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<RowDistan
     let found = Mutex::new(job.start(&queries));
     runtime::for_each(job.shard.of(pieces(0..clusters.len(), LANES)), Vec::new, |column, group| {
         let mut sums = zeros::<[f64; LANES]>(rows.len(), 1)?;
+        // A sweep writes at random, and would fault in all these pages between two checkpoints.
+        for sums in sums.chunks_mut(STRETCH / 16) {
+            checkpoint()?;
+            sums.fill([0.0; LANES]);
+        }
         for axis in &axes {
             let mut carried = Carried::default();
             for ranks in pieces(0..rows.len(), STRETCH / 4) {

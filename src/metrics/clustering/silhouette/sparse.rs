@@ -55,7 +55,7 @@ pub fn measure(
             Ok(found)
         },
     )?;
-    Ok(RowDistances::concat(parts))
+    RowDistances::concat(parts)
 }
 
 /// One column of one cluster.
