@@ -125,6 +125,7 @@ impl Clusters<'_> {
         check_room(self.len(), 128)?;
         let summaries = (0..self.len()).map(summarise).collect::<Result<Vec<_>>>()?;
         check_room(values.len(), 8)?;
+        checkpoint()?;
         Ok(SilhouetteReport {
             score: mean_of_scored(values.iter().copied()),
             macro_score: mean_of_scored(summaries.iter().map(|summary| summary.score)),

@@ -65,10 +65,13 @@ pub fn measure<T: Float>(job: &Job<'_>, points: &Points<'_>) -> Result<RowDistan
     })?;
     check_room(rows.len(), 48)?;
     let of_point: Vec<u32> = rows.iter().map(|&row| clusters.of_row[row as usize]).collect();
+    checkpoint()?;
     let queries = job.queries_as_stored();
+    checkpoint()?;
     let point_of = |row: &u32| rows.partition_point(|other| other < row);
     let sampled: Option<Vec<usize>> = job.sample.map(|sample| sample.iter().map(point_of).collect());
     let found = Mutex::new(job.start(&queries));
+    checkpoint()?;
     runtime::for_each(job.shard.of(pieces(0..clusters.len(), LANES)), Vec::new, |column, group| {
         let mut sums = zeros::<[f64; LANES]>(rows.len(), 1)?;
         // A sweep writes at random, and would fault in all these pages between two checkpoints.
