@@ -12,7 +12,7 @@ from ._errors import invalid_parameter
 from ._report import SilhouetteReport
 from ._request import Request, request, watched
 from ._sampling import checked_size, checked_tolerance, generator, seed
-from ._types import Data, Floats, Label, Metric, RandomState
+from ._types import Array, Data, Floats, Label, Metric, RandomState
 
 T = TypeVar("T")
 
@@ -63,14 +63,17 @@ def silhouette_score(
     progress = kwds.pop("progress", False)
     if sample_size is None:
         return _measure(_core.silhouette_score, X, labels, metric, kwds, progress, noise_label=noise_label)
+
+    def draw(count: int) -> Array:
+        drawn: Array = generator(random_state).permutation(count)[: checked_size(sample_size)]
+        return drawn
+
     dask = _scheduler(X, labels)
+    if _core.is_lazy(X):
+        return cast(float, dask.sampled_score(X, labels, metric, kwds, noise_label, draw))
     codes = (dask or _core).cluster_codes(X, labels, noise_label)
     members, square = np.flatnonzero(codes >= 0), _check_square(X, len(codes), metric)
-    rows = members[generator(random_state).permutation(len(members))[: checked_size(sample_size)]]
-    if _core.is_lazy(X):
-        rows.sort()
-        drawn = dask.subset(X, rows, square=square)
-        return cast(float, dask.silhouette(_core.silhouette_score, drawn, codes[rows], metric, kwds))
+    rows = members[draw(len(members))]
     X = indexable(X)[np.ix_(rows, rows) if square else rows]
     return _measure(_core.silhouette_score, X, codes[rows], metric, kwds, progress)
 

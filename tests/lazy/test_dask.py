@@ -239,6 +239,21 @@ def test_an_estimate_on_a_cluster_of_frames(cluster):
     assert_same(table["silhouette"][0], lm.silhouette_score(X, labels))
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "chebyshev"])
+def test_passes_over_chunks_whose_order_changes(metric):
+    X, labels = overlapping(3000)
+    random = np.random.default_rng(0)
+    rows = da.from_array(np.c_[X, labels], chunks=(1000, -1)).map_blocks(random.permutation, meta=X[:0])
+    options = {"metric": metric, "noise_label": 2}
+    score = lm.silhouette_score(X, labels, **options)
+    with dask.config.set(scheduler="synchronous"):
+        estimate, error = lm.silhouette_estimate(
+            rows[:, :8], rows[:, 8], sample_size=900, random_state=0, **options
+        )
+        assert_same(lm.silhouette_score(rows[:, :8], rows[:, 8], sample_size=3000, **options), score)
+    assert abs(estimate - score) <= 4 * error + 1e-12 < 0.04
+
+
 def test_shards_of_repeated_rows(shares, random):
     X, labels = points(random, 4000)
     assert_same(lm.silhouette_samples(lazy(X.round(), 900), labels), lm.silhouette_samples(X.round(), labels))

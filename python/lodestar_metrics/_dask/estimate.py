@@ -1,17 +1,17 @@
 """The silhouette's estimate, for which a worker needs only its chunks of X and the sampled rows."""
 
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._distances import indexable, native, pairwise_distances, streamed
-from .._input import is_sparse
+from .._distances import native, pairwise_distances, streamed
+from .._request import request
 from .._types import Array, Data, Label, Metric
-from .rows import by_row, held, length, lengths, subset
-from .silhouette import cluster_codes, silhouette
+from .members import Chunk, Members, stacked
+from .rows import held, length
+from .silhouette import cluster_codes, on_one_worker, silhouette
 from .tasks import result, task, tree
 
 #: Distances in a block, and sums from sampled rows to clusters in a task's result.
@@ -34,62 +34,52 @@ def _listed(*parts: Any) -> list[Any]:
 
 
 def _distances(sample: Data, chunk: Data, metric: Metric, options: dict[str, Any]) -> Iterator[Array]:
-    sample, chunk, count = indexable(sample), indexable(chunk), length(sample)
+    count = length(sample)
     if isinstance(metric, str) and native(metric, options) is not None:
         for start in range(0, count, step := max(_BLOCK_VALUES // length(chunk), 48)):
             yield pairwise_distances(sample[start : start + step], chunk, metric, **options)
         return
-    if is_sparse(chunk):
-        from scipy.sparse import vstack
-    else:
-        vstack = np.vstack
-    for block in streamed(vstack([sample, chunk]), metric, options)(np.arange(count), np.arange(0)):
+    for block in streamed(stacked([sample, chunk]), metric, options)(np.arange(count), np.arange(0)):
         yield block[:, count:]
 
 
-class _Chunks:
-    """The chunks of X, each with the clusters of its rows."""
+def _predictions(members: Members, name: str | float | None) -> list[bytes]:
+    """One for each chunk, or none if the metric has no predictor."""
+    count = len(members.sizes)
+    if name in (None, "precomputed") or count < 2:
+        return []
 
-    def __init__(
-        self, X: Data, codes: Array, sizes: list[int], metric: Metric, options: dict[str, Any]
-    ) -> None:
-        self.X, self.codes, self.metric, self.options = X, codes, metric, options
-        self.sizes = sizes
-        self.batches = by_row([X, codes], ["X", "labels"])
-        self.starts = [0, *accumulate(filter(None, lengths(X)))][:-1]
+    def predict(step: str, chunk: Chunk, shapes: bytes | None) -> bytes | None:
+        return None if shapes is None else _core.predictor_pass(step, *chunk, count, name, shapes)
 
-    def predictions(self) -> list[bytes]:
-        """One for each chunk, or none if the metric has no predictor."""
-        name, count = native(self.metric, self.options), len(self.sizes)
-        if name in (None, "precomputed"):
-            return []
+    def each(step: str, shapes: Any) -> list[Any]:
+        return [task(predict, step, chunk, shapes) for chunk in members.chunks]
 
-        def predict(step: str, chunk: Data, codes: Array, shapes: bytes | None) -> bytes | None:
-            return None if shapes is None else _core.predictor_pass(step, chunk, codes, count, name, shapes)
+    # Each pass is a graph of its own, so that no chunk waits in memory for the next.
+    if (centroids := result(tree(_merge_shapes, each("centroids", b"")))) is None:
+        return []
+    shapes = result(tree(_merge_shapes, [held(centroids), *each("spreads", held(centroids))]))
+    return list(result(task(_listed, *each("predict", held(shapes)))))
 
-        def each(step: str, shapes: Any) -> list[Any]:
-            return [task(predict, step, *batch.pieces, shapes, place=batch.place) for batch in self.batches]
 
-        # Each pass is a graph of its own, so that no chunk waits in memory for the next.
-        centroids = held(result(tree(_merge_shapes, each("centroids", b""))))
-        shapes = held(result(tree(_merge_shapes, [centroids, *each("spreads", centroids)])))
-        return list(filter(None, result(task(_listed, *each("predict", shapes)))))
+def _values(members: Members, rows: Array, metric: Metric, options: dict[str, Any]) -> list[float]:
+    """The exact silhouette of some increasing members."""
+    (points, codes), count = result(members.sample(rows)), len(members.sizes)
 
-    def values(self, rows: Array) -> list[float]:
-        """The exact silhouette of some increasing rows."""
-        metric, options, count = self.metric, self.options, len(self.sizes)
-        sample = held(subset(self.X, rows).compute(optimize_graph=False))
+    def sums(sample: Data, chunk: Chunk, places: Array) -> bytes:
+        # A row's distance to itself does not count. After a shuffle, another row may be in its place.
+        here = np.flatnonzero((places >= 0) & (places < len(chunk[1])))
+        same = here[np.ravel((sample[here] != chunk[0][places[here]]).sum(axis=1)) == 0]
+        own = dict(zip(same.tolist(), places[same].tolist(), strict=True))
+        blocks = _distances(sample, chunk[0], metric, options)
+        return _core.cluster_sums(blocks, chunk[1], count, list(map(own.get, range(len(places)))))
 
-        def sums(sample: Data, chunk: Data, codes: Array, start: int) -> bytes:
-            _core.cluster_codes(chunk, codes, None)
-            own = [row if 0 <= row < len(codes) else None for row in (rows.astype(int) - start).tolist()]
-            return _core.cluster_sums(_distances(sample, chunk, metric, options), codes, count, own)
-
-        parts = [
-            task(sums, sample, *batch.pieces, start, place=batch.place)
-            for batch, start in zip(self.batches, self.starts, strict=True)
-        ]
-        return _core.values_of_sums(result(tree(_merge_sums, parts)), self.codes[rows], self.sizes)
+    sample = held(points)
+    parts = [
+        task(sums, sample, chunk, held(rows - start))
+        for chunk, start in zip(members.chunks, members.starts, strict=False)
+    ]
+    return _core.values_of_sums(result(tree(_merge_sums, parts)), codes, members.sizes)
 
 
 def estimate(
@@ -102,24 +92,32 @@ def estimate(
     seed: int,
 ) -> tuple[float, float]:
     """`sampling` is a tolerance, or a sample's size if it is an integer."""
-    codes = cluster_codes(X, labels, noise_label)
-    sizes = np.bincount(codes[codes >= 0]).tolist()
-    numbered = np.where(codes < 0, len(sizes), codes).astype(np.uint32)
-    chunks = _Chunks(X, numbered, sizes, metric, options)
-    sampler = _core.SilhouetteSampler(
-        chunks.predictions() if len(sizes) > 1 else [], numbered, sizes, sampling, seed
-    )
-    # Rows of a precomputed matrix are measured where they are, and a metric with a scale needs all rows.
-    by_chunk = metric != "precomputed" and not any(
-        metric == name and scale not in options for name, scale in _SCALES.items()
-    )
+
+    def locally(X: Data, labels: Data) -> tuple[float, float]:
+        return _core.silhouette_estimate(
+            request(X, labels, metric, options, noise_label=noise_label), sampling, seed
+        )
+
+    def exactly(conclude: Any, **choices: Any) -> Any:
+        return silhouette(conclude, X, labels, metric, options, noise_label=noise_label, **choices)
+
+    if any(metric == name and scale not in options for name, scale in _SCALES.items()):
+        found: tuple[float, float] = on_one_worker(locally, X, labels)
+        return found
+    members, codes = Members(X, labels, noise_label), cluster_codes(X, labels, noise_label)
+    kept, predictions = np.flatnonzero(codes >= 0), _predictions(members, native(metric, options))
+    sampler = _core.SilhouetteSampler(predictions, codes[kept], members.sizes, sampling, seed)
     while isinstance(rows := sampler.step(), np.ndarray):
-        if by_chunk:
-            groups = np.array_split(rows, -(-len(rows) * len(sizes) // _BLOCK_VALUES))
-            sampler.record([value for group in groups if len(group) for value in chunks.values(group)])
+        if metric == "precomputed":
+            sampler.record(exactly(_core.silhouette_samples, rows=kept[rows].tolist())[kept[rows]].tolist())
         else:
-            values = silhouette(
-                _core.silhouette_samples, X, codes, metric, options, noise_label=-1, rows=rows.tolist()
+            groups = np.array_split(rows.astype(int), -(-len(rows) * len(members.sizes) // _BLOCK_VALUES))
+            sampler.record(
+                [
+                    value
+                    for group in groups
+                    if len(group)
+                    for value in _values(members, group, metric, options)
+                ]
             )
-            sampler.record(values[rows].tolist())
-    return rows or (silhouette(_core.silhouette_score, X, codes, metric, options, noise_label=-1), 0.0)
+    return rows or (exactly(_core.silhouette_score), 0.0)

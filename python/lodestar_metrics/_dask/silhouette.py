@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import accumulate
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from .. import _core
 from .._distances import native
 from .._request import Request, request
 from .._types import Array, Data, Label, Metric
-from .rows import by_row, held, length, lengths, whole
-from .rows import subset as subset
+from .members import Members
+from .rows import by_row, held, length, lengths, subset, whole
 from .tasks import result, task, tree
 
 
@@ -81,6 +82,30 @@ def silhouette(
         points, count = whole(X), 1 if name == "precomputed" else _thread_count()
         shards = [task(shard, points, *shared, held({"shard": (at, count)})) for at in range(count)]
     return result(task(finish, points, *shared, tree(_merge_shards, shards)))
+
+
+def sampled_score(
+    X: Data,
+    labels: Data,
+    metric: Metric,
+    options: dict[str, Any],
+    noise_label: Label,
+    draw: Callable[[int], Array],
+) -> Any:
+    """The score of some rows among themselves. `draw` chooses them, given how many are not noise."""
+    if metric == "precomputed":
+        codes = cluster_codes(X, labels, noise_label)
+        if X.shape[1:] != (len(codes),):
+            raise ValueError(f"X must be a square matrix of distances, not of shape {X.shape}")
+        kept = np.flatnonzero(codes >= 0)
+        rows = kept[np.sort(draw(len(kept)))]
+        return silhouette(_core.silhouette_score, subset(X, rows, square=True), codes[rows], metric, options)
+    members = Members(X, labels, noise_label)
+    if not members.sizes:
+        return silhouette(_core.silhouette_score, X, labels, metric, options, noise_label=noise_label)
+    sample = members.sample(np.sort(draw(members.starts[-1])))
+    points, clusters = (task(getitem, sample, at) for at in (0, 1))
+    return silhouette(_core.silhouette_score, points, clusters, metric, options)
 
 
 def on_one_worker(compute: Callable[..., Any], *data: Data) -> Any:
