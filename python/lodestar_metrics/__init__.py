@@ -51,6 +51,8 @@ from ._curves import (
 )
 from ._distances import pairwise_distances
 from ._errors import InvalidParameterError, UndefinedMetricWarning, ZeroWeightError
+from . import single_cell
+from ._clusterings import ClusteringEvaluation, evaluate_clusterings
 from ._evaluate import evaluate
 from ._evaluation import Evaluation
 from ._lodestar import R2, CalinskiHarabasz, DaviesBouldin, ExplainedVariance, Silhouette
@@ -131,6 +133,7 @@ __all__ = [
     "R2",
     "Accumulator",
     "Evaluation",
+    "ClusteringEvaluation",
     "CalinskiHarabasz",
     "DaviesBouldin",
     "ExplainedVariance",
@@ -169,6 +172,8 @@ __all__ = [
     "det_curve",
     "expected_calibration_error",
     "evaluate",
+    "evaluate_clusterings",
+    "single_cell",
     "explained_variance_score",
     "f1_score",
     "fbeta_score",

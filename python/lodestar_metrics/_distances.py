@@ -52,6 +52,11 @@ def native(metric: Metric, options: dict[str, Any]) -> str | float | None:
     return None
 
 
+def check_square(shape: tuple[int, ...], rows: int) -> None:
+    if shape[1:] != (rows,):
+        raise ValueError(f"X must be a square matrix of distances, not of shape {shape}")
+
+
 def indexable(X: Data) -> Any:
     return X.tocsr() if is_sparse(X) else numbers(X, "X")
 

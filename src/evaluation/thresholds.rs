@@ -19,7 +19,7 @@ pub struct Sweep {
 }
 
 impl Spec {
-    /// `None` unless the metric depends on counts of labels alone, and the truth is of the labels 0 and 1.
+    /// `None` unless the metric depends on counts of labels alone, and the truth is of 0 and perhaps 1.
     ///
     /// # Errors
     /// Empty or non-finite input, lengths that disagree, weights that are all zero, or an error of the metric.
@@ -40,6 +40,10 @@ impl Spec {
             }
             let [negatives, positives, mut thresholds] = binary_counts(data)?;
             let totals = [&negatives, &positives].map(|passed| passed[passed.len() - 1]);
+            if totals[0] == 0.0 {
+                // At the last threshold there is one class, which a table of two cannot stand for.
+                return Ok(None);
+            }
             let parts = map(pieces(1..thresholds.len(), 1 << 12), Vec::new, |tables, points| {
                 tables.clear();
                 tables.extend(points.map(|at| {

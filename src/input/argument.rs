@@ -14,7 +14,7 @@ use crate::runtime::error::{Error, Position, Result};
 
 enum Content<'a> {
     Numbers(Stored<'a>),
-    Categorical { codes: Stored<'a>, categories: Arc<[Label]>, order: CategoryOrder },
+    Categorical { codes: Stored<'a>, categories: Arc<Vec<Label>>, order: CategoryOrder },
     Sparse(Box<dyn SparseStorage + 'a>),
 }
 
@@ -77,10 +77,14 @@ impl<'a> Argument<'a> {
     /// Row `i` has the label `categories[codes[i]]`. A code that is out of range marks a missing entry.
     pub fn of_categories(
         codes: impl Storage + 'a,
-        categories: impl Into<Arc<[Label]>>,
+        categories: impl Into<Vec<Label>>,
         order: CategoryOrder,
     ) -> Self {
-        Self::new(Content::Categorical { codes: Box::new(codes), categories: categories.into(), order })
+        Self::new(Content::Categorical {
+            codes: Box::new(codes),
+            categories: Arc::new(categories.into()),
+            order,
+        })
     }
 
     /// Sparse rows that `storage` keeps.
@@ -208,7 +212,7 @@ impl<'a> Argument<'a> {
         Labels(match &self.content {
             Content::Numbers(numbers) => Source::Numbers(numbers.values()),
             Content::Categorical { codes, categories, order } => {
-                Source::Categorical(codes.values(), (&**categories).into(), *order)
+                Source::Categorical(codes.values(), categories[..].into(), *order)
             }
             Content::Sparse(storage) => Source::Sparse(storage.rows()),
         })
@@ -262,22 +266,15 @@ impl<'a> Argument<'a> {
             let reason = format!("must hold numbers, not {}, but has '{found}'", found.kind());
             return Err(Error::InvalidValue { argument, reason, position });
         }
-        let integer = |number: &Option<Label>| match number {
-            Some(Label::Real(_)) => None,
-            _ => number.as_ref().map_or(Some(0), Label::whole)?.try_into().ok(),
-        };
-        match numbers.iter().map(integer).collect::<Option<Vec<i64>>>() {
-            Some(integers) if codes.find(|code| slot(code).is_none()).is_none() => {
-                looked_up(&codes, &integers, 0)
-            }
-            _ => {
-                let reals: Vec<f64> = numbers
-                    .iter()
-                    .map(|number| number.as_ref().and_then(Label::real).unwrap_or(0.0))
-                    .collect();
-                looked_up(&codes, &reals, f64::NAN)
-            }
+        let is_complete = || codes.find(|code| slot(code).is_none()).is_none();
+        if let Some(integers) = all_whole::<i64>(&numbers).filter(|_| is_complete()) {
+            return looked_up(&codes, &integers, 0);
         }
+        if let Some(integers) = all_whole::<u64>(&numbers).filter(|_| is_complete()) {
+            return looked_up(&codes, &integers, 0);
+        }
+        let real = |number: &Option<Label>| number.as_ref().and_then(Label::real).unwrap_or(0.0);
+        looked_up(&codes, &numbers.iter().map(real).collect::<Vec<_>>(), f64::NAN)
     }
 
     /// Marks each row that has a missing entry, a NaN or a code without a category.
@@ -335,6 +332,15 @@ impl SparseStorage for SparseRows<'_> {
     fn rows(&self) -> SparseRows<'_> {
         *self
     }
+}
+
+/// The numbers as integers, if they all are such and fit. 0 stands for an unused category that is no number.
+fn all_whole<T: TryFrom<i128>>(numbers: &[Option<Label>]) -> Option<Vec<T>> {
+    let integer = |number: &Option<Label>| match number {
+        Some(Label::Real(_)) => None,
+        _ => number.as_ref().map_or(Some(0), Label::whole)?.try_into().ok(),
+    };
+    numbers.iter().map(integer).collect()
 }
 
 /// `table[code]` for each of `codes`, and `absent` for a code that is out of range.

@@ -229,7 +229,13 @@ impl<'a> Codes<'a> {
                 }
             }
             Source::Numbers(values) => {
-                values.check_one_column(argument)?;
+                if let (rows, columns @ (0 | 2..)) = values.shape() {
+                    let hint = "of logits or probabilities, take the argmax first";
+                    return Err(Error::input(
+                        argument,
+                        format!("must be one column, not {rows} x {columns}; {hint}"),
+                    ));
+                }
                 match with_view!(values.only_column(), view => key_range(view))? {
                     Some((first, last)) if last.abs_diff(first) < (2 * len as u64).clamp(64, 1 << 31) => {
                         let rows = Slots::Offsets { values: *values, first };

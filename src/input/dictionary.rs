@@ -4,10 +4,10 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::Label;
+use super::{BLOCK_VALUES, Label};
 use crate::numeric::reserve;
 use crate::runtime::checkpoint;
-use crate::runtime::chunks::{TASK_VALUES, pieces};
+use crate::runtime::chunks::pieces;
 use crate::runtime::error::{Error, Result};
 
 pub struct Dictionary<K> {
@@ -43,7 +43,7 @@ impl<K: Hash + Eq> Dictionary<K> {
         name: impl Fn(&K) -> Label,
     ) -> Result<()> {
         reserve(&mut self.codes, rows)?;
-        for rows in pieces(0..rows, TASK_VALUES) {
+        for rows in pieces(0..rows, BLOCK_VALUES) {
             checkpoint()?;
             self.reserve(rows.len())?;
             for row in rows {
@@ -58,11 +58,8 @@ impl<K: Hash + Eq> Dictionary<K> {
 
     /// Makes room for `rows` more rows, each of which may bring a new key.
     pub fn reserve(&mut self, rows: usize) -> Result<()> {
-        // Data with few keys keeps a table that fits in cache.
-        let keys = if self.known.len() < 1 << 12 { 0 } else { rows };
-        reserve_keys(&mut self.known, keys)?;
-        let names = rows.min(self.names.len());
-        reserve(&mut self.names, names).and(reserve(&mut self.codes, rows))
+        reserve_keys(&mut self.known, rows)?;
+        reserve(&mut self.names, rows).and(reserve(&mut self.codes, rows))
     }
 
     /// Adds a row; `name` is asked only for a new key.

@@ -79,6 +79,10 @@ impl<'a> ClassScores<'a> {
 pub fn positive_label(given: Option<&Label>, seen: &[Label]) -> Result<Label> {
     let among = |negative| seen.iter().all(|label| [Some(negative), Some(1)].contains(&label.whole()));
     match given {
+        // A date that is given as text or as a number would silently match nothing.
+        Some(label) if matches!(seen, [Label::Time(_) | Label::ZonedTime(_) | Label::Duration(_), ..]) => {
+            super::check_comparable("pos_label", std::slice::from_ref(label), seen).map(|()| label.clone())
+        }
         Some(label) => Ok(label.clone()),
         None if among(0) || among(-1) => Ok(1.into()),
         None => Err(Error::parameter(

@@ -209,7 +209,14 @@ impl<'a> Values<'a> {
     pub(super) fn of_columns(columns: &'a [Stored<'a>]) -> Self {
         let frame = Columns { columns, rows: (0, columns[0].values().rows()), is_transposed: false };
         // As numpy would promote them: narrow integers do not widen a frame of float32.
-        let precisions = frame.lines().filter(|line| line.is_float()).map(|line| line.epsilon);
+        let is_wide = |line: &Values<'_>| {
+            matches!(
+                line.layout,
+                Layout::Strided(Buffer::I64(_) | Buffer::U64(_) | Buffer::I32(_) | Buffer::U32(_))
+            )
+        };
+        let precisions =
+            frame.lines().filter(|line| line.is_float() || is_wide(line)).map(|line| line.epsilon);
         let epsilon = precisions.reduce(f64::min).unwrap_or(f64::EPSILON);
         Self { layout: Layout::Columns(frame), is_vector: false, epsilon }
     }

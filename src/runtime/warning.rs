@@ -23,6 +23,10 @@ pub enum Warning {
     EveryClassInTopK { k: usize },
     #[error("some clusters have the same centroid; Davies-Bouldin skips those pairs")]
     CoincidentCentroids,
+    #[error("no label is isolated: each occurs in more than {threshold} batches")]
+    NoIsolatedLabel { threshold: usize },
+    #[error("the labeling {name:?} has no score. {cause}")]
+    UnscoredLabeling { name: String, cause: String },
     #[error("some figures are missing or rest on a convention: {notes}")]
     IncompleteEvaluation { notes: String },
     #[error("y_true has no positive sample, so {consequence}")]
@@ -57,6 +61,8 @@ impl Warning {
                 | Self::UndefinedRate { .. }
                 | Self::EveryClassInTopK { .. }
                 | Self::CoincidentCentroids
+                | Self::NoIsolatedLabel { .. }
+                | Self::UnscoredLabeling { .. }
                 | Self::IncompleteEvaluation { .. }
         )
     }

@@ -67,8 +67,9 @@ impl Columns {
                 Err(Error::input(self.name, format!("has one column, but y_true has {} classes", seen.len())))
             }
             (Single::Named(given), 1, [.., greatest]) => {
-                let positive = positive_label(given.as_ref(), seen)
-                    .or_else(|error| if greatest.is_text() { Err(error) } else { Ok(greatest.clone()) })?;
+                let positive = positive_label(given.as_ref(), seen).or_else(|error| {
+                    if greatest.is_text() || given.is_some() { Err(error) } else { Ok(greatest.clone()) }
+                })?;
                 Ok(seen.iter().map(|label| u32::from(*label == positive)).collect())
             }
             (Single::GreaterIfAny, 1, [_])

@@ -43,7 +43,7 @@ pub fn of_rows(job: &Job<'_>, distances: &Matrix<'_>, first: usize) -> Result<Ro
                 values.epsilon,
             )?;
             let rows = DistanceRows { job, values: *values, first_row: Some(first) };
-            rows.measure(queries, Some(&Meter::new(queries.len() as f64)))
+            rows.measure(queries, Some(&job.meter(queries.len() as f64)?))
         }
         Matrix::Sparse(matrix) => sparse(job, matrix, first, queries),
     }
@@ -68,7 +68,7 @@ pub fn of_blocks(job: &Job<'_>, metric: &dyn DistanceBlocks) -> Result<RowDistan
         })?;
     }
     if rest.is_empty() {
-        Ok(RowDistances::concat(parts))
+        RowDistances::concat(parts)
     } else {
         Err(Error::input("the metric", "gives too few rows"))
     }
@@ -146,7 +146,7 @@ impl DistanceRows<'_, '_> {
             meter.map_or(Ok(()), |meter| meter.advance(rows.len()))?;
             Ok(found)
         })?;
-        Ok(RowDistances::concat(parts))
+        RowDistances::concat(parts)
     }
 
     /// Names the first distance that is at fault. The diagonal never is, since it is not summed.
@@ -260,7 +260,7 @@ fn sparse(job: &Job<'_>, matrix: &SparseRows<'_>, first: usize, queries: &[u32])
         columns.binary_search(&((first + row) as u32)).map_or(0.0, |at| values[at])
     });
     check_diagonal(clusters.name, first, diagonal, matrix.epsilon)?;
-    let meter = Meter::new(queries.len() as f64);
+    let meter = job.meter(queries.len() as f64)?;
     let parts = runtime::map(
         queries.chunks(256),
         || vec![0.0; clusters.len() + 1],
@@ -300,5 +300,5 @@ fn sparse(job: &Job<'_>, matrix: &SparseRows<'_>, first: usize, queries: &[u32])
         let has_diagonal = columns.binary_search(&((first + row) as u32)).is_ok();
         (matrix.columns() - columns.len() - usize::from(!has_diagonal)) as u64
     });
-    Ok(RowDistances { absent: absent.sum(), ..RowDistances::concat(parts) })
+    Ok(RowDistances { absent: absent.sum(), ..RowDistances::concat(parts)? })
 }

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::numeric::simd::vectorised;
+use crate::numeric::{check_room, reserve};
+use crate::runtime::checkpoint;
+use crate::runtime::error::Result;
 
 /// How a row's distances to the other clusters become the silhouette's `b`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +56,8 @@ pub struct RowDistances {
     pub provenance: Provenance,
     /// How many distances off the diagonal a sparse precomputed matrix leaves out.
     pub absent: u64,
+    /// If only distinct rows have entries, the one that stands for each row. Otherwise empty.
+    pub representatives: Vec<u32>,
 }
 
 impl RowDistances {
@@ -135,10 +140,18 @@ impl RowDistances {
     }
 
     /// The entries of all `parts`, one after another.
-    pub fn concat(parts: impl IntoIterator<Item = Self>) -> Self {
+    pub fn concat(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
         let mut parts = parts.into_iter();
-        let mut whole = parts.next().unwrap_or_default();
-        for part in parts {
+        let (mut whole, rest) = (parts.next().unwrap_or_default(), parts.collect::<Vec<_>>());
+        let more = rest.iter().map(Self::len).sum();
+        [&mut whole.rows, &mut whole.cluster, &mut whole.neighbor]
+            .into_iter()
+            .try_for_each(|column| reserve(column, more))?;
+        [&mut whole.own, &mut whole.other].into_iter().try_for_each(|column| reserve(column, more))?;
+        for (index, part) in rest.into_iter().enumerate() {
+            if index % 256 == 255 {
+                checkpoint()?;
+            }
             let before = whole.len();
             let moved = |partial: PartialSums| PartialSums { first: before + partial.first, ..partial };
             whole.partial.extend(part.partial.into_iter().map(moved));
@@ -148,7 +161,7 @@ impl RowDistances {
             whole.other.extend(part.other);
             whole.neighbor.extend(part.neighbor);
         }
-        whole
+        Ok(whole)
     }
 
     /// Adds the whole clusters that `part` has measured. `entry_of` gives our entry for each of its own.
@@ -170,7 +183,22 @@ impl RowDistances {
         let [rows, cluster, neighbor] =
             [&self.rows, &self.cluster, &self.neighbor].map(|values| pick(values, entries));
         let [own, other] = [&self.own, &self.other].map(|values| pick(values, entries));
-        Self { rows, cluster, own, other, neighbor, partial: vec![], ..*self }
+        Self { rows, cluster, own, other, neighbor, partial: vec![], representatives: vec![], ..*self }
+    }
+
+    /// An entry for each of `rows`: its own or its representative's. `None` if one was not measured.
+    pub fn of_rows(&self, rows: &[u32], all_rows: usize) -> Result<Option<Self>> {
+        check_room(all_rows, 40)?;
+        let mut entry_of_row = vec![None; all_rows];
+        for (entry, &row) in self.rows.iter().enumerate() {
+            entry_of_row[row as usize] = self.other[entry].is_finite().then_some(entry as u32);
+        }
+        checkpoint()?;
+        let entry =
+            |&row: &u32| entry_of_row[*self.representatives.get(row as usize).unwrap_or(&row) as usize];
+        let entries: Option<Vec<u32>> = rows.iter().map(entry).collect();
+        checkpoint()?;
+        Ok(entries.map(|entries| Self { rows: rows.to_vec(), ..self.select(&entries) }))
     }
 
     /// `a` and `b` of each entry; `None` for a cluster of one.
