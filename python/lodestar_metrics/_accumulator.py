@@ -1,8 +1,10 @@
 """Metrics over data that comes in batches."""
 
 import copy
+import operator
 from collections.abc import Mapping
 from importlib import import_module
+from inspect import isfunction
 from typing import Any, Self
 
 from ._core import State
@@ -15,10 +17,8 @@ def _ours(metric: Any, options: dict[str, Any]) -> Named:
     if found := named(metric):
         return Named(found.name, copy.deepcopy(found.options | options))
     function = getattr(metric, "func", metric)
-    is_theirs = getattr(function, "__module__", None) and function.__module__.startswith("sklearn.")
-    hint = (
-        f"scikit-learn's {function.__name__}; import it from lodestar_metrics" if is_theirs else repr(metric)
-    )
+    is_theirs = str(getattr(function, "__module__", "")).startswith("sklearn.") and isfunction(function)
+    hint = f"scikit-learn's {function.__name__}; import ours instead" if is_theirs else repr(metric)
     raise invalid_parameter(f"metric must be a function of lodestar_metrics, not {hint}")
 
 
@@ -86,9 +86,7 @@ class Accumulator:
 
     def compute(self) -> Any:
         """What the metric gives for all rows so far, or a dict of that. More can be added afterwards."""
-        values = [
-            present(value) for present, value in zip(self._presenters, self._state.compute(), strict=True)
-        ]
+        values = list(map(operator.call, self._presenters, self._state.compute()))
         return values[0] if self._is_single else dict(zip(self._metrics, values, strict=True))
 
     def reset(self) -> None:

@@ -2,6 +2,7 @@
 
 import datetime
 import enum
+import math
 import numbers
 import sys
 from typing import Any, NamedTuple
@@ -27,31 +28,29 @@ def _is_from(module: str, kind: str, item: Any) -> bool:
     return module in sys.modules and isinstance(item, getattr(sys.modules[module], kind))
 
 
-def encoded_times(times: Array, zoned: bool = False) -> list[Encoded | None]:
-    """Equal times in any unit are encoded alike, and none overflows."""
+def in_ticks(times: Array, zoned: bool = False) -> tuple[Array, Encoded]:
+    """Whole numbers, and the tick that they count. Keeping the two apart, no time overflows."""
     if times.dtype.kind == "M" and np.datetime_data(times.dtype)[0] in ("Y", "M"):
         times = times.astype("M8[D]")
     unit, steps = np.datetime_data(times.dtype)
     if unit not in _NANOSECONDS and not np.isnat(times).all():
         raise ValueError(f"labels of dtype {times.dtype} are no whole number of nanoseconds")
     kind = "durations" if times.dtype.kind == "m" else _ZONED if zoned else "dates"
-    pairs = zip(times.astype(np.int64).tolist(), np.isnat(times).tolist(), strict=True)
-    return [
-        None if missing else Encoded(kind, (ticks * steps * _NANOSECONDS[unit],)) for ticks, missing in pairs
-    ]
+    ticks = np.require(times, times.dtype.newbyteorder("="), ["C", "A"]).view(np.int64)
+    return ticks, Encoded(kind, (steps * _NANOSECONDS.get(unit, 0),))
 
 
 def _encoded_time(item: Any) -> Encoded | None:
     zoned = isinstance(item, datetime.datetime) and item.tzinfo is not None
+    if isinstance(item, datetime.time):
+        item = datetime.datetime.combine(datetime.date.min, item, None) - datetime.datetime.min
     if hasattr(item, "to_numpy"):  # pandas keeps nanoseconds, and gives an instant in UTC.
         item = item.to_numpy()
-    elif isinstance(item, datetime.date):
-        item = np.datetime64(item.astimezone(datetime.UTC).replace(tzinfo=None) if zoned else item)  # type: ignore[attr-defined]
-    elif isinstance(item, datetime.time):
-        item = datetime.datetime.combine(datetime.date.min, item, None) - datetime.datetime.min
-    return encoded_times(
-        np.array([np.timedelta64(item) if type(item) is datetime.timedelta else item]), zoned
-    )[0]
+    elif zoned:
+        item = item.astimezone(datetime.UTC).replace(tzinfo=None)
+    time = np.array([np.timedelta64(item) if "delta" in type(item).__name__ else np.datetime64(item)])
+    ticks, (kind, (tick,), _) = in_ticks(time, zoned)
+    return None if np.isnat(time[0]) else Encoded(kind, (int(ticks[0]) * tick,))
 
 
 def plain(item: Any) -> Any:
@@ -60,7 +59,7 @@ def plain(item: Any) -> Any:
     Anything else comes back as it is.
     """
     if isinstance(item, enum.Enum):
-        return plain(item.value)
+        return value if isinstance(value := plain(item.value), str | int | float | Encoded) else item.name
     if isinstance(item, str | bytes):
         return item.decode("latin-1") if isinstance(item, bytes) else item
     if isinstance(item, datetime.date | datetime.time | datetime.timedelta | np.datetime64 | np.timedelta64):
@@ -77,36 +76,26 @@ def plain(item: Any) -> Any:
     if _is_from("uuid", "UUID", item):
         return str(item)
     if _is_from("pandas", "Interval", item):
-        ends = [plain(item.left), plain(item.right)]
-        of, ends = (
-            (ends[0].kind, [end.ends[0] for end in ends])
-            if isinstance(ends[0], Encoded)
-            else ("numbers", ends)
-        )
-        return Encoded(f"intervals of {of}, closed: {item.closed}", tuple(ends), str(item))
+        of, ends = "numbers", (plain(item.left), plain(item.right))
+        if isinstance(ends[0], Encoded):
+            of, ends = ends[0].kind, ends[0].ends + ends[1].ends
+        return Encoded(f"intervals of {of}, closed: {item.closed}", ends, str(item))
     if _is_from("pandas", "Period", item):
         return Encoded(f"periods of {item.freqstr}", (item.ordinal,) * 2, str(item))
     if _is_from("pyarrow", "Scalar", item):
         return plain(item.as_py())
     if item is np.ma.masked or item is getattr(sys.modules.get("pandas"), "NA", None):
         return None
-    if (
-        getattr(item, "dtype", None) is not None
-        and getattr(item, "ndim", None) == 0
-        and not np.iscomplexobj(item)
-    ):
-        return plain(item.item()) if item.dtype != object else item
-    return item
+    is_scalar = getattr(item, "ndim", None) == 0 and getattr(item, "dtype", object) != object  # noqa: E721
+    return plain(item.item()) if is_scalar and not np.iscomplexobj(item) else item
 
 
 def _times(kind: str, ticks: list[int]) -> Array:
     """In the coarsest usual unit that holds them all."""
-    unit = next(
-        unit for unit in ("D", "s", "ms", "us", "ns") if not any(each % _NANOSECONDS[unit] for each in ticks)
-    )
-    return np.array(
-        [each // _NANOSECONDS[unit] for each in ticks], f"{'m' if kind == 'durations' else 'M'}8[{unit}]"
-    )
+    common = math.gcd(*ticks)
+    unit = next(unit for unit in ("D", "s", "ms", "us", "ns") if common % _NANOSECONDS[unit] == 0)
+    dtype = f"{'m' if kind == 'durations' else 'M'}8[{unit}]"
+    return np.array([each // _NANOSECONDS[unit] for each in ticks], dtype)
 
 
 def _decoded(kind: str, value: Any) -> Any:
@@ -120,9 +109,8 @@ def _decoded(kind: str, value: Any) -> Any:
         return pandas.Period(ordinal=value[0], freq=rest)
     of, _, closed = rest.partition(", closed: ")
     box = pandas.Timedelta if of == "durations" else pandas.Timestamp
-    return pandas.Interval(
-        *(end if of == "numbers" else box(_decoded(of, end)) for end in value.tolist()), closed
-    )
+    ends = (end if of == "numbers" else box(_decoded(of, end)) for end in value.tolist())
+    return pandas.Interval(*ends, closed)
 
 
 def label_array(items: list[Any]) -> Array:
@@ -130,10 +118,7 @@ def label_array(items: list[Any]) -> Array:
     kinds = {item[0] if isinstance(item, tuple) else type(item) for item in items}
     if kinds in ({"dates"}, {"durations"}):
         return _times(items[0][0], [ticks for _, ticks in items])
-    if kinds <= {str} or kinds <= {bool, int, float}:
-        array = np.array(items)
-        if array.tolist() == items:
-            return array
-    return np.fromiter(
-        (_decoded(*item) if isinstance(item, tuple) else item for item in items), object, len(items)
-    )
+    if (kinds <= {str} or kinds <= {bool, int, float}) and (array := np.array(items)).tolist() == items:
+        return array
+    decoded = (_decoded(*item) if isinstance(item, tuple) else item for item in items)
+    return np.fromiter(decoded, object, len(items))

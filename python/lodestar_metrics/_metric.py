@@ -1,5 +1,6 @@
 """A metric as users name it, and the one call that computes it."""
 
+import numbers
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -16,11 +17,9 @@ from ._types import Data
 def score(name: str, first: Data, second: Data, sample_weight: Data = None, /, **options: Any) -> Any:
     """The metric called `name`, here or on Dask's workers."""
     value = _core.score(name, options, first, second, sample_weight)
-    if value is NotImplemented:
-        return import_module("._dask.metrics", __package__).score(
-            [(name, options)], first, second, sample_weight
-        )
-    return value
+    if value is not NotImplemented:
+        return value
+    return import_module("._dask.metrics", __package__).score([(name, options)], first, second, sample_weight)
 
 
 def _flag(name: str, value: Any) -> bool:
@@ -29,13 +28,9 @@ def _flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def table_presenter(
-    eps: Any = None, sparse: Any = False, dtype: Any = np.int64
-) -> Callable[[_core.Table], Any]:
-    is_sparse = _flag("sparse", sparse)
-    if eps is not None and (
-        is_sparse or not isinstance(eps, int | float | np.number) or not 0 <= eps < np.inf
-    ):
+def table_presenter(eps: Any = None, sparse: Any = False, dtype: Any = np.int64) -> Callable[[Any], Any]:
+    is_sparse, is_in_range = _flag("sparse", sparse), isinstance(eps, numbers.Real) and 0 <= float(eps) < np.inf
+    if eps is not None and (is_sparse or not is_in_range):
         raise invalid_parameter(f"eps must be finite and at least 0, or None if sparse, not {eps!r}")
 
     def present(table: _core.Table) -> Any:
@@ -45,11 +40,8 @@ def table_presenter(
         import scipy.sparse
 
         settings = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
-        kind = (
-            scipy.sparse.csr_array
-            if settings.get("sparse_interface") == "sparray"
-            else scipy.sparse.csr_matrix
-        )
+        is_array = settings.get("sparse_interface") == "sparray"
+        kind = scipy.sparse.csr_array if is_array else scipy.sparse.csr_matrix
         return kind(*table.compressed(), dtype=dtype)
 
     return present
@@ -105,15 +97,8 @@ def by_title(metrics: Any) -> dict[Any, Any]:
     """A dict of metrics as it is, or a list of them under their names. Those that share one show their options."""
     if isinstance(metrics, Mapping):
         return dict(metrics)
-
-    def name(metric: Any) -> str:
-        return (
-            metric
-            if isinstance(metric, str)
-            else getattr(getattr(metric, "func", metric), "__name__", repr(metric))
-        )
-
-    names = list(map(name, metrics))
+    functions = [getattr(metric, "func", metric) for metric in metrics]
+    names = [each if isinstance(each, str) else getattr(each, "__name__", repr(each)) for each in functions]
     titles = [
         title if names.count(title) == 1 else str(Named(title, getattr(metric, "keywords", {})))
         for title, metric in zip(names, metrics, strict=True)

@@ -1,7 +1,7 @@
 //! Python options as Rust values. Whatever does not fit is an `InvalidParameterError`.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFrozenSet, PyList, PySet, PyString};
+use pyo3::types::{PyDict, PyString};
 use smallvec::SmallVec;
 
 use super::input::{Role, label, read};
@@ -14,37 +14,27 @@ fn setting(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Setting> {
     if value.is_none() {
         return Ok(Setting::None);
     }
-    let found = if let Ok(dict) = value.cast::<PyDict>() {
-        let entry = |(key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
-            Ok(label(&value)?.map(|value| (key.to_string(), value)))
-        };
+    let is_list = matches!(name, "labels" | "multioutput" | "warn_for" | "target_names");
+    let found = if let (false, Ok(dict)) = (is_list, value.cast::<PyDict>()) {
+        let entry =
+            |(key, value): (Bound<'_, PyAny>, _)| Ok(label(&value)?.map(|value| (key.to_string(), value)));
         dict.iter().map(entry).collect::<PyResult<Option<_>>>()?.map(Setting::Map)
-    } else if !matches!(name, "labels" | "multioutput" | "warn_for" | "target_names")
-        || value.is_instance_of::<PyString>()
-    {
+    } else if !is_list || value.is_instance_of::<PyString>() {
         label(value)?.map(Setting::One)
-    } else if value.len().is_err() && !value.hasattr("__arrow_c_array__")? {
-        None
-    } else if name == "target_names"
-        || value.is_instance_of::<PySet>()
-        || value.is_instance_of::<PyFrozenSet>()
+    } else if value.len().is_err()
+        && !value.hasattr("__arrow_c_array__")?
+        && !value.hasattr("__arrow_c_stream__")?
     {
-        let names = value.try_iter()?.map(|name| Ok(Label::Text(name?.str()?.to_string())));
-        (name != "labels" && name != "multioutput")
-            .then(|| names.collect::<PyResult<_>>())
-            .transpose()?
-            .map(Setting::List)
+        None
+    } else if name == "labels" {
+        Some(Setting::List(read(value, "labels", Role::Labels)?.to_labels("labels")?))
     } else if name == "multioutput" {
         let weights = read(value, "multioutput", Role::Numbers)?;
         let weights = weights.numbers("multioutput")?;
         Some(weights.check_one_column("multioutput").and_then(|()| weights.to_vec())?.into())
     } else {
-        let items = if name == "labels" {
-            value.clone()
-        } else {
-            PyList::new(value.py(), value.try_iter()?.flatten().collect::<Vec<_>>())?.into_any()
-        };
-        Some(Setting::List(read(&items, "labels", Role::Labels)?.to_labels("labels")?))
+        let names = value.try_iter()?.map(|name| Ok(Label::Text(name?.str()?.to_string())));
+        Some(Setting::List(names.collect::<PyResult<_>>()?))
     };
     found.map_or_else(|| Ok(Setting::Other(value.repr()?.to_string())), Ok)
 }

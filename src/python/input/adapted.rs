@@ -8,6 +8,8 @@ use pyo3::types::{PyList, PyTuple};
 use super::{arrays, arrow, lists, objects};
 use crate::input::storage::Widened;
 use crate::input::{Argument, CategoryOrder, Label};
+use crate::numeric::{check_room, reserve};
+use crate::python::host::run;
 use crate::runtime::error::Error;
 
 /// What an argument will be read as. It picks the quickest conversion, and never changes a value.
@@ -23,7 +25,7 @@ pub enum Role {
 #[derive(FromPyObject)]
 struct Adapted<'py>(
     Bound<'py, PyAny>,
-    Option<Vec<Bound<'py, PyAny>>>,
+    Option<Bound<'py, PyAny>>,
     u8,
     Option<Bound<'py, PyArray1<bool>>>,
     Option<f64>,
@@ -73,19 +75,29 @@ fn plain(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<
 
 fn assemble(adapted: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
     let unreadable = || Error::input(name, "cannot be read as numbers or labels");
+    if adapted.is_exact_instance_of::<PyList>() {
+        return read(adapted, name, role);
+    }
     if !adapted.is_instance_of::<PyTuple>() {
         return plain(adapted, name, role)?
             .map_or_else(|| arrow::Column::new(adapted, name)?.read(adapted.py(), name, role), Ok);
     }
     let Adapted(values, categories, order, missing, epsilon, column_names) = adapted.extract()?;
     let array = || arrays::Borrowed::new(&values).ok_or_else(unreadable);
-    let mut argument = if let Some(categories) = categories {
-        let unusable =
-            |item: &Bound<'_, PyAny>| Error::input(name, format!("has the unusable label {item:?}"));
-        let labels = categories.iter().map(|item| Ok(objects::label(item)?.ok_or_else(|| unusable(item))?));
-        let order =
-            [CategoryOrder::None, CategoryOrder::Listing, CategoryOrder::Scale][usize::from(order).min(2)];
-        Argument::of_categories(array()?, labels.collect::<PyResult<Vec<Label>>>()?, order)
+    let label = |item: &Bound<'_, PyAny>| -> PyResult<Label> {
+        Ok(objects::label(item)?
+            .ok_or_else(|| Error::input(name, format!("has the unusable label {item:?}")))?)
+    };
+    let mut argument = if let Some(Ok(categories)) = categories.as_ref().map(|list| list.cast::<PyList>()) {
+        let mut labels = vec![];
+        reserve(&mut labels, categories.len())?;
+        categories.iter().try_for_each(|item| label(&item).map(|label| labels.push(label)))?;
+        let orders = [CategoryOrder::None, CategoryOrder::Listing, CategoryOrder::Scale];
+        check_room(labels.len(), size_of::<Label>())?;
+        Argument::of_categories(array()?, labels, orders[usize::from(order).min(2)])
+    } else if let Some(tick) = categories.as_ref().map(label).transpose()? {
+        let ticks = arrays::Contiguous::new(&values).ok_or_else(unreadable)?;
+        run(adapted.py(), ticks.as_slice().len(), || objects::times(ticks.as_slice(), &tick))?
     } else if let Ok(columns) = values.cast::<PyList>() {
         let columns = columns.iter().map(|column| assemble(&column, name, role));
         Argument::of_columns(name, columns.collect::<PyResult<_>>()?)?
@@ -97,6 +109,7 @@ fn assemble(adapted: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyRes
         Argument::of_numbers(array()?)
     };
     if let Some(missing) = missing {
+        check_room(argument.rows(), 1)?;
         argument = argument.with_missing(missing.to_vec()?)?;
     }
     // Names that are no labels, such as the tuples of a MultiIndex, still tell columns apart by their text.

@@ -117,22 +117,11 @@ pub struct Sparse(Contiguous<usize>, Contiguous<u32>, Contiguous<f64>, usize, f6
 
 impl Sparse {
     pub fn new(parts: &Bound<'_, PyTuple>, epsilon: f64, name: &'static str) -> PyResult<Self> {
-        let (starts, indices, values, columns): (
-            Bound<'_, PyAny>,
-            Bound<'_, PyAny>,
-            Bound<'_, PyAny>,
-            usize,
-        ) = parts.extract()?;
-        let borrow = || {
-            Some(Self(
-                Contiguous::new(&starts)?,
-                Contiguous::new(&indices)?,
-                Contiguous::new(&values)?,
-                columns,
-                epsilon,
-            ))
-        };
-        let sparse = borrow().ok_or_else(|| Error::input(name, "is a misaligned sparse matrix"))?;
+        let refusal = || Error::input(name, "is a misaligned sparse matrix");
+        let starts = Contiguous::new(&parts.get_item(0)?).ok_or_else(refusal)?;
+        let indices = Contiguous::new(&parts.get_item(1)?).ok_or_else(refusal)?;
+        let values = Contiguous::new(&parts.get_item(2)?).ok_or_else(refusal)?;
+        let sparse = Self(starts, indices, values, parts.get_item(3)?.extract()?, epsilon);
         run(parts.py(), sparse.2.as_slice().len(), || sparse.rows().checked(name).map(drop)).map(|()| sparse)
     }
 }

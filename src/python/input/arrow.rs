@@ -4,12 +4,15 @@ use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayReader, ArrayRef, ArrowPrimitiveType, PrimitiveArray, make_array};
+use arrow_array::{
+    Array, ArrayAccessor, ArrayReader, ArrayRef, ArrowPrimitiveType, PrimitiveArray, make_array,
+};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, TimeUnit};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::adapted::Role;
+use super::objects::{categorical, text_label, unnamed};
 use crate::input::storage::Widened;
 use crate::input::{Argument, CategoryOrder, Dictionary, Element, Label, Storage, Values};
 use crate::numeric::reserve;
@@ -73,12 +76,8 @@ impl Column {
     pub fn fields(&self) -> Option<impl Iterator<Item = Self>> {
         let DataType::Struct(fields) = self.field.data_type() else { return None };
         let chunks = |at| self.chunks.iter().map(|chunk| chunk.as_struct().column(at).clone()).collect();
-        Some(
-            fields
-                .iter()
-                .enumerate()
-                .map(move |(at, field)| Self { field: field.clone(), chunks: chunks(at) }),
-        )
+        let column = move |(at, field): (_, &FieldRef)| Self { field: field.clone(), chunks: chunks(at) };
+        Some(fields.iter().enumerate().map(column))
     }
 
     fn convert(&self, name: &'static str, role: Role) -> Result<Argument<'static>> {
@@ -93,25 +92,18 @@ impl Column {
             DataType::UInt32 => self.numbers::<UInt32Type>(),
             DataType::UInt16 => self.numbers::<UInt16Type>(),
             DataType::UInt8 => self.numbers::<UInt8Type>(),
-            DataType::Float16 => self
-                .joined(|chunk, out| {
-                    out.extend(chunk.as_primitive::<Float16Type>().values().iter().map(|half| half.to_f32()))
-                })
-                .map(|numbers: Vec<f32>| {
-                    Argument::of_numbers(Widened { numbers: Box::new(numbers), epsilon: 1.0 / 1024.0 })
-                }),
-            DataType::Boolean => self
-                .joined(|chunk, out| out.extend(chunk.as_boolean().values()))
-                .map(|flags: Vec<bool>| Argument::of_numbers(flags)),
-            DataType::Utf8 => {
-                self.strings(|chunk| chunk.as_string::<i32>(), |chunk, at| chunk.value(at).as_bytes())
+            DataType::Float16 => {
+                let numbers = self.joined(|chunk| {
+                    chunk.as_primitive::<Float16Type>().values().iter().map(|half| half.to_f32())
+                })?;
+                Ok(Argument::of_numbers(Widened { numbers: Box::new(numbers), epsilon: 1.0 / 1024.0 }))
             }
-            DataType::LargeUtf8 => {
-                self.strings(|chunk| chunk.as_string::<i64>(), |chunk, at| chunk.value(at).as_bytes())
+            DataType::Boolean => {
+                self.joined(|chunk| chunk.as_boolean().values().iter()).map(Argument::of_numbers)
             }
-            DataType::Utf8View => {
-                self.strings(|chunk| chunk.as_string_view(), |chunk, at| chunk.value(at).as_bytes())
-            }
+            DataType::Utf8 => self.strings(|chunk| chunk.as_string::<i32>()),
+            DataType::LargeUtf8 => self.strings(|chunk| chunk.as_string::<i64>()),
+            DataType::Utf8View => self.strings(|chunk| chunk.as_string_view()),
             DataType::Dictionary(..) => self.categories(name, role),
             DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => {
                 self.lists(item, name)
@@ -122,28 +114,25 @@ impl Column {
                 Argument::of_columns(name, columns.collect::<Result<_>>()?)
                     .map(|frame| frame.with_column_names(names))
             }
-            _ => self
-                .chunks
-                .iter()
-                .try_fold(Dictionary::default(), |mut dictionary, chunk| {
-                    let label = labels_of(chunk, name)?;
-                    dictionary.extend(chunk.len(), label, Label::clone).map(|()| dictionary)
-                })
-                .map(|dictionary| {
-                    Argument::of_categories(dictionary.codes, dictionary.names, CategoryOrder::None)
-                }),
+            _ => {
+                let mut dictionary = Dictionary::default();
+                for chunk in &self.chunks {
+                    dictionary.extend(chunk.len(), labels_of(chunk, name)?, unnamed)?;
+                }
+                categorical(dictionary, CategoryOrder::None, Ok)
+            }
         }?;
         if self.chunks.iter().any(|chunk| chunk.null_count() > 0) {
-            let marks = self.joined(|chunk, out| out.extend((0..chunk.len()).map(|at| chunk.is_null(at))))?;
-            argument = argument.with_missing(marks)?;
+            argument =
+                argument.with_missing(self.joined(|chunk| (0..chunk.len()).map(|at| chunk.is_null(at)))?)?;
         }
         Ok(argument)
     }
 
-    fn joined<T>(&self, append: impl Fn(&ArrayRef, &mut Vec<T>)) -> Result<Vec<T>> {
+    fn joined<'a, I: Iterator>(&'a self, items: impl Fn(&'a ArrayRef) -> I) -> Result<Vec<I::Item>> {
         let mut all = vec![];
         reserve(&mut all, self.rows())?;
-        self.chunks.iter().for_each(|chunk| append(chunk, &mut all));
+        self.chunks.iter().for_each(|chunk| all.extend(items(chunk)));
         Ok(all)
     }
 
@@ -151,84 +140,87 @@ impl Column {
         match &self.chunks[..] {
             [only] => Ok(Argument::of_numbers(only.as_primitive::<T>().clone())),
             _ => self
-                .joined(|chunk, out| out.extend_from_slice(chunk.as_primitive::<T>().values()))
+                .joined(|chunk| chunk.as_primitive::<T>().values().iter().copied())
                 .map(Argument::of_numbers),
         }
     }
 
-    fn strings<'a, A: Array + 'a>(
+    fn strings<'a, A: ArrayAccessor<Item = &'a str>>(
         &'a self,
-        cast: impl Fn(&'a ArrayRef) -> &'a A,
-        bytes: impl Fn(&'a A, usize) -> &'a [u8],
+        cast: impl Fn(&'a ArrayRef) -> A,
     ) -> Result<Argument<'static>> {
         let mut dictionary = Dictionary::default();
         for chunk in self.chunks.iter().map(cast) {
-            let text = |bytes: &&[u8]| Label::Text(String::from_utf8_lossy(bytes).into_owned());
-            dictionary.extend(chunk.len(), |at| chunk.is_valid(at).then(|| bytes(chunk, at)), text)?;
+            dictionary.extend(
+                chunk.len(),
+                |at| chunk.is_valid(at).then(|| chunk.value(at).as_bytes()),
+                unnamed,
+            )?;
         }
-        Ok(Argument::of_categories(dictionary.codes, dictionary.names, CategoryOrder::None))
+        // The interface does not make the producer check its text.
+        categorical(dictionary, CategoryOrder::None, |bytes| text_label(&String::from_utf8_lossy(bytes)))
     }
 
-    /// Only the categories that are used are read, since there can be far more than rows.
     fn categories(&self, name: &'static str, role: Role) -> Result<Argument<'static>> {
         let is_ordered = self.field.dict_is_ordered() == Some(true);
         let (mut dictionary, mut codes) = (Dictionary::<Label>::default(), vec![]);
         reserve(&mut codes, self.rows())?;
         let entries = |chunk: &ArrayRef| chunk.as_any_dictionary().values().clone();
         for chunks in self.chunks.chunk_by(|a, b| entries(a).to_data().ptr_eq(&entries(b).to_data())) {
-            let (entries, first) = (entries(&chunks[0]), codes.len());
+            let (entries, first, mut used) = (entries(&chunks[0]), codes.len(), vec![]);
             for keys in chunks.iter().map(|chunk| chunk.as_any_dictionary().keys()) {
                 arrow_array::downcast_integer_array!(keys => codes.extend(keys.values().iter().map(|&key| key as u32)), _ => {});
             }
-            let mut is_used = crate::numeric::zeros::<bool>(entries.len(), 1)?;
-            is_used.fill(is_ordered && role == Role::Scale);
-            codes[first..]
-                .iter()
-                .for_each(|&key| is_used.get_mut(key as usize).into_iter().for_each(|used| *used = true));
-            let label = labels_of(&entries, name)?;
+            // Of far more entries than rows, only those in use are read.
+            let is_whole =
+                entries.len() <= (codes.len() - first).max(256) || is_ordered && role == Role::Scale;
+            if !is_whole {
+                reserve(&mut used, codes.len() - first)?;
+                used.extend(codes[first..].iter().copied().filter(|&key| (key as usize) < entries.len()));
+                used.sort_unstable();
+                used.dedup();
+            }
+            let (count, label) =
+                (if is_whole { entries.len() } else { used.len() }, labels_of(&entries, name)?);
             dictionary.codes.clear();
-            dictionary.extend(entries.len(), |at| is_used[at].then(|| label(at))?, Label::clone)?;
-            codes[first..]
-                .iter_mut()
-                .for_each(|key| *key = dictionary.codes.get(*key as usize).copied().unwrap_or(u32::MAX));
+            dictionary.extend(count, |at| label(used.get(at).map_or(at, |&key| key as usize)), unnamed)?;
+            for key in &mut codes[first..] {
+                let at = if is_whole { *key as usize } else { used.binary_search(key).unwrap_or(count) };
+                *key = dictionary.codes.get(at).copied().unwrap_or(u32::MAX);
+            }
         }
-        dictionary.codes = codes;
-        Ok(Argument::of_categories(
-            dictionary.codes,
-            dictionary.names,
-            if is_ordered { CategoryOrder::Scale } else { CategoryOrder::None },
-        ))
+        let order = if is_ordered { CategoryOrder::Scale } else { CategoryOrder::None };
+        categorical(Dictionary { codes, ..dictionary }, order, Ok)
     }
 
     /// Equally long lists of numbers are the rows of a matrix.
     fn lists(&self, item: &FieldRef, name: &'static str) -> Result<Argument<'static>> {
-        let (mut lengths, mut chunks) = (vec![], vec![]);
+        let (mut width, mut rows, mut chunks) = (None, 0, vec![]);
         for chunk in self.chunks.iter().filter(|chunk| !chunk.is_empty()) {
-            let (items, ends): (_, Vec<usize>) = match chunk.data_type() {
-                DataType::List(_) => (
-                    chunk.as_list::<i32>().values(),
-                    chunk.as_list::<i32>().offsets().iter().map(|&end| end as usize).collect(),
-                ),
-                DataType::LargeList(_) => (
-                    chunk.as_list::<i64>().values(),
-                    chunk.as_list::<i64>().offsets().iter().map(|&end| end as usize).collect(),
-                ),
-                _ => (
-                    chunk.as_fixed_size_list().values(),
-                    (0..=chunk.len())
-                        .map(|row| row * chunk.as_fixed_size_list().value_length() as usize)
-                        .collect(),
-                ),
+            let (items, start): (_, &dyn Fn(usize) -> usize) = match chunk.data_type() {
+                DataType::List(_) => {
+                    (chunk.as_list::<i32>().values(), &|row| chunk.as_list::<i32>().offsets()[row] as usize)
+                }
+                DataType::LargeList(_) => {
+                    (chunk.as_list::<i64>().values(), &|row| chunk.as_list::<i64>().offsets()[row] as usize)
+                }
+                _ => (chunk.as_fixed_size_list().values(), &|row| {
+                    row * chunk.as_fixed_size_list().value_length() as usize
+                }),
             };
-            lengths.extend(ends.windows(2).map(|pair| pair[1] - pair[0]));
-            chunks.push(items.slice(ends[0], ends[chunk.len()] - ends[0]));
+            let (first, width) = (start(0), *width.get_or_insert(start(1) - start(0)));
+            if let Some(row) = (0..chunk.len()).position(|row| start(row + 1) != first + (row + 1) * width) {
+                let reason = "is not rectangular: it has a missing row or one of another length".into();
+                return Err(Error::InvalidValue {
+                    argument: name,
+                    reason,
+                    position: Position::row(rows + row),
+                });
+            }
+            chunks.push(items.slice(first, width * chunk.len()));
+            rows += chunk.len();
         }
-        if let Some(row) = lengths.iter().position(|&length| length != lengths[0]) {
-            let reason = "is not rectangular: it has a missing row or one of another length".into();
-            return Err(Error::InvalidValue { argument: name, reason, position: Position::row(row) });
-        }
-        let flat = Self { field: item.clone(), chunks }.convert(name, Role::Numbers)?;
-        flat.into_rows(name, lengths.first().copied().unwrap_or(1))
+        Self { field: item.clone(), chunks }.convert(name, Role::Numbers)?.into_rows(name, width.unwrap_or(1))
     }
 }
 
@@ -254,13 +246,8 @@ fn labels_of<'a>(array: &'a ArrayRef, name: &'static str) -> Result<LabelAt<'a>>
         // All types of times are stored as plain integers.
         let (data, is_narrow) = (array.to_data(), array.data_type().primitive_width() == Some(4));
         Box::new(move |at| {
-            Some(label(
-                tick * if is_narrow {
-                    i128::from(data.buffer::<i32>(0)[at])
-                } else {
-                    data.buffer::<i64>(0)[at].into()
-                },
-            ))
+            let ticks = if is_narrow { data.buffer::<i32>(0)[at].into() } else { data.buffer::<i64>(0)[at] };
+            Some(label(tick * i128::from(ticks)))
         })
     };
     let decimal = |units: i128, scale: i8| match 10i128.checked_pow(scale.unsigned_abs().into()) {
@@ -272,6 +259,7 @@ fn labels_of<'a>(array: &'a ArrayRef, name: &'static str) -> Result<LabelAt<'a>>
         DataType::Null => return Ok(Box::new(|_| None)),
         DataType::Boolean => Box::new(|at| Some(array.as_boolean().value(at).into())),
         DataType::Float64 => each::<Float64Type>(array, Label::Real),
+        DataType::Float16 => each::<Float16Type>(array, |half| Label::Real(half.into())),
         DataType::Float32 => each::<Float32Type>(array, |real| Label::Real(real.into())),
         DataType::Utf8 => Box::new(|at| Some(array.as_string::<i32>().value(at).into())),
         DataType::LargeUtf8 => Box::new(|at| Some(array.as_string::<i64>().value(at).into())),

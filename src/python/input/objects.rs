@@ -2,19 +2,61 @@
 
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use super::adapted::Role;
 use super::arrays::Contiguous;
 use crate::input::{Argument, CategoryOrder, Dictionary, Label, Span};
+use crate::numeric::check_room;
 use crate::python::host::run;
+use crate::runtime::checkpoint;
 use crate::runtime::chunks::TASK_VALUES;
 use crate::runtime::error::{Error, Position, Result};
+
+/// A copy of `text`, or an error where memory runs out, as it can with millions of labels.
+pub fn text_label(text: &str) -> Result<Label> {
+    let mut copy = String::new();
+    copy.try_reserve_exact(text.len()).map_err(|_| Error::OutOfMemory { bytes: text.len() as u128 })?;
+    Ok(Label::Text(copy + text))
+}
+
+/// Stands for a key's name until [`categorical`] gives it one.
+pub fn unnamed<K>(_: &K) -> Label {
+    Label::Bool(false)
+}
+
+pub fn categorical<K>(
+    Dictionary { known, codes, mut names }: Dictionary<K>,
+    order: CategoryOrder,
+    name: impl Fn(K) -> Result<Label>,
+) -> Result<Argument<'static>> {
+    for (done, (key, code)) in known.into_iter().enumerate() {
+        if done % TASK_VALUES == TASK_VALUES - 1 {
+            checkpoint()?;
+        }
+        names[code as usize] = name(key)?;
+    }
+    check_room(names.len(), size_of::<Label>()).map(|()| Argument::of_categories(codes, names, order))
+}
+
+/// Times that count ticks, of which the least integer is missing.
+pub fn times(ticks: &[i64], tick: &Label) -> Result<Argument<'static>> {
+    let dictionary =
+        Dictionary::of(ticks.len(), |row| Some(ticks[row]).filter(|&at| at != i64::MIN), unnamed)?;
+    categorical(dictionary, CategoryOrder::None, |ticks| {
+        let mut time = tick.clone();
+        if let Label::Time(tick) | Label::ZonedTime(tick) | Label::Duration(tick) = &mut time {
+            *tick = tick.saturating_mul(ticks.into());
+        }
+        Ok(time)
+    })
+}
 
 /// The label that a string or a built-in number is.
 fn builtin(item: &Bound<'_, PyAny>) -> PyResult<Option<Label>> {
     Ok(if let Ok(text) = item.cast::<PyString>() {
-        Some(text.to_str()?.into())
+        Some(text_label(text.to_str()?)?)
     } else if let Ok(flag) = item.cast::<PyBool>() {
         Some(flag.is_true().into())
     } else if let Ok(real) = item.cast::<PyFloat>() {
@@ -31,12 +73,10 @@ pub fn label(item: &Bound<'_, PyAny>) -> PyResult<Option<Label>> {
     if let Some(label) = builtin(item)? {
         return Ok(Some(label));
     }
-    let Ok(encoded) = item.cast::<PyTuple>().map(|_| item.getattr_opt(pyo3::intern!(item.py(), "ends")))
-    else {
+    if !item.is_instance_of::<PyTuple>() {
         let plain = item.py().import("lodestar_metrics._labels")?.call_method1("plain", (item,))?;
         return if plain.is_instance_of::<PyTuple>() { label(&plain) } else { builtin(&plain) };
-    };
-    if encoded?.is_none() {
+    } else if !item.hasattr(pyo3::intern!(item.py(), "ends"))? {
         return Ok(None);
     }
     // `_labels.Encoded`.
@@ -59,34 +99,24 @@ pub fn coded(
 ) -> PyResult<Option<Argument<'static>>> {
     if let Ok(array) = object.cast_exact::<PyUntypedArray>() {
         let (dtype, width) = (array.dtype(), array.dtype().itemsize() / 4);
-        if dtype.kind() != b'U'
-            || width == 0
-            || array.ndim() != 1
-            || !array.is_c_contiguous()
-            || dtype.is_native_byteorder() == Some(false)
-        {
+        let is_text = dtype.kind() == b'U' && width > 0 && dtype.is_native_byteorder() != Some(false);
+        if !(is_text && array.ndim() == 1 && array.is_c_contiguous()) {
             return Ok(None);
         }
-        let Some(characters) = Contiguous::<u32>::new(&array.call_method1("view", ("uint32",))?) else {
-            return Ok(None);
-        };
-        return run(object.py(), array.len() * width, || fixed_width(characters.as_slice(), width, name))
-            .map(Some);
+        let points = Contiguous::<u32>::new(&array.call_method1("view", ("uint32",))?);
+        let (py, size) = (object.py(), array.len() * width);
+        return points
+            .map(|points| run(py, size, || fixed_width(points.as_slice(), width, name)))
+            .transpose();
     }
-    match object.cast_exact::<PyList>() {
-        Ok(list)
-            if role != Role::Numbers
-                || list.iter().next().is_none_or(|first| first.is_instance_of::<PyString>()) =>
-        {
-            of_list(list)
-        }
-        _ => Ok(None),
-    }
+    let Ok(list) = object.cast_exact::<PyList>() else { return Ok(None) };
+    let is_text = list.iter().next().is_none_or(|first| first.is_instance_of::<PyString>());
+    if is_text || role != Role::Numbers { of_list(list) } else { Ok(None) }
 }
 
 fn of_list(list: &Bound<'_, PyList>) -> PyResult<Option<Argument<'static>>> {
-    let mut dictionary = Dictionary::<Label>::default();
-    let mut strings = foldhash::HashMap::<Box<str>, u32>::default();
+    // A key is a string, which is not copied for every row, or else a number.
+    let mut dictionary = Dictionary::<std::result::Result<PyBackedStr, Label>>::default();
     // Columns usually repeat a few objects, so most items are known by their address alone.
     let mut recent: [Option<(Bound<'_, PyAny>, u32)>; 64] = [const { None }; 64];
     for (row, item) in list.iter().enumerate() {
@@ -100,46 +130,34 @@ fn of_list(list: &Bound<'_, PyList>) -> PyResult<Option<Argument<'static>>> {
             continue;
         }
         if let Ok(text) = item.cast::<PyString>() {
-            // Looking a string up by reference saves copying it for every row.
-            let text = text.to_str()?;
-            let code = strings.get(text).copied().unwrap_or(dictionary.names.len() as u32);
-            if code as usize == dictionary.names.len() {
-                strings
-                    .try_reserve(1)
-                    .map_err(|_| Error::OutOfMemory { bytes: strings.len() as u128 * 64 })?;
-                strings.insert(text.into(), code);
-                dictionary.names.push(text.into());
-            }
-            dictionary.codes.push(code);
+            dictionary.push(Ok(text.clone().try_into()?), unnamed);
         } else {
             match builtin(&item)? {
-                Some(label) if !label.real().is_some_and(f64::is_nan) => dictionary.push(label, Label::clone),
+                Some(label) if !label.real().is_some_and(f64::is_nan) => dictionary.push(Err(label), unnamed),
                 None if !item.is_none() => return Ok(None),
                 _ => dictionary.codes.push(u32::MAX),
             }
         }
         *slot = Some((item, dictionary.codes[row]));
     }
-    Ok(Some(Argument::of_categories(dictionary.codes, dictionary.names, CategoryOrder::None)))
+    Ok(Some(categorical(dictionary, CategoryOrder::None, |key| {
+        key.map_or_else(Ok, |text| text_label(&text))
+    })?))
 }
 
 /// numpy's strings: `width` code points each, padded with zeros.
-fn fixed_width(characters: &[u32], width: usize, name: &'static str) -> Result<Argument<'static>> {
-    let text = |string: &&[u32]| {
-        let text: String = string.iter().filter_map(|&point| char::from_u32(point)).collect();
-        text.trim_end_matches('\0').into()
-    };
+fn fixed_width(points: &[u32], width: usize, name: &'static str) -> Result<Argument<'static>> {
     let dictionary =
-        Dictionary::of(characters.len() / width, |row| Some(&characters[row * width..][..width]), text)?;
-    // Leaving out what is no character would make different labels equal.
-    let is_invalid = |&point: &u32| char::from_u32(point).is_none();
-    if dictionary.known.keys().any(|string| string.iter().any(is_invalid)) {
-        let position = Position::row(characters.iter().position(is_invalid).unwrap_or(0) / width);
-        return Err(Error::InvalidValue {
+        Dictionary::of(points.len() / width, |row| Some(&points[row * width..][..width]), unnamed)?;
+    categorical(dictionary, CategoryOrder::None, |string| {
+        let text: Option<String> = string.iter().map(|&point| char::from_u32(point)).collect();
+        let invalid = || points.iter().position(|&point| char::from_u32(point).is_none()).unwrap_or(0);
+        let reason = || "has a string that is not valid Unicode".into();
+        let refusal = || Error::InvalidValue {
             argument: name,
-            reason: "has a string that is not valid Unicode".into(),
-            position,
-        });
-    }
-    Ok(Argument::of_categories(dictionary.codes, dictionary.names, CategoryOrder::None))
+            reason: reason(),
+            position: Position::row(invalid() / width),
+        };
+        text_label(text.ok_or_else(refusal)?.trim_end_matches('\0'))
+    })
 }

@@ -1,0 +1,93 @@
+"""The columns and frames of pandas, polars and pyarrow."""
+
+import sys
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .._labels import in_ticks
+from .arrays import LISTING_ORDER, SCALE, SCALE_ORDER, Adapted, coded, native, of_array
+
+#: A shorter pandas frame is copied faster than its columns are taken one by one.
+_LONG_FRAME = 20_000
+
+
+@lru_cache(64)
+def library(kind: type) -> str:
+    """The frame library that defines a type or one of its bases."""
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((package for package in packages if package in ("pandas", "polars", "pyarrow")), "")
+
+
+def is_arrow(value: object) -> bool:
+    return hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__")
+
+
+def of_pandas_column(value: Any, name: str, role: int) -> Any:
+    if isinstance(value.dtype, np.dtype):
+        return of_array(np.asarray(getattr(value, "values", value)), name)
+    column = getattr(value, "array", value)
+    if hasattr(column, "categories"):
+        codes, categories = column.codes, column.categories
+        if len(categories) > len(codes) and not (column.ordered and role == SCALE):
+            used, places = np.unique(np.r_[-1, codes], return_inverse=True)
+            codes, categories = places[1:] - 1, categories[used[1:]]
+        return coded(codes, categories.tolist(), SCALE_ORDER if column.ordered else LISTING_ORDER)
+    if isinstance(column, sys.modules["pandas"].arrays.ArrowExtensionArray):
+        return of_pyarrow(column.__arrow_array__())
+    if getattr(column.dtype, "tz", None):
+        return Adapted(*in_ticks(column.tz_convert(None).to_numpy(), zoned=True))
+    if hasattr(column.dtype, "numpy_dtype") and column.dtype.kind in "fiub":
+        missing = column.isna()
+        values = column.to_numpy(column.dtype.numpy_dtype, na_value=False if column.dtype.kind == "b" else 0)
+        return Adapted(values, missing=missing) if missing.any() else values
+    if hasattr(column, "to_dense"):
+        return of_array(np.asarray(column), name)
+    codes, categories = column.factorize()
+    return coded(codes, categories.tolist())
+
+
+def of_pandas_frame(frame: Any, name: str, role: int) -> Adapted:
+    names = frame.columns.tolist()
+    if not names:
+        return Adapted(np.empty((len(frame), 0)))
+    if len(names) > 1 and (len(frame) < _LONG_FRAME or _is_one_block(frame)):
+        # Of other columns, `to_numpy` may make numbers of nulls, or round integers.
+        dtype, *others = set(frame.dtypes.tolist())
+        if not others and isinstance(dtype, np.dtype) and (dtype.kind in "iub" or dtype.char in "fd"):
+            return Adapted(native(frame.to_numpy()), column_names=names)
+    return Adapted([of_pandas_column(column, name, role) for _, column in frame.items()], column_names=names)
+
+
+def _is_one_block(frame: Any) -> bool:
+    """Whether the first and the last column are views of one array, as all then probably are."""
+    first, last = (frame.iloc[:, at] for at in (0, -1))
+    are_arrays = isinstance(first.dtype, np.dtype) and isinstance(last.dtype, np.dtype)
+    return are_arrays and first.values.base is not None and first.values.base is last.values.base
+
+
+def _is_polars_only(dtype: Any) -> bool:
+    """Whether polars exports it in a way of its own."""
+    kind = type(dtype).__name__
+    return _is_polars_only(dtype.inner) if kind in ("List", "Array") else kind in ("Int128", "UInt128", "Object")
+
+
+def of_polars(value: Any) -> Any:
+    if hasattr(value, "dtype"):
+        return value.to_list() if _is_polars_only(value.dtype) else value
+    if any(map(_is_polars_only, value.dtypes)):
+        return Adapted(list(map(of_polars, value)), column_names=value.columns)
+    return value if value.width else np.empty((value.height, 0))
+
+
+def _is_rare(kind: Any) -> bool:
+    """Whether it is one of pyarrow's types that the core does not read, such as an extension."""
+    rare = ("RunEndEncodedType", "Decimal256Type", "ListViewType", "LargeListViewType")
+    return hasattr(kind, "storage_type") or type(kind).__name__ in rare
+
+
+def of_pyarrow(value: Any) -> Any:
+    if hasattr(value, "column_names") and any(map(_is_rare, value.schema.types)):
+        return Adapted(list(map(of_pyarrow, value.columns)), column_names=value.column_names)
+    return value.to_pylist() if _is_rare(getattr(value, "type", None)) else value
