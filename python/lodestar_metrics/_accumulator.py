@@ -52,8 +52,9 @@ class Accumulator:
     ) -> None:
         """Add a batch, given as the metric's own data arguments, by position or by name.
 
-        If some metrics take labels and others scores, pass both `y_pred` and `y_score`. A batch may
-        be empty, hold one class or bring new labels. If it is refused, nothing changes.
+        If some metrics take labels and others scores, pass both `y_pred` and `y_score`; else all
+        read `y_pred`. A batch may be empty, hold one class or bring new labels.
+        If it is refused, nothing changes.
         """
         scores = None
         if named or y_true is None or y_pred is None:

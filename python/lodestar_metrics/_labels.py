@@ -54,7 +54,7 @@ def _encoded_time(item: Any) -> Encoded | None:
 
 
 def plain(item: Any) -> Any:
-    """The built-in number or string or the `Encoded` that an object stands for; None if it is missing.
+    """The built-in number or string or the `Encoded` that an object stands for; None or NaN if it is missing.
 
     Anything else comes back as it is.
     """
@@ -72,7 +72,7 @@ def plain(item: Any) -> Any:
         is_whole = item.is_finite() and item == item.to_integral_value() and item.adjusted() < 38
         return None if item.is_nan() else int(item) if is_whole else float(item)
     if isinstance(item, numbers.Real):
-        return None if item != item else float(item)
+        return float(item)
     if _is_from("uuid", "UUID", item):
         return str(item)
     if _is_from("pandas", "Interval", item):

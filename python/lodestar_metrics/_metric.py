@@ -29,7 +29,8 @@ def _flag(name: str, value: Any) -> bool:
 
 
 def table_presenter(eps: Any = None, sparse: Any = False, dtype: Any = np.int64) -> Callable[[Any], Any]:
-    is_sparse, is_in_range = _flag("sparse", sparse), isinstance(eps, numbers.Real) and 0 <= float(eps) < np.inf
+    is_sparse, dtype = _flag("sparse", sparse), np.dtype(dtype)
+    is_in_range = isinstance(eps, numbers.Real) and 0 <= float(eps) < np.inf
     if eps is not None and (is_sparse or not is_in_range):
         raise invalid_parameter(f"eps must be finite and at least 0, or None if sparse, not {eps!r}")
 

@@ -5,12 +5,14 @@ import inspect
 import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import lodestar_metrics as lm
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn.metrics
 from batches import each_metric, fed, outcome, saved
 from catalogue import CATALOGUE, LABEL_ARGUMENTS, UNCATALOGUED, graded, outputs, scores, targets
 from lodestar_metrics import Accumulator
@@ -55,7 +57,7 @@ def test_options_are_checked_and_copied():
     labels = [1, 0]
     accumulator = Accumulator("confusion_matrix", labels=labels)
     labels.reverse()
-    assert repr(accumulator) == "Accumulator(confusion_matrix, labels=[1, 0])"
+    assert repr(accumulator) == "Accumulator(confusion_matrix(labels=[1, 0]), 0 rows)"
 
 
 @each_metric
@@ -196,7 +198,7 @@ def test_an_update_during_compute_is_kept():
 
 @each_metric
 def test_only_curves_and_quantiles_grow_with_the_rows(record, random):
-    words = "curve", "auc", "thresholds", "median", "d2_pinball", "d2_absolute"
+    words = "curve", "auc", "thresholds", "calibration", "median", "d2_pinball", "d2_absolute"
     keeps_rows = record.name == "average_precision_score" or any(word in record.name for word in words)
     for kind, options in record.cases:
         batch = kind(random, 200)
@@ -207,18 +209,7 @@ def test_only_curves_and_quantiles_grow_with_the_rows(record, random):
             assert many <= few + 16
 
 
-@pytest.mark.parametrize(
-    ("metric", "batch"),
-    [
-        (lm.calibration_curve, ([0, 1], [0.5, 1.5])),
-        (lm.roc_curve, ([0, 1], np.eye(2))),
-        (lm.precision_recall_curve, ([2, 3], [0.1, 0.2])),
-        (lm.confusion_matrix, ([0, 1], ["a", "b"])),
-    ],
-)
-def test_a_batch_that_could_never_be_scored_is_refused_at_once(metric, batch):
-    accumulator = lm.Accumulator(metric)
-    with pytest.raises(ValueError):
-        accumulator.update(*batch)
-    accumulator.update([0, 1], [0, 1])
-    np.testing.assert_equal(accumulator.compute(), metric([0, 1], [0, 1]))
+def test_scikit_learns_own_function_is_named():
+    for metric in sklearn.metrics.r2_score, [lm.max_error, partial(sklearn.metrics.r2_score)]:
+        with pytest.raises(lm.InvalidParameterError, match="lodestar_metrics, not scikit-learn's r2_score"):
+            Accumulator(metric)

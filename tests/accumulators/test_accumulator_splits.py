@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 from batches import each_metric, fed, outcome
 from catalogue import LABEL_ARGUMENTS, outputs, points, scores, targets, two_classes
-from outcomes import assert_same
+from outcomes import assert_same, takes_weights
 
 ROWS = 24
 SEEDS = int(os.environ.get("LODESTAR_SPLIT_SEEDS", 1))
@@ -40,10 +40,10 @@ def splits(random, truth):
     yield np.split(np.argsort(key)[::-1], 4)
 
 
-def weighings(random, record, split):
+def weighings(random, record, options, split):
     """The weights of each batch: none at all, then a mixture of none, zeros, integers and reals."""
     yield [None] * len(split)
-    if record.takes_weights:
+    if takes_weights(record, options):
         kinds = [np.zeros, lambda _: None, partial(random.integers, 0, 4), partial(random.uniform, 0.1, 3)]
         for mixed in (kinds, kinds[1:3]):
             first = random.integers(len(mixed))
@@ -79,7 +79,7 @@ def test_batches_give_the_one_shot_value(record):
         assert not isinstance(outcome(record.function, *rows, **plain)[0], type)
         for data, options in variants(record, kind, rows, plain):
             for split in splits(random, data[kind is points]):
-                for weights in weighings(random, record, split):
+                for weights in weighings(random, record, options, split):
                     whole, weighted = pooled(data, split, weights)
                     batches = [(data[0][at], data[1][at], w) for at, w in zip(split, weights, strict=True)]
                     for empty in ([], []), (data[0][:0], data[1][:0]):

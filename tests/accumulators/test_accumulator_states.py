@@ -1,25 +1,33 @@
 """Saved states: old ones load, and damaged or forged ones do no harm.
 
-`python tests/test_accumulator_states.py` writes the samples that are missing. Never rewrite a released one.
+Run as a script, it writes the samples of this format that are missing. Never rewrite a released one.
 """
 
+import math
 import os
 import pickle
+import pickletools
 import re
 import struct
 import zlib
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 from batches import each_metric, fed, saved
-from lodestar_metrics import Accumulator
-from outcomes import assert_same
+from lodestar_metrics import Accumulator, cohen_kappa_score
+from outcomes import assert_same, takes_weights
 
 TESTS = Path(__file__).parent
+FORMAT = 2
+SOURCE = b"".join(file.read_bytes() for file in (TESTS.parents[1] / "src").rglob("*.rs"))
+#: The name of each kind of summary, as it stands before its fields.
+KINDS = [bytes([len(kind)]) + kind for kind in re.findall(rb'const KIND: &str = "(.+)";', SOURCE)]
 #: Forged states for each metric.
 ROUNDS = int(os.environ.get("LODESTAR_FUZZ_ROUNDS", 600))
 
@@ -58,12 +66,12 @@ SAMPLES = {
 each_sample = pytest.mark.parametrize("sample", SAMPLES)
 
 
-def path(sample):
-    return TESTS / "states_v1" / f"{sample}.pickle"
+def path(sample, version=FORMAT):
+    return TESTS / f"states_v{version}" / f"{sample}.pickle"
 
 
-def stored(sample):
-    return pickle.loads(path(sample).read_bytes())
+def stored(sample, version=FORMAT):
+    return pickle.loads(path(sample, version).read_bytes())
 
 
 def sealed(body):
@@ -77,27 +85,73 @@ def loaded(like, state):
 
 
 @each_sample
-def test_version_1_continues_to_a_known_value(sample):
-    _, _, (_, later), expected = SAMPLES[sample]
-    assert b"LDSM\x01" in path(sample).read_bytes()
-    assert b"_accumulator" not in path(sample).read_bytes()
-    accumulator = stored(sample)
-    accumulator.update(*later)
-    assert_same(accumulator.compute(), expected)
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_every_format_continues_to_a_known_value(sample, version):
+    metric, options, (_, later), expected = SAMPLES[sample]
+    assert b"LDSM" + bytes([version]) in path(sample, version).read_bytes()
+    assert b"_accumulator" not in path(sample, version).read_bytes()
+    updated = stored(sample, version)
+    updated.update(*later)
+    assert ("at least" in repr(updated)) == (version == 1)
+    merged = [stored(sample, version).merge(fed(metric, later, **options))]
+    merged += [fed(metric, later, **options).merge(stored(sample, version))]
+    for accumulator in updated, *merged:
+        assert_same(pickle.loads(pickle.dumps(accumulator)).compute(), expected)
+
+
+def several():
+    """What only format 2 holds: several metrics, typed labels, a scale and the names of columns."""
+    days = pd.Categorical(pd.to_datetime(["2020-01-02", "2020-01-01"]), ordered=True)
+    metrics = {"kappa": partial(cohen_kappa_score, weights="linear"), "loss": "log_loss"}
+    accumulator = Accumulator(metrics)
+    accumulator.update(days, days, y_score=pd.DataFrame({"a": [0.5, 0.25], "b": [0.5, 0.75]}))
+    return accumulator
+
+
+def test_a_state_of_several_metrics_continues():
+    accumulator, days = stored("several"), np.array(["2020-01-01"], "M8[D]")
+    with pytest.raises(ValueError, match="order"):
+        accumulator.update(days, days, y_score=pd.DataFrame({"b": [0.5], "a": [0.5]}))
+    assert_same(accumulator.merge(several()).compute(), {"kappa": 1.0, "loss": 1.5 * math.log(2)})
+
+
+DAYS = pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-02"])
+#: Format 1 saved `confusion_matrix` of these against themselves, as nanoseconds or as text.
+TIMES = {
+    "numpy_dates": DAYS.to_numpy().astype("M8[D]"),
+    "python_dates": list(DAYS.date),
+    "categorical_dates": pd.Categorical(DAYS),
+    "zoned_times": pd.Series(DAYS.tz_localize("Asia/Tokyo")),
+    "durations": (DAYS - DAYS[0]).to_numpy(),
+}
+
+
+@pytest.mark.parametrize("sample", TIMES)
+def test_times_of_format_1_meet_new_ones(sample):
+    old, times = partial(stored, sample, 1), pd.Series(TIMES[sample])
+    updated = pickle.loads(pickle.dumps(old()))
+    updated.update(times, times.tolist())
+    new = partial(fed, "confusion_matrix", (times, times))
+    for accumulator in updated, old().merge(new()), new().merge(old()):
+        assert pickle.loads(pickle.dumps(accumulator.merge(old()))).compute().tolist() == [[3, 0], [0, 6]]
 
 
 def test_every_kind_of_state_has_a_sample():
-    source = "".join(file.read_text(encoding="utf-8") for file in (TESTS.parents[1] / "src").rglob("*.rs"))
-    kinds = re.findall(r'const KIND: &str = "(.+)";', source)
     samples = b"".join(path(sample).read_bytes() for sample in SAMPLES)
-    assert kinds
-    assert [kind for kind in kinds if bytes([len(kind)]) + kind.encode() not in samples] == []
+    assert KINDS
+    assert [kind for kind in KINDS if kind not in samples] == []
+
+
+def stored_state(sample, version):
+    """The bytes as that version wrote them."""
+    strings = (argument for _, argument, _ in pickletools.genops(path(sample, version).read_bytes()))
+    return next(each for each in strings if isinstance(each, bytes) and each.startswith(b"LDSM"))
 
 
 @each_sample
-def test_damage_is_named(sample):
-    like = stored(sample)
-    state = saved(like)
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_damage_is_named(sample, version):
+    like, state = stored(sample), stored_state(sample, version)
     body = state[:-4]
     cases = [(state[:end], "truncated") for end in range(len(state))]
     cases += [
@@ -105,9 +159,9 @@ def test_damage_is_named(sample):
     ]
     cases += [(sealed(body[:end]), "inconsistent") for end in range(5, len(body))]
     cases += [(sealed(body + b"\0"), "inconsistent"), (sealed(b"LDSM\0" + body[5:]), "inconsistent")]
-    cases += [(sealed(b"LDSM\2" + body[5:]), "format 2 is newer than 1; upgrade"), (None, "damaged")]
+    cases += [(sealed(b"LDSM\3" + body[5:]), "format 3 is newer than 2; upgrade"), (None, "damaged")]
     # It keeps the same kind of summary as one of the samples.
-    cases += [(saved(fed("mean_squared_error", REALS[0])), "holds loss sums of MeanSquaredError, not")]
+    cases += [(saved(fed("mean_squared_error", REALS[0])), "it is of mean_squared_error, not")]
     for damaged, reason in cases:
         with pytest.raises(ValueError, match=f"cannot load the saved state: .*{reason}"):
             loaded(like, damaged)
@@ -116,7 +170,7 @@ def test_damage_is_named(sample):
 def test_a_score_of_counts_refuses_a_table_of_weights():
     like = stored("contingency_of_counts")
     with pytest.raises(ValueError, match="inconsistent"):
-        loaded(like, sealed(saved(like)[:-5] + b"\2"))
+        loaded(like, sealed(stored_state("contingency_of_counts", 1)[:-5] + b"\2"))
 
 
 def varint(number):
@@ -130,8 +184,7 @@ INTEGERS = [varint(x) for x in (0, 1, 2, 3, 127, 2**20, 2**31, 2**32 - 2, 2**32 
 def forged(random, states):
     """One of `states` with its fields changed, under a checksum that fits."""
     body = bytearray(random.choice(states)[:-4])
-    kind = 6 + body[5]
-    fields = kind + 1 + body[kind]
+    fields = min(at + len(kind) for kind in KINDS if (at := body.find(kind)) > 0)
     for _ in range(random.choice([1, 1, 1, 2, 4])):
         at, span, donor = random.randint(fields, len(body)), random.randint(1, 24), random.choice(states)[:-4]
         start = random.randrange(fields, len(donor))
@@ -155,7 +208,7 @@ def test_forged_states_never_panic(record, random, record_property):
     choices, fates = Random(record.name), Counter()
     for kind, options in record.cases:
         batch = kind(random, 8)
-        weighted = (*batch, random.random(8) if record.takes_weights else None)
+        weighted = (*batch, random.random(8) if takes_weights(record, options) else None)
         batches = [batch, weighted, [part[:1] for part in batch], ([], [])]
         states = [saved(fed(record.function, each, **options)) for each in batches]
         sound = fed(record.function, batch, **options)
@@ -188,6 +241,7 @@ def test_forged_states_never_panic(record, random, record_property):
 
 
 if __name__ == "__main__":
-    for sample, (metric, options, (batch, _), _) in SAMPLES.items():
+    made = {name: fed(metric, batch, **options) for name, (metric, options, (batch, _), _) in SAMPLES.items()}
+    for sample, accumulator in (made | {"several": several()}).items():
         if not path(sample).exists():
-            path(sample).write_bytes(pickle.dumps(fed(metric, batch, **options), protocol=4))
+            path(sample).write_bytes(pickle.dumps(accumulator, protocol=4))

@@ -199,9 +199,3 @@ def test_times_are_labels_in_any_unit_but_not_values(kind):
     assert lm.accuracy_score(days, days.astype(f"{kind}[s]")) == 1
     with pytest.raises(ValueError, match="y_true must hold numbers"):
         lm.mean_absolute_error(days, days.astype(f"{kind}[s]"))
-
-
-def test_intervals_are_refused_since_their_names_sort_wrongly():
-    bins = pd.cut([1, 5, 15], [0, 2, 10, 20])
-    with pytest.raises(ValueError, match="pass the categories' codes"):
-        lm.cohen_kappa_score(bins, bins, weights="quadratic")

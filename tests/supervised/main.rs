@@ -2,6 +2,7 @@
 
 mod checks;
 mod numbers;
+mod specs;
 
 use checks::Samples::{Equal, Weighted};
 use checks::{FLAGS, binary, classes, odds, pairs, ranks, reals};
@@ -30,10 +31,18 @@ fn regression() {
     reals(Weighted, D2AbsoluteErrorScore::default(), &[0.5]);
     reals(Weighted, MeanPoissonDeviance, &[0.2503304808]);
     reals(Weighted, MeanGammaDeviance, &[0.1347261568]);
-    reals(Weighted, MeanPinballLoss { alpha: 0.25, multioutput: Multioutput::RawValues }, &[0.4210526316]);
-    reals(Weighted, D2PinballScore { alpha: 0.25, multioutput: Multioutput::RawValues }, &[0.1794871795]);
-    reals(Weighted, MeanTweedieDeviance { power: 1.5 }, &[0.1683609437]);
-    reals(Weighted, D2TweedieScore { power: 1.5 }, &[0.825208919]);
+    reals(
+        Weighted,
+        MeanPinballLoss::default().alpha(0.25).multioutput(Multioutput::RawValues),
+        &[0.4210526316],
+    );
+    reals(
+        Weighted,
+        D2PinballScore::default().alpha(0.25).multioutput(Multioutput::RawValues),
+        &[0.1794871795],
+    );
+    reals(Weighted, MeanTweedieDeviance::default().power(1.5), &[0.1683609437]);
+    reals(Weighted, D2TweedieScore::default().power(1.5), &[0.825208919]);
     reals(Equal, MaxError, &[2.0]);
 }
 
@@ -48,15 +57,15 @@ fn agreement() {
     classes(Equal, AdjustedMutualInfoScore::default(), &[0.0837267838]);
     classes(Equal, HomogeneityScore, &[0.5]);
     classes(Equal, CompletenessScore, &[0.5431123474]);
-    classes(Equal, VMeasureScore { beta: 2.0 }, &[0.5279385668]);
-    classes(Equal, HomogeneityCompletenessVMeasure { beta: 1.0 }, &[0.5, 0.5431123474, 0.5206652464]);
+    classes(Equal, VMeasureScore::default().beta(2.0), &[0.5279385668]);
+    classes(Equal, HomogeneityCompletenessVMeasure::default().beta(1.0), &[0.5, 0.5431123474, 0.5206652464]);
     classes(Equal, ContingencyMatrix, &[2.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 0.0, 1.0]);
 }
 
 #[test]
 fn classification() {
-    classes(Weighted, AccuracyScore { normalize: true }, &[0.6315789474]);
-    classes(Weighted, ZeroOneLoss { normalize: true }, &[0.3684210526]);
+    classes(Weighted, AccuracyScore::default().normalize(true), &[0.6315789474]);
+    classes(Weighted, ZeroOneLoss::default().normalize(true), &[0.3684210526]);
     classes(Weighted, HammingLoss, &[0.3684210526]);
     classes(Weighted, BalancedAccuracyScore::default(), &[0.6833333333]);
     classes(Weighted, ConfusionMatrix::default(), &[3.0, 0.0, 0.0, 0.0, 2.0, 0.5, 3.0, 0.0, 1.0]);
@@ -68,52 +77,44 @@ fn classification() {
     classes(Weighted, MatthewsCorrcoef, &[0.5261522196]);
     classes(Weighted, PrecisionScore(Average::Macro.into()), &[0.7222222222]);
     classes(Weighted, RecallScore(Average::Macro.into()), &[0.6833333333]);
+    classes(Weighted, SpecificityScore(Average::Macro.into()), &[(3.5 / 6.5 + 1.0 + 5.0 / 5.5) / 3.0]);
     classes(Weighted, F1Score(Average::Macro.into()), &[0.6397306397]);
     classes(Weighted, JaccardScore(Average::Macro.into()), &[0.5074074074]);
-    classes(Weighted, FbetaScore { beta: 2.0, averaging: Average::Macro.into() }, &[0.6507936508]);
+    classes(Weighted, FbetaScore::default().beta(2.0).averaging(Average::Macro.into()), &[0.6507936508]);
     classes(
         Weighted,
-        PrecisionRecallFscoreSupport { beta: 1.0, averaging: Average::None.into(), warn_for: [true; 3] },
+        PrecisionRecallFscoreSupport::default().beta(1.0).averaging(Average::None.into()),
         &[0.5, 1.0, 0.6666666667, 1.0, 0.8, 0.25, 0.6666666667, 0.8888888889, 0.3636363636, 3.0, 2.5, 4.0],
     );
     classes(
         Weighted,
-        CohenKappaScore { labels: None, weights: KappaWeights::Linear, replace_undefined_by: 0.0 },
+        CohenKappaScore::default().weights(KappaWeights::Linear).replace_undefined_by(0.0),
         &[0.3119777159],
     );
-    let report = ClassificationReport {
-        labels: None,
-        target_names: None,
-        digits: 2,
-        zero_division: ZeroDivision::Zero,
-    };
+    let report = ClassificationReport::default().digits(2).zero_division(ZeroDivision::Zero);
     classes(Weighted, report, &[0.6666666667, 0.8888888889, 0.3636363636]);
-    let ratios = ClassLikelihoodRatios { labels: None, replace_undefined_by: [f64::NAN; 2] };
+    let ratios = ClassLikelihoodRatios::default();
     pairs(Weighted, [&FLAGS, &[0, 1, 0, 1, 1, 0]], ratios, &[3.6363636364, 0.1212121212]);
 }
 
 #[test]
 fn scores_of_each_class() {
-    odds(LogLoss { normalize: true, labels: None }, &[1.0880588717]);
+    odds(LogLoss::default().normalize(true), &[1.0880588717]);
     odds(D2LogLossScore::default(), &[-0.00790094]);
     odds(BrierScoreLoss::default(), &[0.6552631579]);
     odds(D2BrierScore::default(), &[-0.0023305085]);
     odds(HingeLoss::default(), &[1.0315789474]);
-    odds(TopKAccuracyScore { k: 2, normalize: true, labels: None }, &[0.6315789474]);
-    odds(
-        RocAucScore {
-            average: Average::Macro,
-            max_fpr: None,
-            multi_class: MultiClass::OneVsRest,
-            labels: None,
-        },
-        &[0.6238483738],
-    );
+    odds(TopKAccuracyScore::default().k(2).normalize(true), &[0.6315789474]);
+    odds(RocAucScore::default().average(Average::Macro).multi_class(MultiClass::OneVsRest), &[0.6238483738]);
 }
 
 #[test]
 fn curves() {
-    binary(Weighted, AveragePrecisionScore { average: Average::Macro, pos_label: 1.into() }, &[0.9679144385]);
+    binary(
+        Weighted,
+        AveragePrecisionScore::default().average(Average::Macro).pos_label(1.into()),
+        &[0.9679144385],
+    );
     binary(
         Weighted,
         RocCurve::default(),
@@ -172,14 +173,15 @@ fn curves() {
     );
     binary(
         Equal,
-        CalibrationCurve { pos_label: None, n_bins: 2, strategy: BinStrategy::Uniform },
+        CalibrationCurve::default().n_bins(2).strategy(BinStrategy::Uniform),
         &[0.25, 1.0, 0.35, 0.85],
     );
+    binary(Equal, ExpectedCalibrationError::default().n_bins(2), &[(0.4 + 0.3) / 6.0]);
 }
 
 #[test]
 fn ranking() {
-    ranks(DcgScore { k: None, log_base: 2.0, ignore_ties: false }, &[1.1340756857]);
+    ranks(DcgScore::default().log_base(2.0).ignore_ties(false), &[1.1340756857]);
     ranks(NdcgScore::default(), &[0.8073390304]);
     ranks(CoverageError, &[2.3684210526]);
     ranks(LabelRankingAveragePrecisionScore, &[0.7368421053]);
@@ -207,7 +209,7 @@ fn functions_without_a_summary() {
 #[test]
 fn matrices_strings_and_sparse_rows() {
     let (truth, predicted) = (array![[1, 2, 3], [10, 20, 30]], array![[1, 2, 6], [10, 20, 30]]);
-    let each = MeanAbsoluteError { multioutput: Multioutput::RawValues };
+    let each = MeanAbsoluteError::default().multioutput(Multioutput::RawValues);
     assert_eq!(each.evaluate(&Targets::new(truth.t(), predicted.t())), Ok(Score::Each(vec![1.0, 0.0])));
 
     let words = LabelPairs::new(
@@ -227,7 +229,7 @@ fn errors_say_what_is_wrong() {
     assert!(matches!(MaxError.evaluate(&Targets::new(none, none)), Err(Error::Empty { argument: "y_true" })));
     assert!(matches!(R2Score::default().evaluate(&pair.weighted(&[1, -1])), Err(Error::ZeroWeight { .. })));
     assert!(matches!(
-        MeanTweedieDeviance { power: 0.5 }.evaluate(&pair),
+        MeanTweedieDeviance::default().power(0.5).evaluate(&pair),
         Err(Error::InvalidParameter { name: "power", .. })
     ));
     assert!(
@@ -245,9 +247,9 @@ fn errors_say_what_is_wrong() {
 
 #[test]
 fn accumulators_refuse_other_metrics_and_options() {
-    let mut poisson = Accumulator::new(MeanTweedieDeviance { power: 1.0 });
+    let mut poisson = Accumulator::new(MeanTweedieDeviance::default().power(1.0));
     poisson.update(&Targets::new(&[0], &[2])).unwrap();
-    assert!(poisson.merge(Accumulator::new(MeanTweedieDeviance { power: 2.0 })).is_err());
+    assert!(poisson.merge(Accumulator::new(MeanTweedieDeviance::default().power(2.0))).is_err());
     assert!(matches!(
         Accumulator::from_bytes(MeanGammaDeviance, &poisson.to_bytes()),
         Err(Error::BadState { .. })
@@ -263,4 +265,12 @@ fn an_empty_batch_of_weights_leaves_counts_whole() {
     matrix.update(&LabelPairs::new(&[0, 1], &[0, 1])).unwrap();
     matrix.update(&LabelPairs::new(none, none).weighted(none)).unwrap();
     assert_eq!(matrix.compute(), Ok(Counts::Whole(Array2::eye(2))));
+}
+
+#[test]
+fn a_table_of_counts_keeps_its_empty_rows_and_columns() {
+    for counts in [array![[1, 0], [0, 0], [0, 1]], array![[0, 0, 0], [0, 2, 0], [3, 0, 0], [0, 0, 0]]] {
+        let table = ContingencyMatrix.finish(&Contingency::from_counts(&counts).unwrap()).unwrap();
+        assert_eq!(table.to_dense(), Ok(counts));
+    }
 }

@@ -1,9 +1,10 @@
 //! Any metric's result as a flat list.
 
 use lodestar_metrics::Score;
-use lodestar_metrics::agreement::SparseCounts;
-use lodestar_metrics::classification::{Counts, Report};
-use lodestar_metrics::ndarray::{Dimension, Ix1};
+use lodestar_metrics::agreement::{SparseCounts, VMeasure};
+use lodestar_metrics::classification::{Counts, LikelihoodRatios, PrecisionRecallFscore, Report};
+use lodestar_metrics::curves::{Calibration, Det, PrecisionRecall, Roc, ThresholdCounts};
+use lodestar_metrics::ndarray::Dimension;
 
 pub trait Numbers {
     fn numbers(self) -> Vec<f64>;
@@ -22,20 +23,20 @@ macro_rules! numbers {
 
 numbers! {
     f64: value => vec![value],
-    (f64, f64): (a, b) => vec![a, b],
-    (f64, f64, f64): (a, b, c) => vec![a, b, c],
+    LikelihoodRatios: ratios => vec![ratios.positive, ratios.negative],
+    VMeasure: scores => vec![scores.homogeneity, scores.completeness, scores.v_measure],
     Score: score => score.values().to_vec(),
     [[u128; 2]; 2]: pairs => pairs.as_flattened().iter().map(|&count| count as f64).collect(),
     SparseCounts: counts => Counts::Whole(counts.to_dense().unwrap()).numbers(),
-    Report: report => report.classes.iter().map(|row| row.scores[2]).collect(),
-    (Score, Score, Score, Option<Counts<Ix1>>): (a, b, c, support) =>
-        [a.numbers(), b.numbers(), c.numbers(), support.unwrap().numbers()].concat(),
-}
-
-impl<const N: usize> Numbers for [Vec<f64>; N] {
-    fn numbers(self) -> Vec<f64> {
-        self.concat()
-    }
+    Report: report => report.classes.iter().map(|row| row.f1_score).collect(),
+    PrecisionRecallFscore: all =>
+        [all.precision.numbers(), all.recall.numbers(), all.f_score.numbers(), all.support.unwrap().numbers()].concat(),
+    Roc: curve => [curve.false_positive_rates, curve.true_positive_rates, curve.thresholds].concat(),
+    PrecisionRecall: curve => [curve.precisions, curve.recalls, curve.thresholds].concat(),
+    Det: curve => [curve.false_positive_rates, curve.false_negative_rates, curve.thresholds].concat(),
+    Calibration: curve => [curve.positive_shares, curve.mean_probabilities].concat(),
+    ThresholdCounts: all =>
+        [all.true_negatives, all.false_positives, all.false_negatives, all.true_positives, all.thresholds].concat(),
 }
 
 impl<D: Dimension> Numbers for Counts<D> {

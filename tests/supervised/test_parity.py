@@ -1,6 +1,6 @@
 """Every catalogued function has scikit-learn's signature, values, result types and warnings."""
 
-from inspect import isroutine, signature
+from inspect import Parameter, isroutine, signature
 
 import lodestar_metrics as lm
 import numpy as np
@@ -43,7 +43,10 @@ def test_signature_and_docstring(name):
     record = Record(name, [])
     assert len(record.function.__doc__) > 20
     if record.peer and name != "pairwise_distances":
-        assert parameters(record.function) == parameters(record.peer)
+        ours = parameters(record.function)
+        if name.startswith("silhouette"):
+            ours.remove(("noise_label", Parameter.KEYWORD_ONLY, "None"))
+        assert ours == parameters(record.peer)
 
 
 @each_kind(has_peer)

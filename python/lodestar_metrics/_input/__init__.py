@@ -24,7 +24,7 @@ def adapt(value: Any, name: str, role: int) -> Any:
     if home == "pandas" and getattr(value, "ndim", 0):
         return (of_pandas_frame if value.ndim == 2 else of_pandas_column)(value, name, role)
     if is_arrow(value):
-        return of_polars(value) if home == "polars" else of_pyarrow(value) if home == "pyarrow" else value
+        return of_pyarrow(value, name, role) if home == "pyarrow" else of_polars(value) if home else value
     if is_sparse(value):
         return of_sparse(value, name)
     if isinstance(value, list | tuple):

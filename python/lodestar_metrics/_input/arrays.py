@@ -3,6 +3,7 @@
 import enum
 import sys
 from contextlib import suppress
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -110,7 +111,7 @@ def coded(codes: Array, categories: list[Any], order: int = NO_ORDER) -> Adapted
     """Drops missing categories, and joins those that stand for one label."""
     if set(map(type, categories)) not in ({str}, {int}):
         labels = list(map(plain, categories))
-        categories = list(dict.fromkeys(label for label in labels if label is not None))
+        categories = list(dict.fromkeys(label for label in labels if label is not None and label == label))
         if len(categories) < len(labels):
             places = {label: at for at, label in enumerate(categories)}
             codes = np.array([*(places.get(label, -1) for label in labels), -1])[codes]
@@ -124,23 +125,21 @@ def _is_container(kind: type) -> bool:
 
 def _stacked(rows: list[Any], kinds: set[type]) -> Array | None:
     """Rows or 0-d tensors as one array; None unless they are all alike."""
-    try:
-        # As objects, since numpy would spell out numbers beside strings, and round integers beside floats.
-        if kinds <= {list, tuple}:
-            return array if (array := np.array(rows, object)).ndim > 1 else None
+    with suppress(ValueError):
         arrays = rows if kinds == {np.ndarray} else list(map(_unwrapped, rows))
-        is_masked = any(issubclass(kind, np.ma.MaskedArray) for kind in kinds)
-        return np.ma.stack(arrays) if is_masked else np.array(arrays)
-    except ValueError:
-        return None
+        return np.ma.stack(arrays) if np.ma.MaskedArray in kinds else np.array(arrays)
+    return None
 
 
 def of_objects(items: list[Any], name: str, role: int, shape: tuple[int, ...] | None = None) -> Any:
     """Python objects that the core could not read, which fill `shape` row by row."""
     kinds = set(map(type, items))
     if containers := set(filter(_is_container, kinds)):
+        # Not through numpy, which would spell out numbers beside strings, and round integers beside floats.
+        if not shape and kinds <= {list, tuple} and len(set(map(len, items))) == 1:
+            return of_objects(list(chain.from_iterable(items)), name, role, (len(items), len(items[0])))
         if not shape and containers == kinds and (rows := _stacked(items, kinds)) is not None:
-            if rows.dtype != object or rows.ndim > 2 or np.ma.is_masked(rows):
+            if rows.dtype != object or rows.ndim > 2:
                 return of_array(rows, name, all(map(_is_torch_bfloat16, items)))
             return of_objects(rows.ravel().tolist(), name, role, rows.shape)
         items = [_unwrapped(item)[()] if type(item) in containers else item for item in items]

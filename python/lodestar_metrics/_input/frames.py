@@ -35,7 +35,7 @@ def of_pandas_column(value: Any, name: str, role: int) -> Any:
             codes, categories = places[1:] - 1, categories[used[1:]]
         return coded(codes, categories.tolist(), SCALE_ORDER if column.ordered else LISTING_ORDER)
     if isinstance(column, sys.modules["pandas"].arrays.ArrowExtensionArray):
-        return of_pyarrow(column.__arrow_array__())
+        return of_pyarrow(column.__arrow_array__(), name, role)
     if getattr(column.dtype, "tz", None):
         return Adapted(*in_ticks(column.tz_convert(None).to_numpy(), zoned=True))
     if hasattr(column.dtype, "numpy_dtype") and column.dtype.kind in "fiub":
@@ -87,7 +87,10 @@ def _is_rare(kind: Any) -> bool:
     return hasattr(kind, "storage_type") or type(kind).__name__ in rare
 
 
-def of_pyarrow(value: Any) -> Any:
+def of_pyarrow(value: Any, name: str, role: int) -> Any:
     if hasattr(value, "column_names") and any(map(_is_rare, value.schema.types)):
-        return Adapted(list(map(of_pyarrow, value.columns)), column_names=value.column_names)
-    return value.to_pylist() if _is_rare(getattr(value, "type", None)) else value
+        return Adapted([of_pyarrow(each, name, role) for each in value.columns], column_names=value.column_names)
+    kind = getattr(value, "type", None)
+    if getattr(kind, "extension_name", "").startswith("pandas."):
+        return of_pandas_column(value.to_pandas(), name, role)
+    return value.to_pylist() if _is_rare(kind) else value

@@ -93,7 +93,6 @@ fn assemble(adapted: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyRes
         reserve(&mut labels, categories.len())?;
         categories.iter().try_for_each(|item| label(&item).map(|label| labels.push(label)))?;
         let orders = [CategoryOrder::None, CategoryOrder::Listing, CategoryOrder::Scale];
-        check_room(labels.len(), size_of::<Label>())?;
         Argument::of_categories(array()?, labels, orders[usize::from(order).min(2)])
     } else if let Some(tick) = categories.as_ref().map(label).transpose()? {
         let ticks = arrays::Contiguous::new(&values).ok_or_else(unreadable)?;

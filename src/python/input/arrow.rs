@@ -15,7 +15,7 @@ use super::adapted::Role;
 use super::objects::{categorical, text_label, unnamed};
 use crate::input::storage::Widened;
 use crate::input::{Argument, CategoryOrder, Dictionary, Element, Label, Storage, Values};
-use crate::numeric::reserve;
+use crate::numeric::{check_room, reserve};
 use crate::python::host::run;
 use crate::runtime::error::{Error, Position, Result};
 
@@ -182,6 +182,7 @@ impl Column {
             }
             let (count, label) =
                 (if is_whole { entries.len() } else { used.len() }, labels_of(&entries, name)?);
+            check_room(count, 160 + entries.get_buffer_memory_size() / entries.len().max(1))?;
             dictionary.codes.clear();
             dictionary.extend(count, |at| label(used.get(at).map_or(at, |&key| key as usize)), unnamed)?;
             for key in &mut codes[first..] {

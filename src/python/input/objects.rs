@@ -7,8 +7,7 @@ use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use super::adapted::Role;
 use super::arrays::Contiguous;
-use crate::input::{Argument, CategoryOrder, Dictionary, Label, Span};
-use crate::numeric::check_room;
+use crate::input::{Argument, BLOCK_VALUES, CategoryOrder, Dictionary, Label, Span};
 use crate::python::host::run;
 use crate::runtime::checkpoint;
 use crate::runtime::chunks::TASK_VALUES;
@@ -37,7 +36,7 @@ pub fn categorical<K>(
         }
         names[code as usize] = name(key)?;
     }
-    check_room(names.len(), size_of::<Label>()).map(|()| Argument::of_categories(codes, names, order))
+    Ok(Argument::of_categories(codes, names, order))
 }
 
 /// Times that count ticks, of which the least integer is missing.
@@ -120,9 +119,9 @@ fn of_list(list: &Bound<'_, PyList>) -> PyResult<Option<Argument<'static>>> {
     // Columns usually repeat a few objects, so most items are known by their address alone.
     let mut recent: [Option<(Bound<'_, PyAny>, u32)>; 64] = [const { None }; 64];
     for (row, item) in list.iter().enumerate() {
-        if row % TASK_VALUES == 0 {
+        if row % BLOCK_VALUES == 0 {
             list.py().check_signals()?;
-            dictionary.reserve(TASK_VALUES.min(list.len().saturating_sub(row)))?;
+            dictionary.reserve(BLOCK_VALUES.min(list.len().saturating_sub(row)))?;
         }
         let slot = &mut recent[(item.as_ptr().addr() >> 4).wrapping_mul(0x9e37_79b9) >> 16 & 63];
         if let Some((_, code)) = slot.as_ref().filter(|(known, _)| known.is(&item)) {
