@@ -67,7 +67,8 @@ def normalized_mutual_info_score(
 
     `average_method` picks the mean: "min", "geometric", "arithmetic" or "max".
     """
-    return score("normalized_mutual_info_score", labels_true, labels_pred, average_method=average_method)
+    options = {"average_method": average_method}
+    return score("normalized_mutual_info_score", labels_true, labels_pred, None, options)
 
 
 def adjusted_mutual_info_score(
@@ -78,7 +79,8 @@ def adjusted_mutual_info_score(
     `average_method` picks the mean: "min", "geometric", "arithmetic" or "max". Where the formula is
     0 / 0, identical partitions score 1 and others 0.
     """
-    return score("adjusted_mutual_info_score", labels_true, labels_pred, average_method=average_method)
+    options = {"average_method": average_method}
+    return score("adjusted_mutual_info_score", labels_true, labels_pred, None, options)
 
 
 def homogeneity_score(labels_true: Data, labels_pred: Data) -> Score:
@@ -93,14 +95,14 @@ def completeness_score(labels_true: Data, labels_pred: Data) -> Score:
 
 def v_measure_score(labels_true: Data, labels_pred: Data, *, beta: Real = 1.0) -> Score:
     """The harmonic mean of homogeneity and completeness, the latter weighing `beta`. From 0 to 1."""
-    return score("v_measure_score", labels_true, labels_pred, beta=beta)
+    return score("v_measure_score", labels_true, labels_pred, None, {"beta": beta})
 
 
 def homogeneity_completeness_v_measure(
     labels_true: Data, labels_pred: Data, *, beta: Real = 1.0
 ) -> tuple[Score, Score, Score]:
     """`homogeneity_score`, `completeness_score` and `v_measure_score` from one pass."""
-    return score("homogeneity_completeness_v_measure", labels_true, labels_pred, beta=beta)
+    return score("homogeneity_completeness_v_measure", labels_true, labels_pred, None, {"beta": beta})
 
 
 def consensus_score(

@@ -18,19 +18,19 @@ def accuracy_score(
 
     Without `normalize`, their number or total weight.
     """
-    return score("accuracy_score", y_true, y_pred, sample_weight, normalize=normalize)
+    return score("accuracy_score", y_true, y_pred, sample_weight, {"normalize": normalize})
 
 
 def balanced_accuracy_score(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, adjusted: Flag = False
 ) -> Score:
     """The mean recall of the classes in `y_true`. From 0 to 1; if `adjusted`, chance scores 0."""
-    return score("balanced_accuracy_score", y_true, y_pred, sample_weight, adjusted=adjusted)
+    return score("balanced_accuracy_score", y_true, y_pred, sample_weight, {"adjusted": adjusted})
 
 
 def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: Flag = True, sample_weight: Data = None) -> Score:
     """The share of samples with any wrong label. Without `normalize`, their number or weight."""
-    return score("zero_one_loss", y_true, y_pred, sample_weight, normalize=normalize)
+    return score("zero_one_loss", y_true, y_pred, sample_weight, {"normalize": normalize})
 
 
 def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> Score:
@@ -59,15 +59,8 @@ def cohen_kappa_score(
     categorical or a polars Enum, else in sorted order. If chance gives no disagreement, the result is
     `replace_undefined_by`, with a warning.
     """
-    return score(
-        "cohen_kappa_score",
-        y1,
-        y2,
-        sample_weight,
-        labels=labels,
-        weights=weights,
-        replace_undefined_by=replace_undefined_by,
-    )
+    options = {"labels": labels, "weights": weights, "replace_undefined_by": replace_undefined_by}
+    return score("cohen_kappa_score", y1, y2, sample_weight, options)
 
 
 def class_likelihood_ratios(
@@ -83,14 +76,8 @@ def class_likelihood_ratios(
     `labels` is [negative, positive]; by default the greater label is positive. An undefined ratio
     warns and becomes `replace_undefined_by`: NaN, 1.0, or {"LR+": ..., "LR-": ...}.
     """
-    return score(
-        "class_likelihood_ratios",
-        y_true,
-        y_pred,
-        sample_weight,
-        labels=labels,
-        replace_undefined_by=replace_undefined_by,
-    )
+    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
+    return score("class_likelihood_ratios", y_true, y_pred, sample_weight, options)
 
 
 def confusion_matrix(
@@ -106,7 +93,8 @@ def confusion_matrix(
     `labels` picks and orders the classes; by default all, sorted. `normalize` makes each row
     ("true"), each column ("pred") or the whole ("all") sum to 1.
     """
-    return score("confusion_matrix", y_true, y_pred, sample_weight, labels=labels, normalize=normalize)
+    options = {"labels": labels, "normalize": normalize}
+    return score("confusion_matrix", y_true, y_pred, sample_weight, options)
 
 
 def multilabel_confusion_matrix(
@@ -117,9 +105,8 @@ def multilabel_confusion_matrix(
     `labels` picks and orders the classes. `samplewise` gives a matrix for each multilabel sample
     instead.
     """
-    return score(
-        "multilabel_confusion_matrix", y_true, y_pred, sample_weight, labels=labels, samplewise=samplewise
-    )
+    options = {"labels": labels, "samplewise": samplewise}
+    return score("multilabel_confusion_matrix", y_true, y_pred, sample_weight, options)
 
 
 def classification_report(
@@ -141,4 +128,6 @@ def classification_report(
     """
     options = {"labels": labels, "target_names": target_names, "zero_division": zero_division}
     present = report_presenter(output_dict, target_names)
-    return present(score("classification_report", y_true, y_pred, sample_weight, digits=digits, **options))
+    return present(
+        score("classification_report", y_true, y_pred, sample_weight, options | {"digits": digits})
+    )

@@ -47,16 +47,8 @@ def roc_auc_score(
     rest) or "ovo" (each pair). `labels` lists them all if `y_true` lacks some. `average` combines
     classes or multilabel columns: "macro", "weighted", "micro", "samples" or None.
     """
-    return score(
-        "roc_auc_score",
-        y_true,
-        y_score,
-        sample_weight,
-        average=average,
-        max_fpr=max_fpr,
-        multi_class=multi_class,
-        labels=labels,
-    )
+    options = {"average": average, "max_fpr": max_fpr, "multi_class": multi_class, "labels": labels}
+    return score("roc_auc_score", y_true, y_score, sample_weight, options)
 
 
 def average_precision_score(
@@ -72,9 +64,8 @@ def average_precision_score(
     Multiclass and multilabel data have a column of scores for each class, and `average` combines
     them: "macro", "weighted", "micro", "samples" or None.
     """
-    return score(
-        "average_precision_score", y_true, y_score, sample_weight, average=average, pos_label=pos_label
-    )
+    options = {"average": average, "pos_label": pos_label}
+    return score("average_precision_score", y_true, y_score, sample_weight, options)
 
 
 def roc_curve(
@@ -90,9 +81,8 @@ def roc_curve(
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}. `drop_intermediate` leaves
     out points that do not change the plotted curve.
     """
-    return score(
-        "roc_curve", y_true, y_score, sample_weight, pos_label=pos_label, drop_intermediate=drop_intermediate
-    )
+    options = {"pos_label": pos_label, "drop_intermediate": drop_intermediate}
+    return score("roc_curve", y_true, y_score, sample_weight, options)
 
 
 def precision_recall_curve(
@@ -108,14 +98,8 @@ def precision_recall_curve(
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}. `drop_intermediate` leaves
     out points that do not change the plotted curve.
     """
-    return score(
-        "precision_recall_curve",
-        y_true,
-        y_score,
-        sample_weight,
-        pos_label=pos_label,
-        drop_intermediate=drop_intermediate,
-    )
+    options = {"pos_label": pos_label, "drop_intermediate": drop_intermediate}
+    return score("precision_recall_curve", y_true, y_score, sample_weight, options)
 
 
 def det_curve(
@@ -130,9 +114,8 @@ def det_curve(
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}. `drop_intermediate` leaves
     out points that do not change the plotted curve.
     """
-    return score(
-        "det_curve", y_true, y_score, sample_weight, pos_label=pos_label, drop_intermediate=drop_intermediate
-    )
+    options = {"pos_label": pos_label, "drop_intermediate": drop_intermediate}
+    return score("det_curve", y_true, y_score, sample_weight, options)
 
 
 @_options_by_position
@@ -143,7 +126,7 @@ def confusion_matrix_at_thresholds(
 
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}.
     """
-    return score("confusion_matrix_at_thresholds", y_true, y_score, sample_weight, pos_label=pos_label)
+    return score("confusion_matrix_at_thresholds", y_true, y_score, sample_weight, {"pos_label": pos_label})
 
 
 def calibration_curve(
@@ -154,7 +137,8 @@ def calibration_curve(
     `pos_label` is needed unless the labels are among {0, 1} or {-1, 1}. The bins are equally wide
     ("uniform") or equally full ("quantile").
     """
-    return score("calibration_curve", y_true, y_prob, pos_label=pos_label, n_bins=n_bins, strategy=strategy)
+    options = {"pos_label": pos_label, "n_bins": n_bins, "strategy": strategy}
+    return score("calibration_curve", y_true, y_prob, None, options)
 
 
 def expected_calibration_error(
@@ -173,16 +157,8 @@ def expected_calibration_error(
     `calibration_curve` does. More classes have a column each in sorted order, and it bins each row's
     greatest probability. `labels` lists all classes if `y_true` lacks some.
     """
-    return score(
-        "expected_calibration_error",
-        y_true,
-        y_prob,
-        sample_weight,
-        n_bins=n_bins,
-        strategy=strategy,
-        pos_label=pos_label,
-        labels=labels,
-    )
+    options = {"n_bins": n_bins, "strategy": strategy, "pos_label": pos_label, "labels": labels}
+    return score("expected_calibration_error", y_true, y_prob, sample_weight, options)
 
 
 def auc(x: Data, y: Data) -> Score:
@@ -223,7 +199,7 @@ def metric_at_thresholds(
     return _like(call, values, len(thresholds), len(truth)), thresholds
 
 
-def _like(call: Callable[[Array], Any], flat: Floats, count: int, rows: int) -> Array:
+def _like(call: Callable[[Array], Any], flat: Floats, count: int, rows: int) -> Any:
     """A sweep's flat values, in the shape and the type of the metric's own."""
     with catch_warnings(action="ignore"):
         model = np.asarray(call(np.arange(rows) % 2))

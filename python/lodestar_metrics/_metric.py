@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,13 +13,17 @@ from . import _core
 from ._errors import invalid_parameter
 from ._types import Data
 
+#: The name picks the function, so the caller's annotation gives the type of its result.
+_Result = TypeVar("_Result")
+_DEFAULTS: dict[str, Any] = {}
 
-def score(name: str, first: Data, second: Data, sample_weight: Data = None, /, **options: Any) -> Any:
+
+def score(name: str, first: Data, second: Data, weights: Data = None, options: Any = _DEFAULTS) -> _Result:  # type: ignore[type-var]
     """The metric called `name`, here or on Dask's workers."""
-    value = _core.score(name, options, first, second, sample_weight)
-    if value is not NotImplemented:
-        return value
-    return import_module("._dask.metrics", __package__).score([(name, options)], first, second, sample_weight)
+    value: _Result = _core.score(name, options, first, second, weights)
+    if value is NotImplemented:
+        value = import_module("._dask.metrics", __package__).score([(name, options)], first, second, weights)
+    return value
 
 
 def _flag(name: str, value: Any) -> bool:
@@ -95,7 +99,7 @@ def named(metric: Any) -> Named | None:
 
 
 def by_title(metrics: Any) -> dict[Any, Any]:
-    """A dict of metrics as it is, or a list of them under their names. Those that share one show their options."""
+    """A dict of metrics as it is, or a list under their names, with options where names repeat."""
     if isinstance(metrics, Mapping):
         return dict(metrics)
     functions = [getattr(metric, "func", metric) for metric in metrics]

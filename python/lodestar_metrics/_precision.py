@@ -28,18 +28,9 @@ def precision_recall_fscore_support(
     0 / 0 gives `zero_division`: 0, 1, NaN (which averages leave out), or "warn", which is 0 and
     warns for the scores in `warn_for`.
     """
-    return score(
-        "precision_recall_fscore_support",
-        y_true,
-        y_pred,
-        sample_weight,
-        beta=beta,
-        labels=labels,
-        pos_label=pos_label,
-        average=average,
-        warn_for=warn_for,
-        zero_division=zero_division,
-    )
+    options = {"labels": labels, "pos_label": pos_label, "average": average, "zero_division": zero_division}
+    options |= {"beta": beta, "warn_for": warn_for}
+    return score("precision_recall_fscore_support", y_true, y_pred, sample_weight, options)
 
 
 def precision_score(
@@ -56,16 +47,8 @@ def precision_score(
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score(
-        "precision_score",
-        y_true,
-        y_pred,
-        sample_weight,
-        labels=labels,
-        pos_label=pos_label,
-        average=average,
-        zero_division=zero_division,
-    )
+    options = {"labels": labels, "pos_label": pos_label, "average": average, "zero_division": zero_division}
+    return score("precision_score", y_true, y_pred, sample_weight, options)
 
 
 def recall_score(
@@ -82,16 +65,8 @@ def recall_score(
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score(
-        "recall_score",
-        y_true,
-        y_pred,
-        sample_weight,
-        labels=labels,
-        pos_label=pos_label,
-        average=average,
-        zero_division=zero_division,
-    )
+    options = {"labels": labels, "pos_label": pos_label, "average": average, "zero_division": zero_division}
+    return score("recall_score", y_true, y_pred, sample_weight, options)
 
 
 def specificity_score(
@@ -108,16 +83,8 @@ def specificity_score(
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score(
-        "specificity_score",
-        y_true,
-        y_pred,
-        sample_weight,
-        labels=labels,
-        pos_label=pos_label,
-        average=average,
-        zero_division=zero_division,
-    )
+    options = {"labels": labels, "pos_label": pos_label, "average": average, "zero_division": zero_division}
+    return score("specificity_score", y_true, y_pred, sample_weight, options)
 
 
 def f1_score(
@@ -134,16 +101,8 @@ def f1_score(
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score(
-        "f1_score",
-        y_true,
-        y_pred,
-        sample_weight,
-        labels=labels,
-        pos_label=pos_label,
-        average=average,
-        zero_division=zero_division,
-    )
+    options = {"labels": labels, "pos_label": pos_label, "average": average, "zero_division": zero_division}
+    return score("f1_score", y_true, y_pred, sample_weight, options)
 
 
 def fbeta_score(
@@ -161,17 +120,8 @@ def fbeta_score(
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score(
-        "fbeta_score",
-        y_true,
-        y_pred,
-        sample_weight,
-        beta=beta,
-        labels=labels,
-        pos_label=pos_label,
-        average=average,
-        zero_division=zero_division,
-    )
+    options = {"labels": labels, "pos_label": pos_label, "average": average, "zero_division": zero_division}
+    return score("fbeta_score", y_true, y_pred, sample_weight, options | {"beta": beta})
 
 
 def jaccard_score(
@@ -188,13 +138,5 @@ def jaccard_score(
 
     The options are those of `precision_recall_fscore_support`.
     """
-    return score(
-        "jaccard_score",
-        y_true,
-        y_pred,
-        sample_weight,
-        labels=labels,
-        pos_label=pos_label,
-        average=average,
-        zero_division=zero_division,
-    )
+    options = {"labels": labels, "pos_label": pos_label, "average": average, "zero_division": zero_division}
+    return score("jaccard_score", y_true, y_pred, sample_weight, options)

@@ -34,7 +34,7 @@ def log_loss(
     """
     if y_pred is not _UNSET:
         y_proba = _renamed(y_proba, y_pred)
-    return score("log_loss", y_true, y_proba, sample_weight, normalize=normalize, labels=labels)
+    return score("log_loss", y_true, y_proba, sample_weight, {"normalize": normalize, "labels": labels})
 
 
 def d2_log_loss_score(
@@ -52,7 +52,7 @@ def d2_log_loss_score(
     """
     if y_pred is not _UNSET:
         y_proba = _renamed(y_proba, y_pred)
-    return score("d2_log_loss_score", y_true, y_proba, sample_weight, labels=labels)
+    return score("d2_log_loss_score", y_true, y_proba, sample_weight, {"labels": labels})
 
 
 def brier_score_loss(
@@ -70,15 +70,8 @@ def brier_score_loss(
     classes if `y_true` lacks some. The loss runs from 0 to 2, and `scale_by_half` halves it: by
     default, for two classes.
     """
-    return score(
-        "brier_score_loss",
-        y_true,
-        y_proba,
-        sample_weight,
-        pos_label=pos_label,
-        labels=labels,
-        scale_by_half=scale_by_half,
-    )
+    options = {"pos_label": pos_label, "labels": labels, "scale_by_half": scale_by_half}
+    return score("brier_score_loss", y_true, y_proba, sample_weight, options)
 
 
 def d2_brier_score(
@@ -89,7 +82,7 @@ def d2_brier_score(
     A constant target scores 1 if predicted with certainty and 0 otherwise. A single sample gives
     NaN and a warning.
     """
-    return score("d2_brier_score", y_true, y_proba, sample_weight, pos_label=pos_label, labels=labels)
+    return score("d2_brier_score", y_true, y_proba, sample_weight, {"pos_label": pos_label, "labels": labels})
 
 
 def hinge_loss(
@@ -101,7 +94,7 @@ def hinge_loss(
     all classes if `y_true` lacks some. With several columns, the margin is the true class's lead
     over the best other.
     """
-    return score("hinge_loss", y_true, pred_decision, sample_weight, labels=labels)
+    return score("hinge_loss", y_true, pred_decision, sample_weight, {"labels": labels})
 
 
 def top_k_accuracy_score(
@@ -119,6 +112,5 @@ def top_k_accuracy_score(
     all classes if `y_true` lacks some. Of tied classes the later comes first. Without `normalize`
     the result is the number or weight of hits.
     """
-    return score(
-        "top_k_accuracy_score", y_true, y_score, sample_weight, k=k, normalize=normalize, labels=labels
-    )
+    options = {"k": k, "normalize": normalize, "labels": labels}
+    return score("top_k_accuracy_score", y_true, y_score, sample_weight, options)

@@ -21,7 +21,8 @@ def dcg_score(
     `k` counts only that many places. Tied items share their places; with `ignore_ties` the later
     comes first.
     """
-    return score("dcg_score", y_true, y_score, sample_weight, k=k, log_base=log_base, ignore_ties=ignore_ties)
+    options = {"k": k, "log_base": log_base, "ignore_ties": ignore_ties}
+    return score("dcg_score", y_true, y_score, sample_weight, options)
 
 
 def ndcg_score(
@@ -37,7 +38,7 @@ def ndcg_score(
     Relevance must not be negative, and a row with none scores 0. `k` counts only that many places.
     Tied items share their places; with `ignore_ties` the later comes first.
     """
-    return score("ndcg_score", y_true, y_score, sample_weight, k=k, ignore_ties=ignore_ties)
+    return score("ndcg_score", y_true, y_score, sample_weight, {"k": k, "ignore_ties": ignore_ties})
 
 
 def mean_reciprocal_rank(y_true: Data, y_score: Data, *, sample_weight: Data = None) -> Score:

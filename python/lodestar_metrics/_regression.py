@@ -21,9 +21,8 @@ def r2_score(
     output. A constant target scores 1 if predicted exactly and 0 otherwise; without
     `force_finite`, NaN and -inf. A single sample gives NaN and a warning.
     """
-    return score(
-        "r2_score", y_true, y_pred, sample_weight, multioutput=multioutput, force_finite=force_finite
-    )
+    options = {"multioutput": multioutput, "force_finite": force_finite}
+    return score("r2_score", y_true, y_pred, sample_weight, options)
 
 
 def explained_variance_score(
@@ -40,14 +39,8 @@ def explained_variance_score(
     output. A constant target scores 1 if the error is constant too and 0 otherwise; without
     `force_finite`, NaN and -inf.
     """
-    return score(
-        "explained_variance_score",
-        y_true,
-        y_pred,
-        sample_weight,
-        multioutput=multioutput,
-        force_finite=force_finite,
-    )
+    options = {"multioutput": multioutput, "force_finite": force_finite}
+    return score("explained_variance_score", y_true, y_pred, sample_weight, options)
 
 
 def mean_squared_error(
@@ -57,7 +50,7 @@ def mean_squared_error(
 
     `multioutput` is "uniform_average", "raw_values" or a weight for each output.
     """
-    return score("mean_squared_error", y_true, y_pred, sample_weight, multioutput=multioutput)
+    return score("mean_squared_error", y_true, y_pred, sample_weight, {"multioutput": multioutput})
 
 
 def root_mean_squared_error(
@@ -67,7 +60,7 @@ def root_mean_squared_error(
 
     `multioutput` is "uniform_average", "raw_values" or a weight for each output.
     """
-    return score("root_mean_squared_error", y_true, y_pred, sample_weight, multioutput=multioutput)
+    return score("root_mean_squared_error", y_true, y_pred, sample_weight, {"multioutput": multioutput})
 
 
 def mean_absolute_error(
@@ -77,7 +70,7 @@ def mean_absolute_error(
 
     `multioutput` is "uniform_average", "raw_values" or a weight for each output.
     """
-    return score("mean_absolute_error", y_true, y_pred, sample_weight, multioutput=multioutput)
+    return score("mean_absolute_error", y_true, y_pred, sample_weight, {"multioutput": multioutput})
 
 
 def median_absolute_error(
@@ -88,7 +81,7 @@ def median_absolute_error(
     `multioutput` is "uniform_average", "raw_values" or a weight for each output. Where the weight
     splits exactly between two errors, the median is their midpoint.
     """
-    return score("median_absolute_error", y_true, y_pred, sample_weight, multioutput=multioutput)
+    return score("median_absolute_error", y_true, y_pred, sample_weight, {"multioutput": multioutput})
 
 
 def mean_absolute_percentage_error(
@@ -99,7 +92,8 @@ def mean_absolute_percentage_error(
     `multioutput` is "uniform_average", "raw_values" or a weight for each output. |y| counts as at
     least float64's epsilon.
     """
-    return score("mean_absolute_percentage_error", y_true, y_pred, sample_weight, multioutput=multioutput)
+    options = {"multioutput": multioutput}
+    return score("mean_absolute_percentage_error", y_true, y_pred, sample_weight, options)
 
 
 def mean_squared_log_error(
@@ -109,7 +103,7 @@ def mean_squared_log_error(
 
     `multioutput` is "uniform_average", "raw_values" or a weight for each output.
     """
-    return score("mean_squared_log_error", y_true, y_pred, sample_weight, multioutput=multioutput)
+    return score("mean_squared_log_error", y_true, y_pred, sample_weight, {"multioutput": multioutput})
 
 
 def root_mean_squared_log_error(
@@ -119,7 +113,7 @@ def root_mean_squared_log_error(
 
     `multioutput` is "uniform_average", "raw_values" or a weight for each output.
     """
-    return score("root_mean_squared_log_error", y_true, y_pred, sample_weight, multioutput=multioutput)
+    return score("root_mean_squared_log_error", y_true, y_pred, sample_weight, {"multioutput": multioutput})
 
 
 def max_error(y_true: Data, y_pred: Data) -> Score:
@@ -140,7 +134,8 @@ def mean_pinball_loss(
     A unit too low costs `alpha`, and a unit too high 1 - `alpha`. `multioutput` is
     "uniform_average", "raw_values" or a weight for each output.
     """
-    return score("mean_pinball_loss", y_true, y_pred, sample_weight, alpha=alpha, multioutput=multioutput)
+    options = {"alpha": alpha, "multioutput": multioutput}
+    return score("mean_pinball_loss", y_true, y_pred, sample_weight, options)
 
 
 def mean_tweedie_deviance(
@@ -151,7 +146,7 @@ def mean_tweedie_deviance(
     `power` is at most 0 or at least 1: 0 is squared error, 1 Poisson and 2 gamma. Unless it is 0,
     predictions must be positive. The truth must be non-negative from 1, and positive from 2.
     """
-    return score("mean_tweedie_deviance", y_true, y_pred, sample_weight, power=power)
+    return score("mean_tweedie_deviance", y_true, y_pred, sample_weight, {"power": power})
 
 
 def mean_poisson_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> Score:
@@ -170,7 +165,7 @@ def d2_tweedie_score(y_true: Data, y_pred: Data, *, sample_weight: Data = None, 
     A constant target scores 1 if predicted exactly and 0 otherwise. A single sample gives NaN and a
     warning.
     """
-    return score("d2_tweedie_score", y_true, y_pred, sample_weight, power=power)
+    return score("d2_tweedie_score", y_true, y_pred, sample_weight, {"power": power})
 
 
 def d2_pinball_score(
@@ -186,11 +181,12 @@ def d2_pinball_score(
     `multioutput` is "uniform_average", "raw_values" or a weight for each output. A constant target
     scores 1 for no loss and 0 otherwise. A single sample gives NaN and a warning.
     """
-    return score("d2_pinball_score", y_true, y_pred, sample_weight, alpha=alpha, multioutput=multioutput)
+    options = {"alpha": alpha, "multioutput": multioutput}
+    return score("d2_pinball_score", y_true, y_pred, sample_weight, options)
 
 
 def d2_absolute_error_score(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Data = "uniform_average"
 ) -> Score:
     """The share of absolute error explained: `d2_pinball_score` at the median. At most 1."""
-    return score("d2_absolute_error_score", y_true, y_pred, sample_weight, multioutput=multioutput)
+    return score("d2_absolute_error_score", y_true, y_pred, sample_weight, {"multioutput": multioutput})

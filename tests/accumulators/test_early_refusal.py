@@ -3,7 +3,6 @@
 from inspect import Parameter, signature
 from math import inf, nan
 
-import lodestar_metrics as lm
 import numpy as np
 import pandas as pd
 import pytest
@@ -67,7 +66,11 @@ def test_the_signatures_defaults_are_the_cores(record):
 @pytest.mark.parametrize(
     ("name", "option", "spellings"),
     [
-        ("confusion_matrix", "labels", [[0, 1], (0.0, 1.0), range(2), np.uint8([0, 1]), pd.Series([False, True])]),
+        (
+            "confusion_matrix",
+            "labels",
+            [[0, 1], (0.0, 1.0), range(2), np.uint8([0, 1]), pd.Series([False, True])],
+        ),
         ("confusion_matrix", "labels", [["a"], np.array(["a"]), pd.Categorical(["a"]), [b"a"]]),
         ("f1_score", "pos_label", [1, 1.0, True, np.int8(1), np.array(1), None]),
         ("f1_score", "zero_division", [nan, np.float32("nan"), -nan]),
@@ -77,7 +80,11 @@ def test_the_signatures_defaults_are_the_cores(record):
         ("r2_score", "force_finite", [False, np.False_]),
         ("mean_tweedie_deviance", "power", [0, -0.0, np.int64(0)]),
         ("ndcg_score", "k", [3, np.uint8(3)]),
-        ("class_likelihood_ratios", "replace_undefined_by", [1, {"LR+": 1, "LR-": 1.0}, {"LR-": 1, "LR+": 1}]),
+        (
+            "class_likelihood_ratios",
+            "replace_undefined_by",
+            [1, {"LR+": 1, "LR-": 1.0}, {"LR-": 1, "LR+": 1}],
+        ),
         ("precision_recall_fscore_support", "warn_for", [["recall", "precision"], {"precision", "recall"}]),
         ("classification_report", "target_names", [["a", "b"], np.array(["a", "b"]), pd.Index(["a", "b"])]),
     ],
@@ -147,7 +154,15 @@ def test_a_batch_that_could_never_be_scored(name, options, batch):
 
 @pytest.mark.parametrize(
     "name",
-    ["f1_score", "class_likelihood_ratios", "roc_auc_score", "roc_curve", "log_loss", "hinge_loss", "d2_brier_score"],
+    [
+        "f1_score",
+        "class_likelihood_ratios",
+        "roc_auc_score",
+        "roc_curve",
+        "log_loss",
+        "hinge_loss",
+        "d2_brier_score",
+    ],
 )
 def test_a_batch_that_brings_a_class_too_many(name):
     accumulator = fed(name, PAIR)

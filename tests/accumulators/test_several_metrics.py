@@ -48,7 +48,9 @@ def test_a_list_is_titled_by_names_and_options(random):
 def test_labels_beside_scores(convert, step, random):
     (truth, odds), weights = probabilities(random, 30), random.random(30)
     predicted = odds.argmax(axis=1)
-    total = Accumulator([lm.accuracy_score, lm.log_loss, partial(lm.roc_auc_score, multi_class="ovr")][::step])
+    total = Accumulator(
+        [lm.accuracy_score, lm.log_loss, partial(lm.roc_auc_score, multi_class="ovr")][::step]
+    )
     total.update(convert(truth), convert(predicted), convert(weights), y_score=convert(odds))
     total.update(y_score=convert(odds), y_pred=predicted, y_true=truth, sample_weight=weights)
     expected = {

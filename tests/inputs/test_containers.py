@@ -72,13 +72,17 @@ ANY_SHAPE = {
     "polars struct": lambda values: pl.DataFrame(table(values)).to_struct(),
     "polars Int128": lambda values: pl.DataFrame(table(values)).cast({pl.Int64: pl.Int128}),
     "sliced": sliced,
-    "chunk a row": lambda values: pa.chunked_array([sliced(values)[at : at + 1] for at in range(len(values))]),
+    "chunk a row": lambda values: pa.chunked_array(
+        [sliced(values)[at : at + 1] for at in range(len(values))]
+    ),
     "sliced struct": lambda values: table(np.r_[values, values]).to_struct_array()[len(values) :],
     "stream": lambda values: Stream(table(values)),
     "reader": lambda values: table(values).to_reader(5),
     "capsule": lambda values: Capsule(sliced(values)),
     "capsule of a batch": lambda values: Capsule(table(values).to_batches()[0]),
-    "run ends": lambda values: pa.table([pc.run_end_encode(c) for c in table(values)], table(values).column_names),
+    "run ends": lambda values: pa.table(
+        [pc.run_end_encode(c) for c in table(values)], table(values).column_names
+    ),
 }
 ROWS = {
     "series": pd.Series,
@@ -133,9 +137,14 @@ def holed_columns():
         coded = plain.dictionary_encode()
         for column in plain, coded, plain.dictionary_encode(null_encoding="encode"):
             yield from (column, pa.chunked_array([column[:1], column[1:]]), Capsule(column))
-            yield from (pa.concat_arrays([column, column])[4:], pd.Series(pd.arrays.ArrowExtensionArray(column)))
+            yield from (
+                pa.concat_arrays([column, column])[4:],
+                pd.Series(pd.arrays.ArrowExtensionArray(column)),
+            )
         yield from (pl.Series(plain), pl.concat([pl.Series(plain[:3]), pl.Series(plain[3:])], rechunk=False))
-    yield from (pd.Series(HOLED, dtype=dtype) for dtype in ("Int8", "UInt64", "Float32", "boolean", "category"))
+    yield from (
+        pd.Series(HOLED, dtype=dtype) for dtype in ("Int8", "UInt64", "Float32", "boolean", "category")
+    )
     yield from (pd.Series(HOLED, dtype=dtype) for dtype in (object, "string", "Sparse[float]"))
     yield pd.Series(pd.arrays.SparseArray([1, 0, np.nan, 1], dtype=pd.SparseDtype(int, np.nan)))
     yield from (pl.Series(HOLED).cast(pl.String).cast(kind) for kind in (pl.Categorical, pl.Enum(["0", "1"])))
@@ -167,7 +176,11 @@ def test_a_null_in_a_frame_is_never_a_number():
         if isinstance(column, kind)
     ]
     rows = [[1, each] for each in HOLED]
-    frames += [pa.array(rows), pl.Series(rows, dtype=pl.Array(pl.Int8, 2)), pl.Series(rows, dtype=pl.List(pl.Int128))]
+    frames += [
+        pa.array(rows),
+        pl.Series(rows, dtype=pl.Array(pl.Int8, 2)),
+        pl.Series(rows, dtype=pl.List(pl.Int128)),
+    ]
     for frame in frames:
         for function in lm.mean_absolute_error, lm.hamming_loss:
             with pytest.raises(ValueError, match=r"y_pred .* row 2, column 1"):
@@ -196,7 +209,10 @@ def test_large_integer_scores_rank_exactly(record, data, variants, random):
     # The last part of a curve is its thresholds.
     compared = lambda result: result[:-1] if isinstance(result, tuple) else result  # noqa: E731
     forms = [np.asarray, np.ndarray.tolist, list, pd.DataFrame, table, lambda values: values.astype(object)]
-    forms += [lambda values: pd.DataFrame(values).convert_dtypes(), lambda values: pl.DataFrame(table(values))]
+    forms += [
+        lambda values: pd.DataFrame(values).convert_dtypes(),
+        lambda values: pl.DataFrame(table(values)),
+    ]
     forms += [lambda values: pd.DataFrame(values).astype("category"), pl.Series]
     forms += [lambda values: pl.DataFrame(table(values)).cast(pl.Int128)]
     for options, large in product(variants, [small + 2**60, small.astype("u8") + np.uint64(2**63)]):
@@ -231,7 +247,9 @@ def test_indicators_of_other_values(record, data, variants, random):
         assert_same(value(fed(record.function, pair, **options).compute), expected)
 
 
-@pytest.mark.parametrize("function", [lm.log_loss, lm.brier_score_loss, lm.d2_log_loss_score, lm.d2_brier_score])
+@pytest.mark.parametrize(
+    "function", [lm.log_loss, lm.brier_score_loss, lm.d2_log_loss_score, lm.d2_brier_score]
+)
 def test_one_hot_truth_of_other_values(function, random):
     truth, odds = probabilities(random, 20)
     for one_hot in 255 * np.eye(4)[truth], 2 * np.eye(4)[truth] - 1:
@@ -281,3 +299,9 @@ def test_integer_target_names_stay_keys(names):
     report = lm.classification_report([0, 1], [0, 1], **options)
     assert list(report)[:2] == [10, 20]
     assert fed(lm.classification_report, ([0, 1], [0, 1]), **options).compute() == report
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_float32_beside_wide_integers_is_read_as_float64(frame):
+    distances = lm.pairwise_distances(frame({"share": np.float32([0.5, 0.5]), "id": [0, 2**24 + 1]}))
+    assert distances[0].tolist() == [0, 2**24 + 1]

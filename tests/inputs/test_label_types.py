@@ -90,7 +90,12 @@ def dates():
     days = STAMPS[:3]
     yield from columns_of(pd.Series(days))
     yield from (days.to_numpy().astype(unit) for unit in ("M8[D]", "M8[h]", ">M8[s]", "M8[ns]"))
-    yield from (list(days.date), pa.array(days.date), pa.array(days.date, pa.date64()), pl.Series(list(days.date)))
+    yield from (
+        list(days.date),
+        pa.array(days.date),
+        pa.array(days.date, pa.date64()),
+        pl.Series(list(days.date)),
+    )
     yield [np.datetime64("2020-01-01"), np.datetime64("2020-01-02T00:00:00"), dt.date(2020, 1, 3)]
 
 
@@ -127,7 +132,9 @@ def test_a_label_is_the_same_in_every_container(kind):
             [0, 0, 1],
         ]
         total.merge(pickle.loads(pickle.dumps(fed(lm.confusion_matrix, (column, column)))))
-        lm.Accumulator(lm.confusion_matrix, labels=first).merge(lm.Accumulator("confusion_matrix", labels=column))
+        lm.Accumulator(lm.confusion_matrix, labels=first).merge(
+            lm.Accumulator("confusion_matrix", labels=column)
+        )
     assert (total.compute() == len(columns) * np.eye(3)).all()
 
 

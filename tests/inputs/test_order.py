@@ -99,7 +99,11 @@ def test_score_columns_named_by_class(record, data, variants, random):
             fed(record.function, (classes[codes][:1], turned[:1]), **options)
 
 
-@each_kind(lambda record, data: record.accumulable and data(np.random.default_rng(0), 4)[1 - (data is points)].ndim == 2)
+@each_kind(
+    lambda record, data: (
+        record.accumulable and data(np.random.default_rng(0), 4)[1 - (data is points)].ndim == 2
+    )
+)
 def test_columns_that_change_order_between_batches(record, data, variants, random):
     batch, options = data(random, 20), variants[0]
 

@@ -1,4 +1,4 @@
-"""Specificity, the calibration error, the sweep over thresholds and long weighted counts, by their definitions."""
+"""Specificity, calibration error, the sweep over thresholds and long weighted counts, by definition."""
 
 from fractions import Fraction
 from functools import partial
@@ -24,12 +24,16 @@ def test_specificity_is_the_recall_of_the_negatives(weighted, random):
         recall = metrics.recall_score(*pair, pos_label=1 - label, sample_weight=weights)
         assert_close(ours(*pair, pos_label=label), recall)
     for pair, labels in product([classes(random, 50), multilabel(random, 50)], [None, [3, 0]]):
-        (tn, fp), (fn, tp) = metrics.multilabel_confusion_matrix(*pair, labels=labels, sample_weight=weights).transpose(1, 2, 0)
+        (tn, fp), (fn, tp) = metrics.multilabel_confusion_matrix(
+            *pair, labels=labels, sample_weight=weights
+        ).transpose(1, 2, 0)
         each = tn / (tn + fp)
         expected = {None: each, "macro": each.mean(), "weighted": np.average(each, weights=fn + tp)}
         for average, score in (expected | {"micro": tn.sum() / (tn + fp).sum()}).items():
             assert_close(ours(*pair, average=average, labels=labels), score, average)
-    flipped = metrics.recall_score(1 - pair[0], 1 - pair[1], average="samples", sample_weight=weights, zero_division=1)
+    flipped = metrics.recall_score(
+        1 - pair[0], 1 - pair[1], average="samples", sample_weight=weights, zero_division=1
+    )
     assert_close(ours(*pair, average="samples", zero_division=1), flipped)
 
 
@@ -41,7 +45,9 @@ def test_specificity_without_negatives():
 
 def calibration_error(came_true, confidence, n_bins, strategy):
     quantiles = np.linspace(0, 1, n_bins + 1)[1:-1]
-    bins = np.searchsorted(quantiles if strategy == "uniform" else np.quantile(confidence, quantiles), confidence)
+    bins = np.searchsorted(
+        quantiles if strategy == "uniform" else np.quantile(confidence, quantiles), confidence
+    )
     return np.abs(np.bincount(bins, came_true - confidence)).sum() / len(bins)
 
 
@@ -49,7 +55,11 @@ def calibration_error(came_true, confidence, n_bins, strategy):
 @pytest.mark.parametrize("n_bins", [1, 7, 500])
 def test_the_calibration_error(n_bins, strategy, random):
     ours = partial(lm.expected_calibration_error, n_bins=n_bins, strategy=strategy)
-    (truth, odds), (labels, rows), repeats = scores(random, 200), probabilities(random, 200), random.integers(4, size=200)
+    (truth, odds), (labels, rows), repeats = (
+        scores(random, 200),
+        probabilities(random, 200),
+        random.integers(4, size=200),
+    )
     expected = calibration_error(truth, odds, n_bins, strategy)
     for found in ours(truth, odds), ours(truth, np.c_[1 - odds, odds]), ours(1 - truth, odds, pos_label=0):
         assert_close(found, expected)
@@ -57,7 +67,9 @@ def test_the_calibration_error(n_bins, strategy, random):
     assert_close(ours(labels, rows), top)
     assert_close(ours(labels + 1, np.c_[np.zeros(200), rows], labels=range(5)), top)
     for pair in (truth, odds), (labels, rows):
-        assert_close(ours(*pair, sample_weight=repeats), ours(*(part.repeat(repeats, axis=0) for part in pair)))
+        assert_close(
+            ours(*pair, sample_weight=repeats), ours(*(part.repeat(repeats, axis=0) for part in pair))
+        )
 
 
 def test_the_calibration_error_is_the_gap_of_the_curve(random):
@@ -84,7 +96,9 @@ def test_a_sweep_equals_a_call_for_each_threshold(record, random):
     truth, odds = scores(random, 25)
     variants = [options for kind, options in record.cases if kind is not multilabel]
     known = signature(record.function).parameters
-    variants += [variants[-1] | {name: each} for name in MORE_OPTIONS if name in known for each in MORE_OPTIONS[name]]
+    variants += [
+        variants[-1] | {name: each} for name in MORE_OPTIONS if name in known for each in MORE_OPTIONS[name]
+    ]
     truths = [truth, truth == 1, truth * 1.0, 0 * truth, 0 * truth + 1, 2 * truth - 1]
     weighings = [None, random.integers(3, size=25), random.random(25)][: 3 if record.takes_weights else 1]
     for options, labels, weights in product(variants, truths, weighings):
@@ -94,18 +108,22 @@ def test_a_sweep_equals_a_call_for_each_threshold(record, random):
             assert_same(unboxed(found), unboxed(expected), (options, labels, weights))
 
 
-@pytest.mark.parametrize("record", [each for each in OF_LABELS if each.name not in UNSWEPT], ids=lambda record: record.name)
+@pytest.mark.parametrize(
+    "record", [each for each in OF_LABELS if each.name not in UNSWEPT], ids=lambda record: record.name
+)
 @pytest.mark.filterwarnings("ignore")
 def test_a_sweep_does_not_call_the_metric_for_each_threshold(record, random):
     with mock.patch.object(lm._core, "score", wraps=lm._core.score) as score:
-        values, _ = lm.metric_at_thresholds(*scores(random, 50), record.function, metric_params=record.cases[0][1])
+        values, _ = lm.metric_at_thresholds(
+            *scores(random, 50), record.function, metric_params=record.cases[0][1]
+        )
     assert len(values) == 50
     assert score.call_count <= 1
 
 
 @pytest.mark.parametrize("width", [2, 300])
 def test_long_weighted_counts_do_not_drift(width):
-    """A plain running sum of so many equal weights errs by twice the bound below, and more the longer it gets."""
+    """A plain running sum of so many equal weights errs by twice the bound below."""
     rows = 1_200_000
     labels, weights = np.zeros(rows, "i2"), np.full(rows, 0.1)
     labels[:width] = range(width)

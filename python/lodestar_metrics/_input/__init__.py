@@ -21,7 +21,7 @@ def numbers(value: Any, name: str) -> Array:
 def adapt(value: Any, name: str, role: int) -> Any:
     """An `Adapted`, an array, an exporter of Arrow data, or a list for the core to read afresh."""
     home = library(value.__class__)
-    if home == "pandas" and getattr(value, "ndim", 0):
+    if home == "pandas" and getattr(value, "ndim", None):
         return (of_pandas_frame if value.ndim == 2 else of_pandas_column)(value, name, role)
     if is_arrow(value):
         return of_pyarrow(value, name, role) if home == "pyarrow" else of_polars(value) if home else value

@@ -55,7 +55,7 @@ def _is_torch_bfloat16(value: Any) -> bool:
     return hasattr(value, "float") and "bfloat16" in str(getattr(value, "dtype", ""))
 
 
-def _unwrapped(value: Any) -> Array:
+def _unwrapped(value: Any) -> Any:
     if hasattr(value, "detach") and hasattr(value, "cpu"):
         value = value.detach().cpu()
     return np.asanyarray(value.float() if _is_torch_bfloat16(value) else value)
@@ -146,11 +146,11 @@ def of_objects(items: list[Any], name: str, role: int, shape: tuple[int, ...] | 
         if any(getattr(item, "ndim", 0) for item in items):
             raise ValueError(f"{name} is not rectangular: its rows differ in length, or hold other rows")
         kinds = set(map(type, items))
-    shape, are_all = shape or (len(items),), lambda base: all(issubclass(kind, base) for kind in kinds)
-    is_typed = are_all(np.generic) and not any(issubclass(kind, np.flexible) for kind in kinds)
+    shape = shape or (len(items),)
+    is_typed = all(issubclass(kind, np.generic) and not issubclass(kind, np.flexible) for kind in kinds)
     if is_typed and len(set(map(attrgetter("dtype"), items))) <= 1:
         return of_array(np.array(items).reshape(shape), name)
-    are_integers = are_all(int | np.integer | np.bool_) and np.timedelta64 not in kinds
+    are_integers = all(issubclass(kind, int | np.integer | np.bool_) for kind in kinds)
     if are_integers and (array := np.array(items)).dtype.kind in "iub":
         return array.reshape(shape)
     are_real = all(hasattr(kind, "__float__") and not issubclass(kind, _NOT_REAL) for kind in kinds)

@@ -70,7 +70,9 @@ def _is_one_block(frame: Any) -> bool:
 def _is_polars_only(dtype: Any) -> bool:
     """Whether polars exports it in a way of its own."""
     kind = type(dtype).__name__
-    return _is_polars_only(dtype.inner) if kind in ("List", "Array") else kind in ("Int128", "UInt128", "Object")
+    return (
+        _is_polars_only(dtype.inner) if kind in ("List", "Array") else kind in ("Int128", "UInt128", "Object")
+    )
 
 
 def of_polars(value: Any) -> Any:
@@ -89,7 +91,9 @@ def _is_rare(kind: Any) -> bool:
 
 def of_pyarrow(value: Any, name: str, role: int) -> Any:
     if hasattr(value, "column_names") and any(map(_is_rare, value.schema.types)):
-        return Adapted([of_pyarrow(each, name, role) for each in value.columns], column_names=value.column_names)
+        return Adapted(
+            [of_pyarrow(each, name, role) for each in value.columns], column_names=value.column_names
+        )
     kind = getattr(value, "type", None)
     if getattr(kind, "extension_name", "").startswith("pandas."):
         return of_pandas_column(value.to_pandas(), name, role)

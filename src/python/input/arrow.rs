@@ -168,6 +168,7 @@ impl Column {
         let entries = |chunk: &ArrayRef| chunk.as_any_dictionary().values().clone();
         for chunks in self.chunks.chunk_by(|a, b| entries(a).to_data().ptr_eq(&entries(b).to_data())) {
             let (entries, first, mut used) = (entries(&chunks[0]), codes.len(), vec![]);
+            #[allow(clippy::unnecessary_cast, reason = "keys come in every integer type")]
             for keys in chunks.iter().map(|chunk| chunk.as_any_dictionary().keys()) {
                 arrow_array::downcast_integer_array!(keys => codes.extend(keys.values().iter().map(|&key| key as u32)), _ => {});
             }

@@ -62,8 +62,8 @@ impl Sequence {
         };
         let filled = match width {
             None => fill(self, &mut values),
-            // SAFETY: the outer sequence keeps its rows alive.
             Some(width) => (self.items().zip(values.chunks_mut(width))).try_for_each(|(row, out)| {
+                // SAFETY: the outer sequence keeps its rows alive.
                 fill(unsafe { Self::new(row) }.filter(|row| row.len == width)?, out)
             }),
         };
