@@ -1,10 +1,11 @@
 """A metric as users name it, and the one call that computes it."""
 
+import numbers
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from . import _core
 from ._errors import invalid_parameter
 from ._types import Data
 
+#: The name picks the function, so the caller's annotation gives the type of its result.
+_Result = TypeVar("_Result")
+_DEFAULTS: dict[str, Any] = {}
 
-def score(name: str, first: Data, second: Data, sample_weight: Data = None, /, **options: Any) -> Any:
+
+def score(name: str, first: Data, second: Data, weights: Data = None, options: Any = _DEFAULTS) -> _Result:  # type: ignore[type-var]
     """The metric called `name`, here or on Dask's workers."""
-    value = _core.score(name, options, first, second, sample_weight)
+    value: _Result = _core.score(name, options, first, second, weights)
     if value is NotImplemented:
-        return import_module("._dask.metrics", __package__).score(
-            [(name, options)], first, second, sample_weight
-        )
+        value = import_module("._dask.metrics", __package__).score([(name, options)], first, second, weights)
     return value
 
 
@@ -29,13 +32,10 @@ def _flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def table_presenter(
-    eps: Any = None, sparse: Any = False, dtype: Any = np.int64
-) -> Callable[[_core.Table], Any]:
-    is_sparse = _flag("sparse", sparse)
-    if eps is not None and (
-        is_sparse or not isinstance(eps, int | float | np.number) or not 0 <= eps < np.inf
-    ):
+def table_presenter(eps: Any = None, sparse: Any = False, dtype: Any = np.int64) -> Callable[[Any], Any]:
+    is_sparse, dtype = _flag("sparse", sparse), np.dtype(dtype)
+    is_in_range = isinstance(eps, numbers.Real) and 0 <= float(eps) < np.inf
+    if eps is not None and (is_sparse or not is_in_range):
         raise invalid_parameter(f"eps must be finite and at least 0, or None if sparse, not {eps!r}")
 
     def present(table: _core.Table) -> Any:
@@ -45,11 +45,8 @@ def table_presenter(
         import scipy.sparse
 
         settings = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
-        kind = (
-            scipy.sparse.csr_array
-            if settings.get("sparse_interface") == "sparray"
-            else scipy.sparse.csr_matrix
-        )
+        is_array = settings.get("sparse_interface") == "sparray"
+        kind = scipy.sparse.csr_array if is_array else scipy.sparse.csr_matrix
         return kind(*table.compressed(), dtype=dtype)
 
     return present
@@ -102,18 +99,11 @@ def named(metric: Any) -> Named | None:
 
 
 def by_title(metrics: Any) -> dict[Any, Any]:
-    """A dict of metrics as it is, or a list of them under their names. Those that share one show their options."""
+    """A dict of metrics as it is, or a list under their names, with options where names repeat."""
     if isinstance(metrics, Mapping):
         return dict(metrics)
-
-    def name(metric: Any) -> str:
-        return (
-            metric
-            if isinstance(metric, str)
-            else getattr(getattr(metric, "func", metric), "__name__", repr(metric))
-        )
-
-    names = list(map(name, metrics))
+    functions = [getattr(metric, "func", metric) for metric in metrics]
+    names = [each if isinstance(each, str) else getattr(each, "__name__", repr(each)) for each in functions]
     titles = [
         title if names.count(title) == 1 else str(Named(title, getattr(metric, "keywords", {})))
         for title, metric in zip(names, metrics, strict=True)
