@@ -14,7 +14,6 @@ import numpy as np
 import sklearn.metrics
 from harness import Contest, against_sklearn, run
 from lodestar_metrics import single_cell
-from lodestar_metrics._clusterings import evaluate_clusterings
 
 MILLION = 1_000_000
 CANDIDATES = range(2, 21)
@@ -60,7 +59,7 @@ def ten_million():
 
 def exact_candidates():
     X, labelings = data.clustered(data.gaussians, 60_000, counts=CANDIDATES)
-    return Contest(lambda: evaluate_clusterings(X, labelings)["silhouette"]).beside(
+    return Contest(lambda: lm.evaluate_clusterings(X, labelings)["silhouette"]).beside(
         "19 separate calls", 4, lambda: [lm.silhouette_score(X, labels) for labels in labelings.values()]
     )
 
@@ -68,7 +67,7 @@ def exact_candidates():
 def estimated_candidates():
     X, labelings = data.clustered(data.patches, MILLION, 4, counts=[*CANDIDATES, 30])
     exact = partial(lm.silhouette_score, X, labelings.pop(30))
-    ours = partial(evaluate_clusterings, X, labelings, tolerance=1e-3)
+    ours = partial(lm.evaluate_clusterings, X, labelings, tolerance=1e-3)
     return Contest(ours).beside("one exact score, k=30", 5, exact, same_value=False)
 
 
