@@ -9,7 +9,7 @@ SIMD_LEVELS := avx2 sse4.2 baseline
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: demo test lint bench bench-cluster bench-rust check-install build
+.PHONY: demo test lint bench bench-cluster bench-rust check-install check-arm build
 .NOTPARALLEL:
 
 demo: build $(VENV)/demo.installed
@@ -30,6 +30,7 @@ lint: $(VENV)/test.installed
 	$(BIN)/mypy --strict python
 
 # The benchmarks share the tests' catalogue. ONLY="words" selects rows.
+# bench-search takes its arguments there: ONLY="--seconds 600 --seed 1".
 bench: bench-targets
 
 bench-%: build $(VENV)/bench.installed
@@ -44,6 +45,10 @@ bench-rust:
 
 check-install: $(VENV)/build.installed
 	bash .ci/check-install
+
+# Installs an emulator, a linker and a second Rust, so it is no part of `test`.
+check-arm:
+	bash .ci/check-other-machines
 
 # Cargo knows what is out of date, so this always runs.
 build: $(VENV)/build.installed
