@@ -5,8 +5,10 @@ LODESTAR_FUZZ_ROUNDS sets how many calls each function gets, of each of the two 
 
 import faulthandler
 import os
+import pkgutil
 import sys
-from inspect import signature
+from importlib import import_module
+from inspect import isroutine, signature
 
 import lodestar_metrics as lm
 import numpy as np
@@ -14,6 +16,8 @@ import pytest
 from catalogue import CATALOGUE, Record, multilabel, on, points, scores, targets
 from forms import LAYOUTS, exact_dtypes
 from outcomes import assert_close, leaves, outcome
+from scipy import sparse
+from sklearn import metrics
 
 ROUNDS = int(os.environ.get("LODESTAR_FUZZ_ROUNDS", "25"))
 CLEAR = (ValueError, TypeError, NotImplementedError, MemoryError)
@@ -224,12 +228,120 @@ def test_seeded_calls(record, check):
         check(record, np.random.default_rng([seed, *record.name.encode()]))
 
 
-def test_seeded_calls_on_tables():
+#: For each function outside `RECORDS`, a check of one seeded call. `@fuzzes` adds one.
+CHECKS = {}
+DISTANCES = ["euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "canberra", "hamming", "jaccard"]
+OTHER_DISTANCES = ["correlation", "braycurtis", "haversine", "minkowski", "dice", "yule", "precomputed"]
+
+
+def fuzzes(*names):
+    def register(check):
+        CHECKS.update(dict.fromkeys(names, check))
+        return check
+
+    return register
+
+
+def hostile_outcome(function, random, arguments, options):
+    """Spoils a valid call, which must then give a result or a clear exception."""
+    arguments = [hostile_array(random, part) for part in arguments]
+    if options and random.random() < 0.3:
+        options = options | {pick(random, options): pick(random, NONSENSE)}
+    found, warned = attempt(function, arguments, options)
+    assert isinstance(found, CLEAR) or not isinstance(found, Exception), (found, arguments, options)
+    return found, warned
+
+
+def awkward_points(random):
+    X, labels = points(random, pick(random, [1, 2, 5, 9, 17, 33]), pick(random, [1, 2, 3, 8, 9]))
+    return awkward_values(random, X), awkward_values(random, labels)
+
+
+@fuzzes("consensus_score", "mutual_info_score")
+def check_tables(function, random):
+    tables = [hostile_array(random, table) for table in multilabel(random, pick(random, [1, 2, 9]))]
+    if function is lm.consensus_score:
+        found = attempt(function, [tuple(tables), tuple(tables[::-1])], {})
+    else:
+        found = attempt(function, [None, None], {"contingency": tables[0]})
+    assert_sound(*found, {}, tables)
+
+
+@fuzzes("pairwise_distances")
+def check_distances(function, random):
+    X, _ = awkward_points(random)
+    arguments = [X, awkward_values(random, X[::-2] + 1)][: pick(random, [1, 2])]
+    options = {"metric": pick(random, DISTANCES)}
+    forms = [lambda part: disguised(random, part, [float]), sparse.csr_array]
+    is_sparse = options["metric"] in ("euclidean", "manhattan", "cosine") and random.random() < 0.3
+    found, _ = attempt(function, [forms[is_sparse](part) for part in arguments], options)
+    expected, _ = attempt(metrics.pairwise_distances, arguments, options)
+    assert_close(found, expected, (arguments, options), 1e-6)
+    hostile_outcome(function, random, arguments, {"metric": pick(random, DISTANCES + OTHER_DISTANCES)})
+
+
+@fuzzes("silhouette_report", "silhouette_estimate")
+def check_silhouettes(function, random):
+    X, labels = awkward_points(random)
+    options = {"metric": pick(random, DISTANCES)}
+    is_estimate = function is lm.silhouette_estimate
+    # A sample of all rows is exact.
+    more = {"sample_size": len(X), "random_state": 0} if is_estimate else {}
+    found, _ = attempt(function, [disguised(random, X, [float]), labels], options | more)
+    expected, _ = attempt(lm.silhouette_score, [X, labels], options)
+    if isinstance(expected, Exception):
+        assert isinstance(found, CLEAR), (found, X, labels, options)
+    else:
+        assert_close(found.estimate if is_estimate else found.score, expected, (X, labels, options), 1e-9)
+    options = {"metric": pick(random, DISTANCES + OTHER_DISTANCES), "noise_label": pick(random, [None, 0, 9])}
+    more = more and more | {"sample_size": pick(random, [1, 2, 3, 8, 100])}
+    found, _ = hostile_outcome(function, random, [X, labels], options | more)
+    assert str(found)
+
+
+@fuzzes("get_scorer")
+def check_scorer_names(function, random):
+    name = pick(random, lm.get_scorer_names())
+    assert callable(function(name))
+    for wrong in (name[:-1] + "?", pick(random, NONSENSE)):
+        found, _ = attempt(function, [wrong], {})
+        assert isinstance(found, CLEAR) or (found is wrong and not isinstance(wrong, str)), wrong
+
+
+@fuzzes("set_num_threads")
+def check_thread_limits(function, random):
+    before = lm.get_num_threads()
+    found, _ = attempt(function, [pick(random, NONSENSE)], {})
+    assert isinstance(found, CLEAR)
+    assert lm.get_num_threads() == before
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_seeded_calls_of_other_functions(name):
     for seed in range(ROUNDS):
-        random = np.random.default_rng(seed)
-        tables = [hostile_array(random, table) for table in multilabel(random, pick(random, [1, 2, 9]))]
-        assert_sound(*attempt(lm.consensus_score, [tuple(tables), tuple(tables[::-1])], {}), {}, tables)
-        assert_sound(*attempt(lm.mutual_info_score, [None, None], {"contingency": tables[0]}), {}, tables)
+        CHECKS[name](public_functions()[name], np.random.default_rng([seed, *name.encode()]))
+
+
+def public_functions():
+    """By name; those of a public module go by "module.function"."""
+    homes = {"": lm} | {
+        f"{found.name}.": import_module(f"lodestar_metrics.{found.name}")
+        for found in pkgutil.iter_modules(lm.__path__)
+        if not found.name.startswith("_")
+    }
+    return {
+        prefix + name: function
+        for prefix, home in homes.items()
+        for name, function in vars(home).items()
+        if name in home.__all__ and isroutine(function)
+    }
+
+
+def test_every_public_function_is_fuzzed():
+    public = public_functions()
+    fuzzed = [record.function for record in RECORDS] + [public[name] for name in CHECKS]
+    missing = [name for name, found in public.items() if found not in fuzzed and signature(found).parameters]
+    assert missing == []
 
 
 @pytest.mark.parametrize(
