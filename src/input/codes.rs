@@ -6,12 +6,13 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis};
 
 use super::labels::Source;
-use super::values::{Flag, block, with_view};
+use super::values::{BLOCK_VALUES, Flag, block, with_view};
 use super::{Dictionary, Element, Label, Labels, Values};
-use crate::numeric::grown;
 use crate::numeric::real::INTEGER_IN_LOW_BITS;
 use crate::numeric::simd::vectorised;
-use crate::runtime::chunks::{reduce, task_rows};
+use crate::numeric::sort::sort_in_steps;
+use crate::numeric::{collected, grown, zeros};
+use crate::runtime::chunks::{pieces, reduce, task_rows, walk};
 use crate::runtime::error::{Error, Position, Result};
 
 /// How an element type reads as a label.
@@ -214,16 +215,13 @@ impl<'a> Codes<'a> {
                 if names.len() > 4 * len + 64 {
                     // Later steps take time for each slot, used or not.
                     let all = named(Slots::Offsets { values: *codes, first: 0 }, Cow::Borrowed(names));
-                    let mut rows = all.lend(0..len, &mut vec![]).to_vec();
-                    let mut used = rows.clone();
-                    used.sort_unstable();
+                    let mut rows = all.to_vec()?;
+                    let mut used = collected(len, rows.iter().copied())?;
+                    sort_in_steps(&mut used, &u32::cmp)?;
                     used.dedup();
-                    rows.iter_mut()
-                        .for_each(|code| *code = used.partition_point(|other| other < code) as u32);
-                    named(
-                        Slots::Stored(rows.into()),
-                        used.iter().map(|&code| names[code as usize].clone()).collect(),
-                    )
+                    walk(&mut rows, 1, |code| *code = used.partition_point(|other| other < code) as u32)?;
+                    let names = collected(used.len(), used.iter().map(|&code| names[code as usize].clone()))?;
+                    named(Slots::Stored(rows.into()), names.into())
                 } else {
                     named(Slots::Offsets { values: *codes, first: 0 }, Cow::Borrowed(names))
                 }
@@ -245,7 +243,7 @@ impl<'a> Codes<'a> {
                 }
             }
         };
-        if let Some(position) = codes.find(|label| matches!(label, Label::Real(real) if !real.is_finite())) {
+        if let Some(position) = codes.find(|label| matches!(label, Label::Real(real) if !real.is_finite()))? {
             return Err(Error::InvalidValue {
                 argument,
                 reason: "has a label that is not finite".into(),
@@ -267,18 +265,35 @@ impl<'a> Codes<'a> {
     }
 
     /// The first row whose label is `bad`. Only named slots are asked.
-    fn find(&self, bad: impl Fn(&Label) -> bool) -> Option<Position> {
-        let names = self.names.as_deref().filter(|names| names.iter().any(&bad))?;
-        self.lend(0..self.len, &mut vec![])
-            .iter()
-            .position(|&slot| bad(&names[slot as usize]))
-            .map(Position::row)
+    fn find(&self, bad: impl Fn(&Label) -> bool) -> Result<Option<Position>> {
+        let (names, mut any) = (self.names.as_deref().unwrap_or_default(), false);
+        walk(names, 1, |name| any |= bad(name))?;
+        if !any {
+            return Ok(None);
+        }
+        let (mut first, mut scratch) = (None, vec![]);
+        walk(pieces(0..self.len, BLOCK_VALUES), BLOCK_VALUES, |rows| {
+            first = first.or_else(|| {
+                let slots = self.lend(rows.clone(), &mut scratch);
+                Some(rows.start + slots.iter().position(|&slot| bad(&names[slot as usize]))?)
+            });
+        })?;
+        Ok(first.map(Position::row))
+    }
+
+    /// Each row's slot.
+    fn to_vec(&self) -> Result<Vec<u32>> {
+        let (mut slots, mut scratch) = (zeros(self.len, 1)?, vec![]);
+        walk(pieces(0..self.len, BLOCK_VALUES), BLOCK_VALUES, |rows| {
+            slots[rows.clone()].copy_from_slice(self.lend(rows, &mut scratch));
+        })?;
+        Ok(slots)
     }
 
     pub fn check_discrete(&self, argument: &'static str) -> Result<()> {
         let reason = "must hold classes (of logits or probabilities, take the argmax or a threshold first), \
                       but has a continuous value";
-        self.find(Label::is_fraction)
+        self.find(Label::is_fraction)?
             .map_or(Ok(()), |position| Err(Error::InvalidValue { argument, reason: reason.into(), position }))
     }
 
@@ -289,7 +304,7 @@ impl<'a> Codes<'a> {
         }
         let label = |row: usize| &names[self.lend(row..row + 1, &mut vec![])[0] as usize];
         let first = label(0);
-        self.find(|other| other.kind() != first.kind()).map_or(Ok(()), |position| {
+        self.find(|other| other.kind() != first.kind())?.map_or(Ok(()), |position| {
             let reason = format!("{}, first", first.clash(label(position.row)).unwrap_or_default());
             Err(Error::InvalidValue { argument, reason, position })
         })
@@ -314,6 +329,15 @@ impl<'a> Codes<'a> {
             }
             (None, Slots::Stored(_)) => (slot as i64).into(),
         }
+    }
+
+    pub fn labels(&self, slots: &[u32]) -> Result<Vec<Label>> {
+        collected(slots.len(), slots.iter().map(|&slot| self.label(slot as usize)))
+    }
+
+    /// About the memory that a copy of the labels of so many slots takes.
+    pub(super) fn label_bytes(&self, slots: usize) -> usize {
+        slots * Label::typical_bytes(self.names.as_deref().unwrap_or_default())
     }
 
     /// Puts increasing slots into the order of their labels.

@@ -5,9 +5,9 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::Label;
-use crate::numeric::reserve;
+use crate::numeric::{UNCHECKED_BYTES, check_room, reserve};
 use crate::runtime::checkpoint;
-use crate::runtime::chunks::{TASK_VALUES, pieces};
+use crate::runtime::chunks::{TASK_VALUES, pieces, walk};
 use crate::runtime::error::{Error, Result};
 
 pub struct Dictionary<K> {
@@ -25,7 +25,14 @@ impl<K> Default for Dictionary<K> {
 
 fn reserve_keys<K: Hash + Eq>(known: &mut HashMap<K, u32>, more: usize) -> Result<()> {
     let bytes = (known.len() + more) as u128 * size_of::<(K, u32)>() as u128;
-    known.try_reserve(more).map_err(|_| Error::OutOfMemory { bytes })
+    let lacking = |_| Error::OutOfMemory { bytes };
+    if known.len() < 4 * TASK_VALUES || known.capacity() - known.len() >= more {
+        return known.try_reserve(more).map_err(lacking);
+    }
+    // A table that grows by itself cannot be interrupted.
+    let mut larger = HashMap::with_hasher(known.hasher().clone());
+    larger.try_reserve(known.len() + more.max(known.len() / 2)).map_err(lacking)?;
+    walk(std::mem::replace(known, larger), 1, |(key, code)| _ = known.insert(key, code))
 }
 
 impl<K: Hash + Eq> Dictionary<K> {
@@ -56,11 +63,13 @@ impl<K: Hash + Eq> Dictionary<K> {
         Ok(())
     }
 
-    /// Makes room for `rows` more rows, each of which may bring a new key.
+    /// Makes room for `rows` more rows, each of which may bring a new key. After an error it is of no use.
     pub fn reserve(&mut self, rows: usize) -> Result<()> {
         // Data with few keys keeps a table that fits in cache.
         let keys = if self.known.len() < 1 << 12 { 0 } else { rows };
         reserve_keys(&mut self.known, keys)?;
+        // The text of the new names is allocated one by one.
+        check_room(usize::from(keys >= 1 << 10), UNCHECKED_BYTES)?;
         let names = rows.min(self.names.len());
         reserve(&mut self.names, names).and(reserve(&mut self.codes, rows))
     }

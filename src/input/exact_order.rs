@@ -4,8 +4,10 @@ use ndarray::Array2;
 
 use super::Values;
 use super::values::{Buffer, Layout};
-use crate::numeric::sort::order;
-use crate::numeric::{check_room, zeros};
+use crate::numeric::sort::{order, sort_in_steps};
+use crate::numeric::{reserve, zeros};
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::TASK_VALUES;
 use crate::runtime::error::{Error, Result};
 
 /// Scores replaced by their ranks, which order as they do and are exact as floats.
@@ -65,10 +67,16 @@ impl ExactOrder {
         }
         scores.check_finite(argument)?;
         let rounded = scores.to_vec()?;
-        check_room(rounded.len(), 2 * size_of::<f64>())?;
         let (mut ranks, mut distinct) = (zeros::<f64>(rounded.len(), 1)?, vec![]);
+        reserve(&mut distinct, rounded.len())?;
+        let mut since_checkpoint = 0;
         for tie in order(&rounded)?.chunk_by_mut(|&a, &b| rounded[a as usize] == rounded[b as usize]) {
-            tie.sort_unstable_by_key(|&at| remainders[at as usize]);
+            since_checkpoint += tie.len();
+            if since_checkpoint > TASK_VALUES {
+                since_checkpoint = 0;
+                checkpoint()?;
+            }
+            sort_in_steps(tie, &|&a, &b| remainders[a as usize].cmp(&remainders[b as usize]))?;
             for equal in tie.chunk_by(|&a, &b| remainders[a as usize] == remainders[b as usize]) {
                 equal.iter().for_each(|&at| ranks[at as usize] = distinct.len() as f64);
                 distinct.push(rounded[equal[0] as usize]);

@@ -74,6 +74,24 @@ impl Label {
         matches!(self, Self::Real(real) if real.fract() != 0.0)
     }
 
+    /// About the memory that one of `labels` takes, judged by a few of them.
+    #[inline]
+    pub(crate) fn typical_bytes(labels: &[Self]) -> usize {
+        let outside = |at: usize| match labels.get(at) {
+            Some(Self::Text(text)) => text.len() + 24,
+            Some(Self::Span(span)) => size_of::<Span>() + span.kind.len() + span.text.len() + 64,
+            _ => 0,
+        };
+        size_of::<Self>()
+            + outside(0).max(outside(labels.len() / 2)).max(outside(labels.len().wrapping_sub(1)))
+    }
+
+    /// About how many numbers would take the memory of `labels`.
+    #[inline]
+    pub(crate) fn size_of_all(labels: &[Self]) -> usize {
+        labels.len() * Self::typical_bytes(labels).div_ceil(size_of::<f64>())
+    }
+
     pub(crate) fn is_text(&self) -> bool {
         matches!(self, Self::Text(_))
     }

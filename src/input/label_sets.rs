@@ -1,10 +1,10 @@
 //! Sorted lists of distinct labels.
 
 use super::Label;
-use crate::numeric::sort::sort;
-use crate::numeric::{check_room, reserve, zeros};
+use crate::numeric::sort::{sort, sort_in_steps};
+use crate::numeric::{check_room, collected, reserve, zeros};
 use crate::runtime::checkpoint;
-use crate::runtime::chunks::TASK_VALUES;
+use crate::runtime::chunks::{TASK_VALUES, walk};
 use crate::runtime::error::{Error, Result};
 
 /// The union of some label sets.
@@ -19,25 +19,31 @@ impl Union {
         let longest = sets.iter().copied().max_by_key(|set| set.len()).unwrap_or_default();
         sets.iter().try_for_each(|set| check_comparable(argument, longest, set))?;
         let total: usize = sets.iter().map(|set| set.len()).sum();
-        check_room(total, 2 * size_of::<Label>())?;
-        if sets.iter().all(|set| *set == longest) {
-            let places = sets.iter().map(|_| (0..longest.len() as u32).collect()).collect();
-            return Ok(Self { labels: longest.to_vec(), places });
+        let counted = |len: usize| collected(len, 0..len as u32);
+        if are_all(sets, longest)? {
+            let places = sets.iter().map(|_| counted(longest.len())).collect::<Result<_>>()?;
+            return Ok(Self { labels: collected(longest.len(), longest.iter().cloned())?, places });
         }
-        if let Some(union) = Self::of_small_integers(sets, total) {
+        if let Some(union) = Self::of_small_integers(sets, total)? {
             return Ok(union);
         }
-        let all: Vec<&Label> = sets.iter().copied().flatten().collect();
-        let (mut labels, mut places) = (Vec::<Label>::new(), zeros::<u32>(total, 1)?);
-        let mut order: Vec<u32> = (0..total as u32).collect();
+        let all: Vec<&Label> = collected(total, sets.iter().copied().flatten())?;
+        let (mut order, mut places) = (counted(total)?, zeros::<u32>(total, 1)?);
         sort_by_label(&mut order, |at| all[at as usize])?;
-        for at in order {
-            if labels.last() != Some(all[at as usize]) {
-                reserve(&mut labels, 1)?;
-                labels.push(all[at as usize].clone());
+        let mut labels = Vec::<Label>::new();
+        for (step, order) in order.chunks(TASK_VALUES).enumerate() {
+            if step > 0 {
+                checkpoint()?;
             }
-            places[at as usize] = labels.len() as u32 - 1;
+            reserve(&mut labels, order.len())?;
+            for &at in order {
+                if labels.last() != Some(all[at as usize]) {
+                    labels.push(all[at as usize].clone());
+                }
+                places[at as usize] = labels.len() as u32 - 1;
+            }
         }
+        check_room(total, size_of::<u32>())?;
         let mut rest = places.as_slice();
         let places =
             sets.iter().map(|set| rest.split_off(..set.len()).unwrap_or_default().to_vec()).collect();
@@ -45,26 +51,45 @@ impl Union {
     }
 
     /// Without comparing labels. `None` unless all are integers in a range not much longer than `total`.
-    fn of_small_integers(sets: &[&[Label]], total: usize) -> Option<Self> {
+    fn of_small_integers(sets: &[&[Label]], total: usize) -> Result<Option<Self>> {
         let integer = |label: &Label| if let Label::Integer(integer) = *label { Some(integer) } else { None };
-        let least = integer(sets.iter().filter_map(|set| set.first()).min()?)?;
-        let span = integer(sets.iter().filter_map(|set| set.last()).max()?)?.checked_sub(least)?;
-        let mut table = vec![0u32; usize::try_from(span).ok().filter(|&span| span < 4 * total)? + 1];
+        let range = || {
+            let least = integer(sets.iter().filter_map(|set| set.first()).min()?)?;
+            let span = integer(sets.iter().filter_map(|set| set.last()).max()?)?.checked_sub(least)?;
+            Some((least, usize::try_from(span).ok().filter(|&span| span < 4 * total)?))
+        };
+        let Some((least, span)) = range() else { return Ok(None) };
+        let (mut table, mut places) = (zeros::<u32>(span + 1, 1)?, Vec::with_capacity(sets.len()));
         let mut offset = |label| {
             let offset = (integer(label)? - least) as u32;
             *table.get_mut(offset as usize)? = 1;
             Some(offset)
         };
-        let mut places: Vec<Vec<u32>> =
-            sets.iter().map(|set| set.iter().map(&mut offset).collect()).collect::<Option<_>>()?;
-        let mut labels = vec![];
-        for (offset, place) in (0..).zip(&mut table).filter(|(_, place)| **place == 1) {
-            *place = labels.len() as u32;
-            labels.push(Label::Integer(least + offset));
+        for set in sets {
+            match collected(set.len(), set.iter().map_while(&mut offset))? {
+                offsets if offsets.len() == set.len() => places.push(offsets),
+                _ => return Ok(None),
+            }
         }
+        let present = (0..).zip(&mut table).filter(|(_, place)| **place == 1);
+        let numbered = present.zip(0..).map(|((offset, place), number)| {
+            *place = number;
+            Label::Integer(least + offset)
+        });
+        let labels = collected(total.min(span + 1), numbered)?;
         places.iter_mut().flatten().for_each(|place| *place = table[*place as usize]);
-        Some(Self { labels, places })
+        Ok(Some(Self { labels, places }))
     }
+}
+
+/// Whether each of `sets` is `wanted`.
+fn are_all(sets: &[&[Label]], wanted: &[Label]) -> Result<bool> {
+    let mut are_equal = sets.iter().all(|set| set.len() == wanted.len());
+    for set in sets.iter().filter(|set| !std::ptr::eq(**set, wanted)) {
+        let parts = set.chunks(TASK_VALUES).zip(wanted.chunks(TASK_VALUES));
+        walk(parts, TASK_VALUES, |(ours, theirs)| are_equal = are_equal && ours == theirs)?;
+    }
+    Ok(are_equal)
 }
 
 /// The leading bits of a label's order among those of its kind.
@@ -99,7 +124,10 @@ pub fn sort_by_label<'a>(items: &mut [u32], label: impl Fn(u32) -> &'a Label) ->
         }
         _ => 0,
     };
-    let common_prefix = if label(items[0]).is_text() { items.iter().fold(usize::MAX, shared) } else { 0 };
+    let mut common_prefix = usize::MAX;
+    if label(items[0]).is_text() {
+        walk(&*items, 1, |item| common_prefix = shared(common_prefix, item))?;
+    }
     let low_bits = items.iter().max().map_or(0, |&most| (u64::from(most) + 1).next_power_of_two() - 1);
     let mut keys = zeros::<u64>(items.len(), 1)?;
     for (keys, items) in keys.chunks_mut(TASK_VALUES).zip(items.chunks(TASK_VALUES)) {
@@ -127,16 +155,6 @@ pub fn sort_by_label<'a>(items: &mut [u32], label: impl Fn(u32) -> &'a Label) ->
         }
     }
     Ok(())
-}
-
-/// A comparison sort that can be interrupted.
-fn sort_in_steps(items: &mut [u32], order: &impl Fn(&u32, &u32) -> std::cmp::Ordering) -> Result<()> {
-    if items.len() <= TASK_VALUES {
-        items.sort_unstable_by(order);
-        return Ok(());
-    }
-    let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, order);
-    [low, high].into_iter().try_for_each(|half| checkpoint().and_then(|()| sort_in_steps(half, order)))
 }
 
 /// Refuses two label sets of different kinds.

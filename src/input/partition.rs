@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::values::BLOCK_VALUES;
 use super::{CategoryOrder, Codes, Label, Labels};
-use crate::numeric::grown;
 use crate::numeric::sums::count_slots;
-use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::numeric::{check_room, collected, grown, zeros};
+use crate::runtime::chunks::{pieces, reduce, task_rows, walk};
 use crate::runtime::error::Result;
 
 pub struct Partition<'a> {
@@ -35,25 +35,32 @@ impl<'a> Partition<'a> {
 
     fn in_order(codes: Codes<'a>, sorted: bool) -> Result<Self> {
         let count = |rows| {
-            let (mut counts, mut scratch) = (vec![0u32; codes.slots], vec![]);
-            for rows in pieces(rows, BLOCK_VALUES) {
+            let (mut counts, mut scratch) = (zeros::<u32>(codes.slots, 1)?, vec![]);
+            walk(pieces(rows, BLOCK_VALUES), BLOCK_VALUES, |rows| {
                 count_slots(codes.lend(rows, &mut scratch), &mut counts);
-            }
+            })?;
             Ok(counts)
         };
         let add = |a: &mut Vec<u32>, b: Vec<u32>| a.iter_mut().zip(b).for_each(|(a, b)| *a += b);
         let counts = reduce(codes.len, task_rows(codes.len, 1, codes.slots), count, add)?;
-        let mut slots: Vec<u32> = (0..codes.slots as u32).filter(|&slot| counts[slot as usize] > 0).collect();
+        let used = (0..codes.slots as u32).filter(|&slot| counts[slot as usize] > 0);
+        let mut slots = collected(codes.slots.min(codes.len), used)?;
         if sorted {
             codes.sort_by_label(&mut slots)?;
         }
-        let groups = slots.iter().zip(0..).any(|(&slot, group)| slot != group).then(|| {
-            let mut groups = vec![0; codes.slots];
-            slots.iter().zip(0..).for_each(|(&slot, group)| groups[slot as usize] = group);
-            groups
-        });
-        let sizes = slots.iter().map(|&slot| counts[slot as usize] as usize).collect();
+        // An unused slot needs a group too, since another thread may yet write its label into a row.
+        let mut groups = None;
+        if slots.len() < codes.slots || !slots.is_sorted() {
+            let groups = groups.insert(zeros(codes.slots, 1)?);
+            walk(slots.iter().zip(0..), 1, |(&slot, group)| groups[slot as usize] = group)?;
+        }
+        let sizes = collected(slots.len(), slots.iter().map(|&slot| counts[slot as usize] as usize))?;
         Ok(Self { codes, slots, groups, sizes })
+    }
+
+    /// Fails unless there is room for so many copies of the [`labels`](Self::labels).
+    pub fn check_room_for_labels(&self, copies: usize) -> Result<()> {
+        check_room(copies, self.codes.label_bytes(self.slots.len()))
     }
 
     /// Codes without unused slots.
@@ -63,6 +70,14 @@ impl<'a> Partition<'a> {
         } else {
             Codes::stored(self.to_vec(), self.labels())
         }
+    }
+
+    /// [`into_codes`](Self::into_codes), or an error if there is no room for them.
+    pub fn try_into_codes(self) -> Result<Codes<'a>> {
+        if self.slots.len() < self.codes.slots {
+            check_room(1, self.rows() * size_of::<u32>() + self.codes.label_bytes(self.slots.len()))?;
+        }
+        Ok(self.into_codes())
     }
 
     pub fn rows(&self) -> usize {
@@ -84,6 +99,11 @@ impl<'a> Partition<'a> {
         pieces(0..self.rows(), 4 * BLOCK_VALUES)
             .for_each(|rows| groups.extend_from_slice(self.lend(rows, &mut scratch)));
         groups
+    }
+
+    /// [`labels`](Self::labels), where there may be as many as rows.
+    pub fn try_labels(&self) -> Result<Vec<Label>> {
+        self.codes.labels(&self.slots)
     }
 
     pub fn labels(&self) -> Vec<Label> {

@@ -71,7 +71,8 @@ impl<'a> ClassScores<'a> {
         self.rows()?;
         let codes = Codes::new(&self.truth, "y_true")?;
         codes.check_discrete("y_true")?;
-        Partition::from_codes(codes)
+        let classes = Partition::from_codes(codes)?;
+        classes.check_room_for_labels(3).map(|()| classes)
     }
 }
 

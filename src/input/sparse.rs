@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Values;
 use crate::numeric::{grown, reserve, zeros};
+use crate::runtime::checkpoint;
 use crate::runtime::error::{Error, Position, Result};
 
 /// A matrix in compressed sparse row form, whose structure and values have been checked.
@@ -41,6 +42,9 @@ impl<'a> SparseRows<'a> {
             return Err(Error::input(argument, "has row starts that do not match its values"));
         }
         for row in 0..self.rows() {
+            if row % 4096 == 4095 {
+                checkpoint()?;
+            }
             let (indices, values) = self.row(row);
             if !indices.is_sorted_by(|a, b| a < b)
                 || indices.last().is_some_and(|&last| last as usize >= self.columns)

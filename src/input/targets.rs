@@ -1,5 +1,7 @@
 //! True values beside predicted ones.
 
+use std::ops::Range;
+
 use super::{Values, Weights};
 use crate::numeric::check_room;
 use crate::numeric::wide::Wide;
@@ -24,13 +26,23 @@ impl<'a> Targets<'a> {
         Self { weights: Weights(Some(sample_weight.into())), ..self }
     }
 
-    /// Samples and outputs, once the arguments are known to agree on them.
+    /// [`dimensions`](Self::dimensions), if there is room to keep sums for each output.
     pub(crate) fn shape(&self) -> Result<(usize, usize)> {
+        let (rows, outputs) = self.dimensions()?;
+        check_room(outputs, size_of::<[Wide; 8]>()).map(|()| (rows, outputs))
+    }
+
+    pub(crate) fn of_outputs(self, outputs: Range<usize>) -> Self {
+        let part = |values: Values<'a>| values.transposed().of_rows(outputs.clone()).transposed();
+        Self { truth: part(self.truth), predicted: part(self.predicted), ..self }
+    }
+
+    /// Samples and outputs, once the arguments are known to agree on them.
+    pub(crate) fn dimensions(&self) -> Result<(usize, usize)> {
         let (rows, outputs) = self.truth.shape();
         same_size("rows", ("y_pred", self.predicted.rows()), ("y_true", rows))?;
         same_size("outputs", ("y_pred", self.predicted.columns()), ("y_true", outputs))?;
         self.weights.check_rows(("y_true", rows))?;
-        check_room(outputs, size_of::<[Wide; 8]>())?;
         if outputs == 0 { Err(Error::Empty { argument: "y_true" }) } else { Ok((rows, outputs)) }
     }
 

@@ -7,7 +7,8 @@ use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, ViewRepr,
 use crate::numeric::simd::{largest_magnitude, smallest_magnitude, vectorised};
 use crate::numeric::transpose::copy_rows;
 use crate::numeric::{grown, zeros};
-use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows, walk};
 use crate::runtime::error::{Error, Position, Result};
 
 /// Values converted at a time, so that a few blocks share the first-level cache.
@@ -379,7 +380,10 @@ impl<'a> Values<'a> {
     pub(crate) fn to_vec(self) -> Result<Vec<f64>> {
         let (rows, columns) = self.shape();
         let mut copy = zeros(rows, columns)?;
-        self.copy_block(0..rows, 0..columns, &mut copy, columns);
+        let step = (16 * TASK_VALUES / columns.max(1)).max(self.block_rows());
+        walk(pieces(0..rows, step), TASK_VALUES, |rows| {
+            self.copy_block(rows.clone(), 0..columns, &mut copy[rows.start * columns..], columns);
+        })?;
         Ok(copy)
     }
 
@@ -455,22 +459,41 @@ impl<'a> Values<'a> {
 
     /// The first value, row by row, that is `bad`.
     pub(crate) fn find(&self, bad: impl Fn(f64) -> bool) -> Option<(Position, f64)> {
-        let ((rows, columns), mut scratch) = (self.shape(), vec![]);
-        pieces(0..rows, self.block_rows()).find_map(|rows| {
-            let block = self.lend_rows(rows.clone(), &mut scratch);
-            // The first test has no early exit, so that it runs on vectors.
-            let any = vectorised!(_ => block.iter().fold(0u64, #[inline(always)] |any, &value| any | u64::from(bad(value))));
-            (any != 0).then_some(())?;
-            let at = block.iter().position(|&value| bad(value))?;
-            let position =
-                Position { row: rows.start + at / columns, column: (columns > 1).then_some(at % columns) };
-            Some((position, block[at]))
-        })
+        self.search(bad, || Ok(())).unwrap_or_default()
+    }
+
+    /// [`find`](Self::find), calling `pause` every few milliseconds.
+    fn search(
+        &self,
+        bad: impl Fn(f64) -> bool,
+        pause: fn() -> Result<()>,
+    ) -> Result<Option<(Position, f64)>> {
+        let ((rows, width), mut scratch, mut read) = (self.shape(), vec![], 0);
+        // Only a block of one row is ever this wide, so the order stays row by row.
+        for rows in pieces(0..rows, self.block_rows()) {
+            for columns in pieces(0..width, 2 * TASK_VALUES) {
+                let block = self.lend(rows.clone(), columns.clone(), &mut scratch);
+                // The first test has no early exit, so that it runs on vectors.
+                let any = vectorised!(_ => block.iter().fold(0u64, #[inline(always)] |any, &value| any | u64::from(bad(value))));
+                if any != 0
+                    && let Some(at) = block.iter().position(|&value| bad(value))
+                {
+                    let column = (width > 1).then_some(columns.start + at % columns.len());
+                    return Ok(Some((Position { row: rows.start + at / columns.len(), column }, block[at])));
+                }
+                read += block.len();
+                if read >= 4 * TASK_VALUES {
+                    read = 0;
+                    pause()?;
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Names the first NaN or infinity. Kernels call this once a sum has shown that there may be one.
     pub(crate) fn check_finite(&self, argument: &'static str) -> Result<()> {
-        self.find(|value| !value.is_finite())
+        self.search(|value| !value.is_finite(), checkpoint)?
             .map_or(Ok(()), |(position, value)| Err(Error::NotFinite { argument, position, value }))
     }
 
@@ -482,7 +505,7 @@ impl<'a> Values<'a> {
         allowed: impl Fn(f64) -> bool,
     ) -> Result<()> {
         self.check_finite(argument)?;
-        self.find(|value| !allowed(value))
+        self.search(|value| !allowed(value), checkpoint)?
             .map_or(Ok(()), |(position, value)| Err(Error::OutOfDomain { argument, domain, position, value }))
     }
 

@@ -17,6 +17,8 @@ pub mod tiles;
 pub mod transpose;
 pub mod wide;
 
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::{TASK_VALUES, walk};
 use crate::runtime::error::{Error, Result};
 
 /// `rows * columns` zeros, or an error where `vec!` would abort the process.
@@ -58,13 +60,34 @@ pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     Ok(())
 }
 
+/// `collect` for at `most` so many items. It can be interrupted, and fails where that would abort the process.
+#[inline]
+pub fn collected<T>(most: usize, mut items: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    if most <= TASK_VALUES {
+        return Ok(items.collect());
+    }
+    let mut all = vec![];
+    reserve(&mut all, most)?;
+    loop {
+        let before = all.len();
+        all.extend(items.by_ref().take(TASK_VALUES));
+        if all.len() - before < TASK_VALUES {
+            return Ok(all);
+        }
+        checkpoint()?;
+    }
+}
+
+/// [`check_room`] takes less than this to be there. The Python extension keeps memory aside to make it so.
+pub const UNCHECKED_BYTES: usize = 1 << 24;
+
 /// Fails unless `bytes` could be allocated for each of `count` things.
 ///
 /// Sparse and broadcast input can have far more columns than it has memory, and state is kept for each.
 #[inline]
 pub fn check_room(count: usize, bytes: usize) -> Result<()> {
     match count.saturating_mul(bytes) {
-        ..0x100_0000 => Ok(()),
+        ..UNCHECKED_BYTES => Ok(()),
         // The compiler would take an unused allocation to succeed.
         all => reserve(std::hint::black_box(&mut Vec::<u8>::new()), all),
     }
@@ -87,11 +110,32 @@ pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
     (sum, (a - (sum - from_b)) + (b - from_b))
 }
 
+/// A running sum, and what rounding has taken from it.
+#[derive(Default)]
+struct PreciseSum(f64, f64);
+
+impl PreciseSum {
+    #[inline]
+    fn add(&mut self, term: f64) {
+        let (sum, lost) = two_sum(self.0, term);
+        *self = Self(sum, self.1 + lost);
+    }
+
+    #[inline]
+    fn value(self) -> f64 {
+        if self.0.is_finite() { self.0 + self.1 } else { self.0 }
+    }
+}
+
 /// A sum whose error does not grow with the number of terms.
 pub fn precise_sum(terms: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, lost) = terms.into_iter().fold((0.0, 0.0), |(sum, lost), term| {
-        let (sum, error) = two_sum(sum, term);
-        (sum, lost + error)
-    });
-    if sum.is_finite() { sum + lost } else { sum }
+    let mut sum = PreciseSum::default();
+    terms.into_iter().for_each(|term| sum.add(term));
+    sum.value()
+}
+
+/// A [`precise_sum`] that can be interrupted.
+pub fn long_sum(terms: impl IntoIterator<Item = f64>) -> Result<f64> {
+    let mut sum = PreciseSum::default();
+    walk(terms, 1, |term| sum.add(term)).map(|()| sum.value())
 }

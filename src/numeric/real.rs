@@ -22,6 +22,7 @@ pub trait Real:
     /// `value` in the type of `self`.
     fn constant(self, value: f64) -> Self;
     fn magnitude(self) -> Self;
+    fn root(self) -> Self;
     /// `self * factor + addend`.
     fn times_plus(self, factor: Self, addend: Self) -> Self;
     /// `then` where `self < limit`, else (NaN included) `otherwise`.
@@ -82,6 +83,11 @@ const LN_2_LOW: f64 = (LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
 
 impl<S: Simd> Real for f64x8<S> {
     #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
     fn constant(self, value: f64) -> Self {
         Self::splat(self.simd, value)
     }
@@ -128,6 +134,10 @@ impl<S: Simd> Real for f64x8<S> {
 }
 
 impl Real for Wide {
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
     fn constant(self, value: f64) -> Self {
         value.into()
     }

@@ -5,8 +5,10 @@ use std::ops::Range;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::simd::{LANES, first_lanes, load, vectorised};
-use super::{check_room, grown, reserve, two_sum};
-use crate::runtime::chunks::{pieces, reduce, task_rows};
+use super::sort::{sort_in_steps, spread_evenly};
+use super::{collected, grown, reserve, two_sum};
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows};
 use crate::runtime::error::Result;
 
 /// Values, with or without weights, that can be read a block at a time.
@@ -60,7 +62,7 @@ pub fn quantile(column: &impl Column, level: f64) -> Result<Option<f64>> {
     let everything = [f64::NEG_INFINITY, f64::INFINITY];
     for bracket in [guess(column, level).unwrap_or(everything), everything] {
         let (scan, mut room) = (|rows| scan(column, rows, bracket), Ok(()));
-        let found = reduce(column.len(), task_rows(column.len(), 1, 1), scan, |whole, part| {
+        let mut found = reduce(column.len(), task_rows(column.len(), 1, 1), scan, |whole, part| {
             if let Err(error) = whole.reserve(part.values.len(), part.weights.len()) {
                 return room = Err(error);
             }
@@ -71,7 +73,6 @@ pub fn quantile(column: &impl Column, level: f64) -> Result<Option<f64>> {
             whole.suspect |= part.suspect;
         })?;
         room?;
-        check_room(found.weights.len(), size_of::<(f64, f64)>())?;
         let total = found.total.minus(Mass::default());
         if found.suspect || !total.is_finite() {
             column.check(total)?;
@@ -81,7 +82,7 @@ pub fn quantile(column: &impl Column, level: f64) -> Result<Option<f64>> {
         }
         // With negative weights the level can be crossed many times, and only a full scan finds the first.
         let usable = !found.negative_weights || bracket == everything;
-        if usable && let Some(value) = found.select(level, bracket.map(f64::is_finite)) {
+        if usable && let Some(value) = found.select(level, bracket.map(f64::is_finite))? {
             return Ok(Some(value));
         }
     }
@@ -92,9 +93,7 @@ pub fn quantile(column: &impl Column, level: f64) -> Result<Option<f64>> {
 fn guess(column: &impl Column, level: f64) -> Option<[f64; 2]> {
     let len = column.len();
     let count = (len >= 1 << 13).then(|| (len as f64).sqrt() as usize * 3)?;
-    // Golden-ratio steps spread evenly and follow no period in the data.
-    let row = |index: usize| ((index as f64 * 0.618_033_988_749_894_9).fract() * len as f64) as usize;
-    let mut sample: Vec<(f64, f64)> = (0..count).map(|index| column.get(row(index))).collect();
+    let mut sample: Vec<(f64, f64)> = (0..count).map(|index| column.get(spread_evenly(index, len))).collect();
     sample.sort_unstable_by_key(|entry| super::sort::key(entry.0));
     let total: f64 = sample.iter().map(|entry| entry.1).sum();
     let margin = 2.0 * sample.iter().map(|entry| (entry.1 / total).powi(2)).sum::<f64>().sqrt();
@@ -180,36 +179,41 @@ impl Bracketed {
     }
 
     /// `None` if the answer may lie beyond a side on which the bracket is `closed`.
-    fn select(mut self, level: f64, closed: [bool; 2]) -> Option<f64> {
+    fn select(&mut self, level: f64, closed: [bool; 2]) -> Result<Option<f64>> {
         let target = Mass(self.total.0 * level, self.total.1 * level);
         if closed[0] && self.below.minus(target) >= 0.0 {
-            return None;
+            return Ok(None);
         }
-        let (value, tied, next) = if self.weights.is_empty() {
+        let found = if self.weights.is_empty() {
             let rank = target.minus(self.below);
             let index = (rank.ceil() as usize).max(1) - 1;
-            let (_, &mut value, above) = (index < self.values.len())
-                .then(|| self.values.select_nth_unstable_by(index, f64::total_cmp))?;
-            let tied = rank == (index + 1) as f64;
-            (value, tied, tied.then(|| above.iter().copied().reduce(f64::min)).flatten())
+            (index < self.values.len()).then(|| {
+                let (_, &mut value, above) = self.values.select_nth_unstable_by(index, f64::total_cmp);
+                let tied = rank == (index + 1) as f64;
+                (value, tied, tied.then(|| above.iter().copied().reduce(f64::min)).flatten())
+            })
         } else {
             self.select_weighted(target, closed[1])?
         };
-        match (tied, next) {
+        Ok(found.and_then(|(value, tied, next)| match (tied, next) {
             (true, Some(next)) => Some(value.midpoint(next)),
             (true, None) if closed[1] => None,
             _ => Some(value),
-        }
+        }))
     }
 
     /// The value that reaches `target`, whether it does so exactly, and the next value.
-    fn select_weighted(self, target: Mass, closed_above: bool) -> Option<(f64, bool, Option<f64>)> {
+    fn select_weighted(&self, target: Mass, closed_above: bool) -> Result<Option<(f64, bool, Option<f64>)>> {
         let by_value = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0);
-        let mut pairs: Vec<(f64, f64)> = self.values.into_iter().zip(self.weights).collect();
+        let mut pairs =
+            collected(self.values.len(), self.values.iter().copied().zip(self.weights.iter().copied()))?;
         let (mut part, mut seen, mut after) = (pairs.as_mut_slice(), self.below, None);
         // Weights such as 0.1 + 0.2 against 0.3 are meant to tie.
         let slack = self.total.0.abs() * f64::EPSILON;
         while part.len() > 16 && !self.negative_weights {
+            if part.len() > TASK_VALUES {
+                checkpoint()?;
+            }
             let middle = part.len() / 2;
             let pivot = *part.select_nth_unstable_by(middle, by_value).1;
             let (left, right) = part.split_at_mut(middle);
@@ -220,16 +224,16 @@ impl Bracketed {
                 (part, seen) = (right, through_left);
             }
         }
-        part.sort_unstable_by(|a, b| by_value(a, b).then(a.1.total_cmp(&b.1)));
+        sort_in_steps(part, &|a, b| by_value(a, b).then(a.1.total_cmp(&b.1)))?;
         for (index, &(value, weight)) in part.iter().enumerate() {
             seen = seen.plus(Mass(weight, 0.0));
             let next = part.get(index + 1).copied().or(after);
             let excess = seen.minus(target) * self.total.0.signum();
             let slack = slack.min(next.map_or(f64::INFINITY, |next| next.1.abs() / 4.0));
             if excess >= -slack || (next.is_none() && !closed_above) {
-                return Some((value, excess <= slack.min(weight.abs() / 4.0), next.map(|next| next.0)));
+                return Ok(Some((value, excess <= slack.min(weight.abs() / 4.0), next.map(|next| next.0))));
             }
         }
-        None
+        Ok(None)
     }
 }

@@ -1,9 +1,11 @@
 //! Sorting floats through integer keys, which compare far faster than floats or pairs do.
 
+use std::cmp::Ordering;
+
 use super::simd::vectorised;
 use super::{grown, zeros};
 use crate::runtime;
-use crate::runtime::chunks::reduce;
+use crate::runtime::chunks::{TASK_VALUES, reduce, walk};
 use crate::runtime::error::Result;
 
 /// An integer that orders as the float does, with -0.0 equal to 0.0.
@@ -171,15 +173,52 @@ pub fn order_by<T: Sync>(items: &[T], value: impl Fn(&T) -> f64 + Sync) -> Resul
         },
     )?;
     sort(&mut keys)?;
+    let mut since_checkpoint = 0;
     for run in keys.chunk_by_mut(|a, b| (a ^ b) <= low_bits).filter(|run| run.len() > 1) {
-        for entry in run.iter_mut() {
+        walk(run.iter_mut(), 1, |entry| {
             let position = *entry & low_bits;
             *entry = (key(value(&items[position as usize])) & low_bits) << 32 | position;
-        }
+        })?;
         sort(run)?;
+        since_checkpoint += run.len();
+        if since_checkpoint > TASK_VALUES {
+            since_checkpoint = 0;
+            runtime::checkpoint()?;
+        }
     }
     positions.iter_mut().zip(keys).for_each(|(position, entry)| *position = (entry & low_bits) as u32);
     Ok(positions)
+}
+
+/// A comparison sort that can be interrupted: quicksort, until the parts are short.
+pub fn sort_in_steps<T: Copy>(items: &mut [T], order: &impl Fn(&T, &T) -> Ordering) -> Result<()> {
+    let len = items.len();
+    if len <= TASK_VALUES {
+        items.sort_unstable_by(order);
+        return Ok(());
+    }
+    let mut sample: [T; 63] = std::array::from_fn(|at| items[spread_evenly(at, len)]);
+    let pivot = *sample.select_nth_unstable_by(31, order).1;
+    let (mut below, mut next, mut above) = (0, 0, len);
+    walk(0..len, 1, |_| match order(&items[next], &pivot) {
+        Ordering::Less => {
+            items.swap(below, next);
+            (below, next) = (below + 1, next + 1);
+        }
+        Ordering::Equal => next += 1,
+        Ordering::Greater => {
+            above -= 1;
+            items.swap(next, above);
+        }
+    })?;
+    [0..below, above..len]
+        .into_iter()
+        .try_for_each(|part| runtime::checkpoint().and_then(|()| sort_in_steps(&mut items[part], order)))
+}
+
+/// The positions of a sample from `0..len`. Golden-ratio steps follow no period in the data.
+pub fn spread_evenly(index: usize, len: usize) -> usize {
+    ((index as f64 * 0.618_033_988_749_894_9).fract() * len as f64) as usize
 }
 
 #[cfg(test)]
@@ -199,8 +238,10 @@ mod tests {
                 let mut keys: Vec<u64> = (0..len).map(|_| spread(random.u64(..))).collect();
                 let mut expected = keys.clone();
                 expected.sort_unstable();
+                let mut compared = keys.clone();
                 super::sort(&mut keys).unwrap();
-                assert!(keys == expected);
+                super::sort_in_steps(&mut compared, &u64::cmp).unwrap();
+                assert!(keys == expected && compared == expected);
             }
         }
     }

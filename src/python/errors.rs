@@ -1,10 +1,15 @@
 //! The one place where errors and warnings become Python's.
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyNotImplementedError, PyValueError};
+use std::any::Any;
+use std::sync::Mutex;
+
+use pyo3::exceptions::{
+    PyKeyboardInterrupt, PyMemoryError, PyNotImplementedError, PyRuntimeError, PyValueError,
+};
 use pyo3::prelude::*;
 
-use crate::runtime::Warning;
 use crate::runtime::error::Error;
+use crate::runtime::{Warning, lock};
 
 const MODULE: &str = "lodestar_metrics._errors";
 
@@ -24,6 +29,27 @@ impl From<Error> for PyErr {
             _ => PyValueError::new_err(message),
         }
     }
+}
+
+/// Where the last panic was, on whichever thread.
+static PANIC_SITE: Mutex<String> = Mutex::new(String::new());
+
+/// Every panic becomes an exception, so none need be printed. The hook is this library's own.
+pub fn silence_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        *lock(&PANIC_SITE) = panic.location().map(ToString::to_string).unwrap_or_default();
+    }));
+}
+
+/// Two passes over an array that another thread writes can disagree, and then an index is out of range.
+#[cold]
+pub fn of_panic(payload: Box<dyn Any + Send>) -> PyErr {
+    let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+    PyRuntimeError::new_err(format!(
+        "an argument changed during the call, or else this is a bug in lodestar_metrics: {} at {}",
+        cause.unwrap_or("a panic"),
+        lock(&PANIC_SITE)
+    ))
 }
 
 pub fn emit(py: Python<'_>, warning: &Warning) -> PyResult<()> {

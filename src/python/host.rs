@@ -1,21 +1,27 @@
 //! Makes a call a good guest: it frees the GIL, hears Ctrl-C, keeps to a thread limit and survives a fork.
 
+#[cfg(target_os = "linux")]
+mod exit;
+mod spare_memory;
+
 use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::metrics::options::require;
-use crate::numeric::simd;
-use crate::python::errors::emit;
+use crate::numeric::{UNCHECKED_BYTES, check_room, simd};
+use crate::python::errors::{emit, of_panic, silence_panics};
 use crate::python::options::option;
 use crate::runtime::error::Result;
-use crate::runtime::{Host, Warning, lock, with_host};
+use crate::runtime::{Host, Warning, checkpoint, lock, with_host};
 
 /// Work on fewer values than this ends sooner than the GIL could be won back.
 const BRIEF: usize = 1 << 13;
@@ -29,6 +35,34 @@ static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
 thread_local! {
     /// Inside a Dask task, which has been given one thread.
     static IS_IN_TASK: Cell<bool> = const { Cell::new(false) };
+    static HAS_ENTERED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Outside [`run`]. rayon's own pool would ignore the thread limit, hang after a fork, and panic if it
+/// could not start.
+struct Alone;
+
+impl Host for Alone {
+    fn threads(&self) -> usize {
+        1
+    }
+}
+
+/// Comes before anything that may run Python code, start threads or panic.
+#[inline]
+pub fn enter() {
+    if !HAS_ENTERED.replace(true) {
+        prepare_thread();
+    }
+}
+
+#[cold]
+fn prepare_thread() {
+    static FIRST_CALL: Once = Once::new();
+    FIRST_CALL.call_once(silence_panics);
+    <dyn Host>::attend_thread(Rc::new(Alone));
+    #[cfg(target_os = "linux")]
+    exit::guard_thread();
 }
 
 /// Calls `function` with every metric in it kept on this thread.
@@ -38,6 +72,7 @@ pub fn on_this_thread<'py>(
     function: &Bound<'py, PyAny>,
     arguments: &Bound<'py, PyTuple>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    enter();
     let _restore = scopeguard::guard(IS_IN_TASK.replace(true), |outer| IS_IN_TASK.set(outer));
     function.call1(arguments)
 }
@@ -87,7 +122,12 @@ fn pool(_: Python<'_>, helpers: usize) -> Option<Arc<ThreadPool>> {
     if helpers > pool.as_ref().map_or(0, |(_, pool)| pool.current_num_threads()) {
         let builder =
             ThreadPoolBuilder::new().num_threads(helpers).thread_name(|index| format!("lodestar-{index}"));
-        *pool = Some((process, Arc::new(builder.build().ok()?)));
+        // The C library aborts if a new thread finds no memory for its thread-local variables. So there must
+        // be room beyond the stacks, and the threads start before the call can use it up.
+        check_room(1, UNCHECKED_BYTES + (helpers << 22)).ok()?;
+        let started = builder.build().ok()?;
+        started.broadcast(|_| checkpoint());
+        *pool = Some((process, Arc::new(started)));
     }
     pool.as_ref().map(|(_, pool)| pool.clone())
 }
@@ -99,6 +139,7 @@ struct Interpreter {
     next_poll: Cell<Option<Instant>>,
     on_progress: Option<Py<PyAny>>,
     fraction: Cell<f64>,
+    earlier_shortages: usize,
     raised: RefCell<Option<PyErr>>,
     warnings: RefCell<Vec<Warning>>,
 }
@@ -119,6 +160,9 @@ impl Host for Interpreter {
         let now = Instant::now();
         let due = self.next_poll.get().unwrap_or(now + POLL_INTERVAL);
         self.next_poll.set(Some(due));
+        if spare_memory::shortages() != self.earlier_shortages {
+            self.raised.borrow_mut().get_or_insert_with(|| PyMemoryError::new_err("out of memory"));
+        }
         if now >= due && self.raised.borrow().is_none() {
             // A daemon thread can outlive the interpreter.
             let polled = Python::try_attach(|py| {
@@ -140,11 +184,22 @@ impl Host for Interpreter {
 }
 
 impl Interpreter {
-    fn attend<T>(self, call: impl FnOnce() -> Result<T>) -> (PyResult<Result<T>>, Vec<Warning>) {
-        let host = Rc::new(self);
-        let result = with_host(host.clone(), call);
-        (host.raised.take().map_or(Ok(result), Err), host.warnings.take())
+    fn attend<T>(self, call: impl FnOnce() -> T) -> (PyResult<T>, Vec<Warning>) {
+        enter();
+        let host = Rc::new(Self { earlier_shortages: spare_memory::shortages(), ..self });
+        let result = catch_unwind(AssertUnwindSafe(|| with_host(host.clone(), call)));
+        (host.raised.take().map_or_else(|| result.map_err(of_panic), Err), host.warnings.take())
     }
+}
+
+fn conclude<T>(py: Python<'_>, result: PyResult<T>, warnings: &[Warning]) -> PyResult<T> {
+    result.and_then(|value| warnings.iter().try_for_each(|warning| emit(py, warning)).map(|()| value))
+}
+
+/// [`run`] on this thread alone and with the GIL, for work that uses Python objects.
+pub fn run_attached<T>(py: Python<'_>, call: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    let (result, warnings) = Interpreter::default().attend(call);
+    conclude(py, result?, &warnings)
 }
 
 /// Runs a computation on about `size` values.
@@ -169,7 +224,5 @@ pub fn run_watched<T: Send>(
         );
         py.detach(|| Interpreter { helpers, on_progress, ..Interpreter::default() }.attend(call))
     };
-    let value = result??;
-    warnings.iter().try_for_each(|warning| emit(py, warning))?;
-    Ok(value)
+    conclude(py, result?.map_err(PyErr::from), &warnings)
 }

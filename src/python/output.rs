@@ -1,13 +1,19 @@
 //! Results as Python objects.
 
+use std::fmt::{self, Write};
+
 use numpy::{PyArray, PyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyString, PyTuple};
 
 use crate::evaluation::Value;
 use crate::input::Label;
 use crate::metrics::classification::{Counts, ReportRow};
+use crate::numeric::{check_room, collected};
+use crate::python::host::run;
+use crate::runtime::checkpoint;
+use crate::runtime::error::Error;
 
 pub type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
@@ -40,6 +46,10 @@ pub fn value(py: Python<'_>, value: Value) -> Object<'_> {
     }
 }
 
+fn copied<'py, T: numpy::Element + Copy>(py: Python<'py>, values: &[T]) -> Object<'py> {
+    Ok(PyArray1::from_vec(py, collected(values.len(), values.iter().copied())?).into_any())
+}
+
 /// A contingency table, for the facade to present as its options say.
 #[pyclass(frozen, module = "lodestar_metrics._core")]
 pub struct Table(crate::metrics::agreement::SparseCounts);
@@ -53,12 +63,21 @@ impl Table {
     /// The arguments of scipy's compressed rows.
     fn compressed<'py>(&self, py: Python<'py>) -> Object<'py> {
         let Self(table) = self;
-        let parts = (
-            PyArray1::from_slice(py, &table.counts),
-            PyArray1::from_slice(py, &table.columns),
-            PyArray1::from_slice(py, &table.starts),
-        );
+        let parts = (copied(py, &table.counts)?, copied(py, &table.columns)?, copied(py, &table.starts)?);
         (parts, table.shape).into_bound_py_any(py)
+    }
+}
+
+/// Text whose writing can be interrupted.
+#[derive(Default)]
+struct HeardText(String);
+
+impl Write for HeardText {
+    fn write_str(&mut self, part: &str) -> fmt::Result {
+        if self.0.len() >> 16 != (self.0.len() + part.len()) >> 16 {
+            checkpoint().map_err(|_| fmt::Error)?;
+        }
+        self.0.write_str(part)
     }
 }
 
@@ -68,13 +87,23 @@ pub struct Report(crate::metrics::classification::Report);
 
 #[pymethods]
 impl Report {
-    fn text(&self) -> String {
-        self.0.to_string()
+    fn text<'py>(&self, py: Python<'py>) -> Object<'py> {
+        // The text doubles as it grows, and is then copied.
+        let widest = self.0.classes.iter().map(|row| row.name.len()).max().unwrap_or(0);
+        check_room(self.0.classes.len(), 3 * (widest + 64))?;
+        let text = run(py, self.0.classes.len(), || {
+            let mut text = HeardText::default();
+            write!(text, "{}", self.0).map(|()| text.0).map_err(|_| Error::Interrupted)
+        })?;
+        Ok(PyString::from_bytes(py, text.as_bytes())?.into_any())
     }
 
     /// The name and the figures of each class, and of each average.
     fn rows<'py>(&self, py: Python<'py>) -> Object<'py> {
+        // pyo3 panics if Python cannot allocate a number or a string.
+        check_room(self.0.classes.len(), 1024)?;
         let entry = |row: &ReportRow| {
+            py.check_signals()?;
             let figures = [
                 ("precision", row.precision),
                 ("recall", row.recall),
@@ -98,9 +127,11 @@ pub fn labels<'py, 'a>(
     let narrow = |label: Option<&Label>| {
         if let Label::Integer(integer) = *label? { i64::try_from(integer).ok() } else { None }
     };
-    if let Some(integers) = labels.clone().map(narrow).collect() {
-        return Ok(PyArray1::from_vec(py, integers).into_any());
+    let count = labels.clone().count();
+    if labels.clone().all(|label| narrow(label).is_some()) {
+        return Ok(PyArray1::from_vec(py, collected(count, labels.filter_map(narrow))?).into_any());
     }
+    check_room(count, 128)?;
     let plain = |label: Option<&Label>| match label {
         None => Ok(py.None().into_bound(py)),
         Some(Label::Bool(flag)) => flag.into_bound_py_any(py),
@@ -115,6 +146,8 @@ pub fn labels<'py, 'a>(
                 .into_bound_py_any(py)
         }
     };
-    py.import("lodestar_metrics._labels")?
-        .call_method1("label_array", (labels.map(plain).collect::<PyResult<Vec<_>>>()?,))
+    py.import("lodestar_metrics._labels")?.call_method1(
+        "label_array",
+        (labels.map(|label| py.check_signals().and_then(|()| plain(label))).collect::<PyResult<Vec<_>>>()?,),
+    )
 }

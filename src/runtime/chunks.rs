@@ -18,6 +18,25 @@ pub fn pieces(
 /// Values read by one task: enough to outweigh handing it to another thread.
 pub(crate) const TASK_VALUES: usize = 1 << 16;
 
+/// Visits `items` of about `values` values each on this thread, with a checkpoint after each task's worth.
+#[inline]
+pub(crate) fn walk<T>(
+    items: impl IntoIterator<Item = T>,
+    values: usize,
+    mut visit: impl FnMut(T),
+) -> Result<()> {
+    let mut done = 0;
+    for item in items {
+        if done >= TASK_VALUES {
+            done = 0;
+            tasks::checkpoint()?;
+        }
+        done += values;
+        visit(item);
+    }
+    Ok(())
+}
+
 /// Tasks add their rows one by one, so longer runs would round too much.
 const LONGEST_RUN: usize = 1 << 18;
 

@@ -49,6 +49,13 @@ pub fn with_host<T>(host: Rc<dyn Host>, call: impl FnOnce() -> T) -> T {
     call()
 }
 
+impl dyn Host {
+    /// Attends this thread's later calls outside any [`with_host`].
+    pub fn attend_thread(self: Rc<Self>) {
+        HOST.set(self);
+    }
+}
+
 /// Keeps warnings, and leaves everything else to the host around it.
 struct Collector {
     outer: Rc<dyn Host>,
@@ -263,12 +270,15 @@ pub(crate) fn map<I, S, T: Send>(
 where
     I: ExactSizeIterator + Send,
 {
-    let mut results: Vec<Option<T>> = (0..items.len()).map(|_| None).collect();
+    let (mut results, bytes) = (Vec::new(), items.len() as u128 * size_of::<Option<T>>() as u128);
+    results.try_reserve_exact(items.len()).map_err(|_| Error::OutOfMemory { bytes })?;
+    results.resize_with(items.len(), || None);
     for_each(items.zip(&mut results), scratch, |scratch, (item, result)| {
         *result = Some(task(scratch, item)?);
         Ok(())
     })?;
-    Ok(results.into_iter().flatten().collect())
+    // Unlike `flatten`, this reuses the allocation.
+    Ok(results.into_iter().map_while(|result| result).collect())
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::centroids::Centroids;
+use super::saved::long_list;
 use super::statistic::{LIGHT, check_countable};
 use super::{Statistic, Sums};
 use crate::distance::Points;
@@ -11,6 +12,7 @@ use crate::runtime::error::{Result, same_size};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ClusterMoments {
+    #[serde(deserialize_with = "long_list")]
     pub(crate) labels: Vec<Label>,
     pub(crate) centroids: Centroids,
 }
@@ -25,7 +27,7 @@ impl Statistic for Scatters {
     fn sum(&self, data: &Clustering<'_>) -> Result<ClusterMoments> {
         let partition = data.partition()?;
         let centroids = Centroids::of(&Points::plain(data.name, data.features), &partition)?;
-        Ok(ClusterMoments { labels: partition.labels(), centroids })
+        Ok(ClusterMoments { labels: partition.try_labels()?, centroids })
     }
 
     fn takes_weights(&self) -> bool {
@@ -78,7 +80,7 @@ impl Sums for ClusterMoments {
     }
 
     fn size(&self) -> usize {
-        self.labels.len() * (4 + 2 * self.centroids.dims)
+        Label::size_of_all(&self.labels) + self.labels.len() * (3 + 2 * self.centroids.dims)
     }
 
     fn may_wait(&self) -> bool {

@@ -3,10 +3,17 @@
 //! Postcard stores no field names. So a change to the fields of any [`Sums`], their order or meaning,
 //! or the variants of an enum in them needs a new format, and a reader for the old.
 
-use serde::{Deserialize, Serialize};
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use postcard::ser_flavors::Flavor;
+use serde::de::{Error as _, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::statistic::Sums;
 use crate::numeric::{check_room, reserve};
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::TASK_VALUES;
 use crate::runtime::error::{Error, Result};
 
 const MAGIC: &[u8] = b"LDSM";
@@ -33,13 +40,94 @@ pub fn write(value: &impl Serialize, out: &mut Vec<u8>) -> Result<()> {
         .expect("counting bytes");
     // With room for the checksum, which would otherwise double the allocation.
     reserve(out, size + 4)?;
-    *out = postcard::to_extend(value, std::mem::take(out)).expect("writing to memory");
-    Ok(())
+    let next_checkpoint = out.len() + CHECKPOINT_BYTES;
+    postcard::serialize_with_flavor(value, Appender { out, next_checkpoint }).map_err(|_| Error::Interrupted)
+}
+
+const CHECKPOINT_BYTES: usize = 1 << 20;
+
+/// Fails only if it is interrupted.
+struct Appender<'a> {
+    out: &'a mut Vec<u8>,
+    next_checkpoint: usize,
+}
+
+impl Flavor for Appender<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        self.out.extend_from_slice(bytes);
+        if self.out.len() >= self.next_checkpoint {
+            self.next_checkpoint = self.out.len() + CHECKPOINT_BYTES;
+            checkpoint().map_err(|_| postcard::Error::SerializeBufferFull)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.try_extend(&[byte])
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
+}
+
+thread_local! {
+    /// Why [`long_list`] gave up, which postcard's errors cannot carry.
+    static STOPPED_BY: Cell<Option<Error>> = const { Cell::new(None) };
+}
+
+/// For `deserialize_with`: reads a list in a way that can be interrupted, and fails if memory runs out.
+pub fn long_list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    source: D,
+) -> std::result::Result<Vec<T>, D::Error> {
+    struct List<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a list")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> std::result::Result<Vec<T>, A::Error> {
+            let stop = |error| {
+                STOPPED_BY.set(Some(error));
+                A::Error::custom("stopped")
+            };
+            // Postcard gives no length that exceeds the bytes left.
+            let mut list = vec![];
+            reserve(&mut list, items.size_hint().unwrap_or(0)).map_err(stop)?;
+            while let Some(item) = items.next_element()? {
+                list.push(item);
+                if list.len() % TASK_VALUES == 0 {
+                    checkpoint().map_err(stop)?;
+                }
+            }
+            Ok(list)
+        }
+    }
+
+    source.deserialize_seq(List(PhantomData))
+}
+
+/// [`long_list`] for two lists.
+pub fn long_lists<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    source: D,
+) -> std::result::Result<[Vec<T>; 2], D::Error> {
+    #[derive(Deserialize)]
+    #[serde(bound = "T: Deserialize<'de>")]
+    struct Long<T>(#[serde(deserialize_with = "long_list")] Vec<T>);
+
+    <[Long<T>; 2]>::deserialize(source).map(|lists| lists.map(|list| list.0))
 }
 
 /// The value that `bytes` start with, and the rest of them.
 pub fn read<'b, T: Deserialize<'b>>(bytes: &'b [u8]) -> Result<(T, &'b [u8])> {
-    postcard::take_from_bytes(bytes).map_err(|_| inconsistent())
+    postcard::take_from_bytes(bytes).map_err(|_| STOPPED_BY.take().unwrap_or_else(inconsistent))
 }
 
 pub fn read_sums<S: Sums>(bytes: &[u8], format: Format) -> Result<(S, &[u8])> {

@@ -1,5 +1,6 @@
 """A request that cannot fit in memory is a prompt MemoryError, and the interpreter lives on."""
 
+import os
 import sys
 
 import pytest
@@ -32,8 +33,9 @@ REQUESTS = [
     "lm.f1_score(wide, wide, average='micro')",
     "lm.f1_score(wide[:, :10**8], wide[:, :10**8], average='micro')",
     "lm.mutual_info_score(None, None, contingency=wide)",
-    "lm.mean_squared_error(broad, broad)",
-    "lm.r2_score(broad, broad)",
+    "lm.mean_squared_error(broad, broad, multioutput='raw_values')",
+    "lm.r2_score(broad, broad, multioutput='raw_values')",
+    "lm.Accumulator(lm.r2_score).update(broad, broad)",
     "lm.median_absolute_error(broad, broad)",
     "lm.median_absolute_error(long, long)",
     "lm.silhouette_score(long[:, None], repeated(0, long.shape))",
@@ -50,3 +52,63 @@ REQUESTS = [
 @pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS and /proc")
 def test_impossible_requests():
     assert python("-c", SCRIPT, *REQUESTS).splitlines() == REQUESTS
+
+
+# Each cap gets a fork of one process, so that the data is made once and an abort is seen as a status.
+SWEEP = """
+import copy, os, pickle, resource, signal, sys, warnings, numpy as np, lodestar_metrics as lm
+warnings.simplefilter("ignore")
+rows, steps, call = int(sys.argv[1]), int(sys.argv[2]), compile(sys.argv[4], "call", "eval")
+random = np.random.default_rng(0)
+ids, others = random.integers(2**62, size=(2, rows))
+small, real = random.permutation(rows), random.random(rows)
+def filled(metric, *data, **options):
+    total = lm.Accumulator(metric, **options)
+    total.update(*data)
+    return total
+lm.set_num_threads(1)
+exec(sys.argv[3])
+lm.set_num_threads(2)
+
+def status(room):
+    if (child := os.fork()) == 0:
+        signal.alarm(120)
+        cap = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + room
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+        try:
+            eval(call)
+        except MemoryError:
+            os._exit(10 + (lm.accuracy_score([0, 1], [0, 1]) != 1))
+        os._exit(0)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+room, seen = 1 << 20, set()
+while 0 not in seen and room < 1 << 33:
+    seen.add(status(room))
+    room += max(room // steps, (16 << 20) // steps)
+print(sorted(seen))
+"""
+WORDS = "words = ids.astype(str)"
+TABLE = "total = filled('rand_score', ids, others)"
+SWEPT = [
+    ("", "lm.accuracy_score(ids, others)"),
+    ("", "lm.precision_recall_fscore_support(small, 2 * small, sample_weight=real)"),
+    ("", "lm.adjusted_mutual_info_score(ids, 2 * small)"),
+    ("", "lm.cohen_kappa_score(ids, others, sample_weight=real)"),
+    (WORDS, "lm.f1_score(words, words[::-1], average='macro')"),
+    ("wide = np.tile(real, (2, 4))", "lm.r2_score(wide, wide, multioutput='raw_values')"),
+    ("wide = np.tile(real, (2, 1))", "filled('r2_score', wide, wide).compute()"),
+    (TABLE, "pickle.dumps(total)"),
+    (TABLE + "; saved = pickle.dumps(total)", "pickle.loads(saved)"),
+    (TABLE + "; more = filled('rand_score', others, ids)", "total.merge(more).compute()"),
+    (WORDS + "; total = filled('accuracy_score', words, words)", "copy.deepcopy(total).merge(total)"),
+]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS and /proc")
+@pytest.mark.parametrize(("setup", "call"), SWEPT)
+def test_every_cap_gives_a_value_or_a_memory_error(setup, call):
+    """LODESTAR_CAP_STEPS sets how many caps are tried in each doubling, and LODESTAR_CAP_ROWS the size."""
+    steps, rows = os.environ.get("LODESTAR_CAP_STEPS", 1), os.environ.get("LODESTAR_CAP_ROWS", 600_000)
+    # Without a fixed threshold, the C library would keep the setup's memory for the call.
+    assert python("-c", SWEEP, rows, steps, setup, call, MALLOC_MMAP_THRESHOLD_="131072") == "[0, 10]"

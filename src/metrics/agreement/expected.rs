@@ -1,6 +1,8 @@
 //! The conditional entropy that two clusterings of given sizes have by chance.
 
 use super::information::surprise;
+use crate::numeric::collected;
+use crate::numeric::sort::sort;
 use crate::runtime::chunks::reduce;
 use crate::runtime::error::Result;
 
@@ -8,15 +10,15 @@ use crate::runtime::error::Result;
 const NEGLIGIBLE: f64 = 1e-20;
 
 /// Each distinct size, and how many clusters have it.
-fn distinct(sizes: &[f64]) -> Vec<(f64, f64)> {
-    let mut sizes: Vec<u64> = sizes.iter().map(|&size| size as u64).collect();
-    sizes.sort_unstable();
-    sizes.chunk_by(u64::eq).map(|run| (run[0] as f64, run.len() as f64)).collect()
+fn distinct(sizes: &[f64]) -> Result<Vec<(f64, f64)>> {
+    let mut sizes = collected(sizes.len(), sizes.iter().map(|&size| size as u64))?;
+    sort(&mut sizes)?;
+    Ok(sizes.chunk_by(u64::eq).map(|run| (run[0] as f64, run.len() as f64)).collect())
 }
 
 /// `n E[H(U | V)]` when the samples are shuffled.
 pub fn conditional_entropy(u: &[f64], v: &[f64], samples: f64) -> Result<f64> {
-    let (u, v) = (distinct(u), distinct(v));
+    let (u, v) = (distinct(u)?, distinct(v)?);
     let term = |pair: usize| {
         let ((a, a_copies), (b, b_copies)) = (u[pair / v.len()], v[pair % v.len()]);
         a_copies * b_copies * expected_surprise(a, b, samples)

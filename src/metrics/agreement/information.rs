@@ -9,7 +9,7 @@ use super::expected;
 use super::table::checked;
 use crate::metrics::metric::metric;
 use crate::metrics::options::{choices, require};
-use crate::numeric::precise_sum;
+use crate::numeric::long_sum;
 use crate::runtime::error::Result;
 use crate::statistics::contingency::{PairCounts, Table};
 
@@ -32,16 +32,17 @@ struct Entropies {
 }
 
 impl Entropies {
-    fn of(table: &Table) -> Self {
+    fn of(table: &Table) -> Result<Self> {
         let mut sizes = checked(table).margins();
         let samples: f64 = sizes[0].iter().sum();
-        let own = [0, 1].map(|side| precise_sum(sizes[side].iter().map(|&size| surprise(size, samples))));
+        let entropy = |side: usize| long_sum(sizes[side].iter().map(|&size| surprise(size, samples)));
+        let own = [entropy(0)?, entropy(1)?];
         let cells = table
             .cells
             .iter()
             .map(|cell| (cell.weight, [sizes[0][cell.row as usize], sizes[1][cell.column as usize]]));
-        let conditional = [1, 0]
-            .map(|given| precise_sum(cells.clone().map(|(count, sizes)| surprise(count, sizes[given]))));
+        let given = |side: usize| long_sum(cells.clone().map(|(count, sizes)| surprise(count, sizes[side])));
+        let conditional = [given(1)?, given(0)?];
         let coarser = usize::from(conditional[1] < conditional[0]);
         let mut mutual = own[coarser] - conditional[coarser];
         if mutual < 1e-3 * own[coarser] {
@@ -49,12 +50,12 @@ impl Entropies {
             let term = |(count, [a, b]): (f64, [f64; 2])| {
                 count * ((samples.mul_add(count, -a * b) - a.mul_add(b, -a * b)) / (a * b)).ln_1p()
             };
-            let direct = precise_sum(cells.map(term));
+            let direct = long_sum(cells.map(term))?;
             mutual = if direct.is_finite() { direct } else { mutual };
         }
         // A table that was given may have empty rows and columns, which are no clusters.
         sizes.iter_mut().for_each(|sizes| sizes.retain(|size| *size > 0.0));
-        Self { samples, sizes, own, conditional, coarser, mutual: mutual.max(0.0) }
+        Ok(Self { samples, sizes, own, conditional, coarser, mutual: mutual.max(0.0) })
     }
 
     /// How far the mean of the two entropies lies above the smaller.
@@ -103,7 +104,7 @@ metric! {
     MutualInfoScore {}: "mutual_info_score" -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
     of_sums: |_, table| {
-        let entropies = Entropies::of(table);
+        let entropies = Entropies::of(table)?;
         Ok(if entropies.mutual == 0.0 { 0.0 } else { entropies.mutual / entropies.samples })
     };
 }
@@ -116,7 +117,7 @@ metric! {
     }: "normalized_mutual_info_score" -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
     of_sums: |metric, table| {
-        let entropies = Entropies::of(table);
+        let entropies = Entropies::of(table)?;
         Ok(match entropies.mutual {
             _ if entropies.is_identity() => 1.0,
             0.0 => 0.0,
@@ -135,7 +136,7 @@ metric! {
     }: "adjusted_mutual_info_score" -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
     of_sums: |metric, table| {
-        let entropies = Entropies::of(table);
+        let entropies = Entropies::of(table)?;
         let (coarse, fine) = (&entropies.sizes[entropies.coarser], &entropies.sizes[1 - entropies.coarser]);
         if entropies.is_identity() || coarse.len() == 1 || fine.len() as f64 == entropies.samples {
             return Ok(f64::from(entropies.is_identity()));
@@ -161,28 +162,28 @@ fn check_beta(beta: f64) -> Result<()> {
     require((0.0..f64::INFINITY).contains(&beta), "beta", "finite and at least 0", beta)
 }
 
-fn v_measure(table: &Table, beta: f64) -> VMeasure {
-    let entropies = Entropies::of(table);
+fn v_measure(table: &Table, beta: f64) -> Result<VMeasure> {
+    let entropies = Entropies::of(table)?;
     let (homogeneity, completeness) = (entropies.explained(0), entropies.explained(1));
     let mean = match beta * homogeneity + completeness {
         0.0 => homogeneity * f64::from(beta == 0.0),
         total => (1.0 + beta) * homogeneity * completeness / total,
     };
-    VMeasure { homogeneity, completeness, v_measure: mean.min(1.0) }
+    Ok(VMeasure { homogeneity, completeness, v_measure: mean.min(1.0) })
 }
 
 metric! {
     /// `1 - H(truth | prediction) / H(truth)`: 1 if no cluster mixes classes. In [0, 1].
     HomogeneityScore {}: "homogeneity_score" -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
-    of_sums: |_, table| Ok(Entropies::of(table).explained(0));
+    of_sums: |_, table| Ok(Entropies::of(table)?.explained(0));
 }
 
 metric! {
     /// `1 - H(prediction | truth) / H(prediction)`: 1 if no class is split. In [0, 1].
     CompletenessScore {}: "completeness_score" -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
-    of_sums: |_, table| Ok(Entropies::of(table).explained(1));
+    of_sums: |_, table| Ok(Entropies::of(table)?.explained(1));
 }
 
 metric! {
@@ -192,7 +193,7 @@ metric! {
         beta: f64 = 1.0,
     }: "v_measure_score" -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
-    of_sums: |metric, table| Ok(v_measure(table, metric.beta).v_measure);
+    of_sums: |metric, table| Ok(v_measure(table, metric.beta)?.v_measure);
 
     fn check(&self) -> Result<()> {
         check_beta(self.beta)
@@ -206,7 +207,7 @@ metric! {
         beta: f64 = 1.0,
     }: "homogeneity_completeness_v_measure" -> VMeasure;
     statistic: PairCounts = |_| PairCounts::Clusters;
-    of_sums: |metric, table| Ok(v_measure(table, metric.beta));
+    of_sums: |metric, table| v_measure(table, metric.beta);
 
     fn check(&self) -> Result<()> {
         check_beta(self.beta)

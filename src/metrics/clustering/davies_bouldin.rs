@@ -9,7 +9,7 @@ use crate::distance::Points;
 use crate::input::{Labels, Partition, Values};
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{UNDERFLOW_RISK, Wide};
-use crate::numeric::{two_sum, zeros};
+use crate::numeric::{collected, two_sum, zeros};
 use crate::runtime::chunks::{reduce, task_rows};
 use crate::runtime::error::Result;
 use crate::runtime::error::same_size;
@@ -74,6 +74,7 @@ impl CentroidSums {
         let place = |label| {
             moments.labels.binary_search(label).map_err(|_| crate::runtime::error::Error::changed("labels"))
         };
+        partition.check_room_for_labels(2)?;
         let places = partition.labels().iter().map(place).collect::<Result<Vec<_>>>()?;
         let mut present = Centroids::empty(places.len(), dims)?;
         places
@@ -106,6 +107,7 @@ impl CentroidSums {
         let moments = first_pass.sums()?;
         same_size("clusters", ("the sums", self.distances.len()), ("the first pass", moments.labels.len()))?;
         check_cluster_count(&moments.centroids.sizes)?;
+        first_pass.check_room_for_copy()?;
         index(moments.centroids.clone(), &self.distances, |_| {
             Ok(Some(self.residuals).filter(|residuals| !residuals.is_empty()))
         })
@@ -115,9 +117,9 @@ impl CentroidSums {
 /// Each cluster's sum of distances to its centroid.
 fn distance_sums(points: &Points<'_>, partition: &Partition<'_>, centroids: &Centroids) -> Result<Vec<Wide>> {
     let (rows, dims, clusters) = (partition.rows(), centroids.dims, centroids.len());
-    let origin = vec![0.0; dims];
+    let origin = zeros::<f64>(dims, 1)?;
     let summarise = |rows| {
-        let (mut sums, mut wide_sums) = (vec![0.0; clusters], vec![Wide::ZERO; clusters]);
+        let (mut sums, mut wide_sums) = (zeros::<f64>(clusters, 1)?, zeros::<Wide>(clusters, 1)?);
         for_each_block(points, partition, rows, |block, groups| {
             vectorised!(simd => for (row, &group) in groups.iter().enumerate() {
                 let group = group as usize;
@@ -130,7 +132,8 @@ fn distance_sums(points: &Points<'_>, partition: &Partition<'_>, centroids: &Cen
                 }
             });
         })?;
-        Ok(wide_sums.into_iter().zip(sums).map(|(wide, sum)| wide + sum).collect())
+        wide_sums.iter_mut().zip(sums).for_each(|(wide, sum)| *wide += sum);
+        Ok(wide_sums)
     };
     reduce(rows, task_rows(rows, dims, clusters), summarise, |whole: &mut Vec<Wide>, part| {
         whole.iter_mut().zip(part).for_each(|(whole, part)| *whole += part);
@@ -193,8 +196,8 @@ fn index(
     distances: &[Wide],
     residuals: impl FnOnce(&Centroids) -> Result<Option<Vec<Residual>>>,
 ) -> Result<Option<f64>> {
-    let spreads: Vec<Wide> =
-        distances.iter().zip(&centroids.sizes).map(|(&sum, &size)| sum / size as f64).collect();
+    let spreads = distances.iter().zip(&centroids.sizes).map(|(&sum, &size)| sum / size as f64);
+    let spreads = collected(distances.len(), spreads)?;
     let mut ratios = worst_ratios(&centroids, &spreads, NEARLY_COINCIDENT)?;
     if ratios.skipped {
         let Some(residuals) = residuals(&centroids)? else { return Ok(None) };

@@ -1,12 +1,11 @@
 //! Mean losses.
 
-use super::multioutput::Multioutput;
+use super::multioutput::{Multioutput, OutputScore, is_wide};
 use crate::input::Targets;
 use crate::metrics::metric::metric;
 use crate::metrics::options::require;
 use crate::metrics::score::{Score, warn_if_nan};
 use crate::numeric::real::Real;
-use crate::numeric::wide::Wide;
 use crate::runtime::error::Result;
 use crate::statistics::regression::losses::{Loss, LossSums, Squared, TotalLoss};
 
@@ -60,15 +59,51 @@ pub(super) fn check_quantile(alpha: f64) -> Result<()> {
     require((0.0..=1.0).contains(&alpha), "alpha", "in [0, 1]", alpha)
 }
 
-fn roots(sums: &LossSums, multioutput: &Multioutput) -> Result<Score> {
-    let score = multioutput.combine(sums.means()?.map(Wide::sqrt))?;
-    warn_if_nan(score.values().iter().sum(), "negative weights leave no root to take");
-    Ok(score)
+/// What is taken of each output's losses.
+#[derive(Clone, Copy, PartialEq)]
+enum Mean {
+    Plain,
+    Root,
+}
+
+impl OutputScore<1> for Mean {
+    #[inline(always)]
+    fn of<R: Real>(&self, [loss]: [R; 1], weight: R) -> [R; 2] {
+        [self.of_mean(loss / weight), weight]
+    }
+}
+
+impl Mean {
+    #[inline(always)]
+    fn of_mean<R: Real>(self, mean: R) -> R {
+        if self == Self::Root { mean.root() } else { mean }
+    }
+
+    #[inline]
+    fn checked(self, score: Score) -> Score {
+        if self == Self::Root {
+            warn_if_nan(score.values().iter().sum(), "negative weights leave no root to take");
+        }
+        score
+    }
+
+    #[inline]
+    fn of_sums(self, sums: &LossSums, multioutput: &Multioutput) -> Result<Score> {
+        Ok(self.checked(multioutput.combine(sums.means()?.map(|mean| self.of_mean(mean)))?))
+    }
+
+    fn of_rows(self, loss: &impl Loss, data: &Targets<'_>, multioutput: &Multioutput) -> Result<Score> {
+        if is_wide(data) {
+            Ok(self.checked(multioutput.in_strips(loss, &self, data)?))
+        } else {
+            self.of_sums(&LossSums::of(loss, data)?, multioutput)
+        }
+    }
 }
 
 /// A [`metric!`] of each output's mean of a loss, whose only option is `multioutput`.
 macro_rules! mean_loss {
-    ($(#[$doc:meta])* $type:ident: $name:literal, $loss:ident, $combine:expr) => {
+    ($(#[$doc:meta])* $type:ident: $name:literal, $loss:ident, $mean:expr) => {
         metric! {
             $(#[$doc])*
             $type {
@@ -76,7 +111,11 @@ macro_rules! mean_loss {
                 multioutput: Multioutput = Multioutput::UniformAverage,
             }: $name -> Score;
             statistic: TotalLoss<$loss> = |_| TotalLoss($loss);
-            of_sums: |metric, sums| $combine(sums, &metric.multioutput);
+            of_sums: |metric, sums| $mean.of_sums(sums, &metric.multioutput);
+
+            fn of_rows(&self, data: &Targets<'_>) -> Result<Score> {
+                $mean.of_rows(&$loss, data, &self.multioutput)
+            }
 
             fn check(&self) -> Result<()> {
                 self.multioutput.check_without_variances()
@@ -89,38 +128,34 @@ macro_rules! mean_loss {
     };
 }
 
-fn means(sums: &LossSums, multioutput: &Multioutput) -> Result<Score> {
-    multioutput.combine(sums.means()?)
-}
-
 mean_loss! {
     /// The mean of `(y - p)^2`.
-    MeanSquaredError: "mean_squared_error", Squared, means
+    MeanSquaredError: "mean_squared_error", Squared, Mean::Plain
 }
 
 mean_loss! {
     /// The root of each output's mean of `(y - p)^2`.
-    RootMeanSquaredError: "root_mean_squared_error", Squared, roots
+    RootMeanSquaredError: "root_mean_squared_error", Squared, Mean::Root
 }
 
 mean_loss! {
     /// The mean of `|y - p|`.
-    MeanAbsoluteError: "mean_absolute_error", Absolute, means
+    MeanAbsoluteError: "mean_absolute_error", Absolute, Mean::Plain
 }
 
 mean_loss! {
     /// The mean of `|y - p| / max(|y|, f64::EPSILON)`, as a fraction.
-    MeanAbsolutePercentageError: "mean_absolute_percentage_error", Relative, means
+    MeanAbsolutePercentageError: "mean_absolute_percentage_error", Relative, Mean::Plain
 }
 
 mean_loss! {
     /// The mean of `(ln(1 + y) - ln(1 + p))^2`. Values of -1 or less are refused.
-    MeanSquaredLogError: "mean_squared_log_error", SquaredLog, means
+    MeanSquaredLogError: "mean_squared_log_error", SquaredLog, Mean::Plain
 }
 
 mean_loss! {
     /// The root of each output's [`MeanSquaredLogError`].
-    RootMeanSquaredLogError: "root_mean_squared_log_error", SquaredLog, roots
+    RootMeanSquaredLogError: "root_mean_squared_log_error", SquaredLog, Mean::Root
 }
 
 metric! {
@@ -132,7 +167,11 @@ metric! {
         multioutput: Multioutput = Multioutput::UniformAverage,
     }: "mean_pinball_loss" -> Score;
     statistic: TotalLoss<Pinball> = |metric| TotalLoss(Pinball(metric.alpha));
-    of_sums: |metric, sums| means(sums, &metric.multioutput);
+    of_sums: |metric, sums| Mean::Plain.of_sums(sums, &metric.multioutput);
+
+    fn of_rows(&self, data: &Targets<'_>) -> Result<Score> {
+        Mean::Plain.of_rows(&Pinball(self.alpha), data, &self.multioutput)
+    }
 
     fn check(&self) -> Result<()> {
         check_quantile(self.alpha).and(self.multioutput.check_without_variances())

@@ -1,8 +1,13 @@
 //! How the scores of several outputs are combined.
 
+mod strips;
+
+pub(super) use strips::{OutputScore, is_wide};
+
 use crate::input::{Label, Values, weighted_mean};
 use crate::metrics::options::{OptionType, Setting, require};
 use crate::metrics::score::Score;
+use crate::numeric::collected;
 use crate::numeric::wide::Wide;
 use crate::runtime::error::{Error, Result, same_size};
 
@@ -78,7 +83,7 @@ impl Multioutput {
     pub(super) fn combine(&self, mut scores: impl ExactSizeIterator<Item = Wide>) -> Result<Score> {
         self.check_outputs(scores.len())?;
         match self {
-            Self::RawValues => Ok(Score::Each(scores.map(Wide::value).collect())),
+            Self::RawValues => Ok(Score::Each(collected(scores.len(), scores.map(Wide::value))?)),
             Self::Weights(weights) => {
                 weighted_mean(NAME, scores.zip(weights.iter().map(|&weight| weight.into()))).map(Score::One)
             }

@@ -1,12 +1,43 @@
 //! R2 and explained variance.
 
-use super::multioutput::Multioutput;
-use crate::input::weighted_mean;
+use super::multioutput::{Multioutput, OutputScore, is_wide};
+use crate::input::{Targets, weighted_mean};
 use crate::metrics::metric::metric;
-use crate::metrics::score::{Score, explained_share, too_few};
+use crate::metrics::score::{Score, too_few};
+use crate::numeric::real::Real;
 use crate::numeric::wide::Wide;
 use crate::runtime::error::Result;
+use crate::statistics::Statistic;
 use crate::statistics::regression::moments::{Moments, Residuals};
+
+/// `1 - loss / baseline`. With `force_finite`, a baseline of zero gives 1 for no loss and 0 otherwise.
+#[inline(always)]
+fn share<R: Real>(loss: R, baseline: R, force_finite: bool) -> R {
+    let (zero, one) = (loss.constant(0.0), loss.constant(1.0));
+    let share = one - loss / baseline;
+    if force_finite {
+        zero.if_below(baseline.magnitude(), share, zero.if_below(loss.magnitude(), zero, one))
+    } else {
+        share
+    }
+}
+
+struct Explained {
+    residuals: Residuals,
+    force_finite: bool,
+}
+
+impl OutputScore<4> for Explained {
+    #[inline(always)]
+    fn of<R: Real>(&self, terms: [R; 4], weight: R) -> [R; 2] {
+        let (loss, baseline) = self.residuals.squares(terms, weight);
+        [share(loss, baseline, self.force_finite), baseline]
+    }
+
+    fn needs_variance(&self) -> bool {
+        !self.force_finite
+    }
+}
 
 /// `1 - loss / baseline` for each output's `(loss, baseline)`, combined.
 pub(super) fn explained(
@@ -14,9 +45,7 @@ pub(super) fn explained(
     multioutput: &Multioutput,
     force_finite: bool,
 ) -> Result<Score> {
-    let scores = outputs.clone().map(|(loss, baseline)| {
-        if force_finite { explained_share(loss, baseline) } else { Wide::ONE - loss / baseline }
-    });
+    let scores = outputs.clone().map(|(loss, baseline)| share(loss, baseline, force_finite));
     if *multioutput != Multioutput::VarianceWeighted {
         return multioutput.combine(scores);
     }
@@ -47,6 +76,15 @@ metric! {
         Ok(if too_few(moments.0.rows, "R2") { Score::One(f64::NAN) } else { score })
     };
 
+    fn of_rows(&self, data: &Targets<'_>) -> Result<Score> {
+        let (residuals, force_finite) = (Residuals::Raw, self.force_finite);
+        if !is_wide(data) {
+            return self.of_sums(&residuals.sum(data)?);
+        }
+        let score = self.multioutput.in_strips(&residuals, &Explained { residuals, force_finite }, data)?;
+        Ok(if too_few(data.truth.rows(), "R2") { Score::One(f64::NAN) } else { score })
+    }
+
     fn check(&self) -> Result<()> {
         self.multioutput.check()
     }
@@ -68,6 +106,14 @@ metric! {
     of_sums: |metric, moments| {
         explained(moments.squares(Residuals::Centred)?, &metric.multioutput, metric.force_finite)
     };
+
+    fn of_rows(&self, data: &Targets<'_>) -> Result<Score> {
+        let (residuals, force_finite) = (Residuals::Centred, self.force_finite);
+        if !is_wide(data) {
+            return self.of_sums(&residuals.sum(data)?);
+        }
+        self.multioutput.in_strips(&residuals, &Explained { residuals, force_finite }, data)
+    }
 
     fn check(&self) -> Result<()> {
         self.multioutput.check()

@@ -9,7 +9,8 @@ use crate::input::{Argument, Batch, Values, View, Weights};
 use crate::metrics::agreement::{self, Biclusters, Contingency, MutualInfoScore};
 use crate::metrics::curves;
 use crate::metrics::metric::Metric;
-use crate::python::host::run;
+use crate::numeric::collected;
+use crate::python::host::{enter, run, run_attached};
 use crate::python::input::{Role, read, read_optional};
 use crate::python::options::spec;
 use crate::python::output::{self, Object};
@@ -74,13 +75,15 @@ pub fn to_array<'py>(data: &Bound<'py, PyAny>, name: &str, as_labels: bool) -> O
         .unwrap_or("the data");
     let (py, argument) = (data.py(), read(data, name, if as_labels { Role::Labels } else { Role::Numbers })?);
     if as_labels && argument.labels(name)?.indicator().is_none() {
-        return output::labels(py, argument.to_labels(name)?.iter().map(Some));
+        return output::labels(py, run(py, argument.size(), || argument.to_labels(name))?.iter().map(Some));
     }
     let values = argument.numbers(name)?;
     let shape = [values.rows(), values.columns()];
-    let array =
-        ndarray::ArrayD::from_shape_vec(&shape[..2 - usize::from(values.is_vector)], values.to_vec()?)
-            .expect("this shape");
+    let array = ndarray::ArrayD::from_shape_vec(
+        &shape[..2 - usize::from(values.is_vector)],
+        run(py, argument.size(), || values.to_vec())?,
+    )
+    .expect("this shape");
     let dtype =
         if values.is_boolean() { "?" } else { ["f8", "f4"][usize::from(values.is_single_precision())] };
     PyArray::from_owned_array(py, array).call_method1("astype", (dtype, "K", "unsafe", true, false))
@@ -97,6 +100,7 @@ pub fn metric_at_thresholds<'py>(
     metric: &Bound<'py, PyAny>,
     ours: Option<(String, Bound<'py, PyDict>)>,
 ) -> Object<'py> {
+    enter();
     let (py, truth, scores) =
         (metric.py(), read(y_true, "y_true", Role::Labels)?, read(y_score, "y_score", Role::Numbers)?);
     let weights = read_optional(sample_weight, Weights::NAME, Role::Numbers)?;
@@ -108,10 +112,11 @@ pub fn metric_at_thresholds<'py>(
             .into_bound_py_any(py);
     }
     let call = |predicted: &[bool]| {
-        metric.call1((PyArray1::from_iter(py, predicted.iter().map(|&flag| i32::from(flag))),))
+        let flags = collected(predicted.len(), predicted.iter().map(|&flag| i32::from(flag)))?;
+        metric.call1((PyArray1::from_vec(py, flags),))
     };
     // The calls need the GIL, so the one sort stays on this thread.
     let data = View::of(&batch, ["y_true", "y_score"])?;
-    let (values, thresholds) = crate::runtime::alone_if(true, || curves::metric_at_thresholds(&data, call))?;
+    let (values, thresholds) = run_attached(py, || curves::metric_at_thresholds(&data, call))?;
     (values, PyArray1::from_vec(py, thresholds)).into_bound_py_any(py)
 }

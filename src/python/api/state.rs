@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyType};
+use pyo3::types::{PyBytes, PyDict};
 
 use super::batch::Arguments;
 use crate::evaluation::{Accumulator, Plan};
 use crate::metrics::metric::Metric;
 use crate::numeric::check_room;
-use crate::python::host::run;
+use crate::python::host::{enter, run};
 use crate::python::input::is_lazy;
 use crate::python::options::spec;
 use crate::python::output::{self, Object};
@@ -26,6 +28,7 @@ pub fn score<'py>(
     second: &Bound<'py, PyAny>,
     sample_weight: &Bound<'py, PyAny>,
 ) -> Object<'py> {
+    enter();
     let (py, specs) = (first.py(), [spec(name, options)?]);
     if is_lazy(first)? || is_lazy(second)? || is_lazy(sample_weight)? {
         return Ok(py.NotImplemented().into_bound(py));
@@ -37,6 +40,7 @@ pub fn score<'py>(
 
 /// The plan of a list of names and options.
 pub fn plan(metrics: &Bound<'_, PyAny>) -> PyResult<Plan> {
+    enter();
     let metrics: Vec<(String, Bound<'_, PyDict>)> = metrics.extract()?;
     Ok(Plan::new(metrics.iter().map(|(name, options)| spec(name, options)).collect::<PyResult<Vec<_>>>()?))
 }
@@ -72,6 +76,7 @@ impl State {
         sample_weight: &Bound<'_, PyAny>,
         scores: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<bool> {
+        enter();
         let given =
             || [first, second, sample_weight].into_iter().chain(scores).filter(|data| !data.is_none());
         if given().try_fold(false, |any, data| is_lazy(data).map(|lazy| any | lazy))? {
@@ -136,11 +141,9 @@ impl State {
         size_of::<Self>() + self.accumulator.summary().size() * size_of::<f64>()
     }
 
-    fn __reduce__<'py>(
-        this: &Bound<'py, Self>,
-    ) -> PyResult<(Bound<'py, PyType>, (Py<PyAny>, Bound<'py, PyBytes>))> {
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Object<'py> {
         let metrics = this.try_borrow()?.metrics.clone_ref(this.py());
-        Ok((this.get_type(), (metrics, Self::save(this)?)))
+        (this.get_type(), (metrics, Self::save(this)?)).into_bound_py_any(this.py())
     }
 }
 
@@ -159,6 +162,11 @@ impl State {
             self.accumulator = copy(&self.accumulator)?.into();
         }
         let own = Arc::get_mut(&mut self.accumulator).expect("not shared");
-        run(py, 0, || change(own))
+        let mut is_changed = false;
+        match run(py, 0, || change(own).inspect(|()| is_changed = true)) {
+            // The rows are in, and wait to be merged until there is memory for it.
+            Err(error) if is_changed && error.is_instance_of::<PyMemoryError>(py) => Ok(()),
+            result => result,
+        }
     }
 }

@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
 use crate::input::{ClassScores, Label, Union, Values, Weights, check_comparable, is_label_set};
+use crate::numeric::collected;
 use crate::numeric::sums::{WeightedSum, sums_of_others};
 use crate::numeric::wide::Wide;
 use crate::runtime::error::{Error, Result, same_size};
 use crate::runtime::{Warning, warn};
 use crate::statistics::Sums;
+use crate::statistics::saved::long_list;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Class {
@@ -28,7 +30,9 @@ impl Class {
 /// The weighted sum of a loss, and the labels that it was taken over.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ClassLosses {
+    #[serde(deserialize_with = "long_list")]
     pub(crate) labels: Vec<Label>,
+    #[serde(deserialize_with = "long_list")]
     pub(crate) classes: Vec<Class>,
     pub(crate) total: WeightedSum,
     pub(crate) rows: usize,
@@ -70,7 +74,7 @@ impl ClassLosses {
     pub(crate) fn widen(&mut self, labels: &[Label]) -> Result<()> {
         if self.labels != labels {
             let Union { labels, places } = Union::of("y_true", &[&self.labels, labels])?;
-            let mut classes = vec![Class::default(); labels.len()];
+            let mut classes = collected(labels.len(), labels.iter().map(|_| Class::default()))?;
             self.classes
                 .drain(..)
                 .zip(&places[0])
@@ -177,7 +181,8 @@ impl Sums for ClassLosses {
     }
 
     fn size(&self) -> usize {
-        self.classes.iter().map(|class| 4 + 2 * class.undecided.len()).sum()
+        let losses: usize = self.classes.iter().map(|class| 5 + 2 * class.undecided.len()).sum();
+        losses + Label::size_of_all(&self.labels)
     }
 
     fn visit_labels(&mut self, visit: &mut dyn FnMut(&mut Label)) {

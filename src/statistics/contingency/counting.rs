@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::table::{Cell, Table};
-use crate::input::{BLOCK_VALUES, Codes, Label, LabelPairs, Labels, Partition, Weights};
+use crate::input::{BLOCK_VALUES, Codes, LabelPairs, Labels, Partition, Weights};
 use crate::numeric::simd::vectorised;
 use crate::numeric::sort::sort;
 use crate::numeric::sums::count_slots;
-use crate::numeric::{check_room, grown, zeros};
-use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows};
+use crate::numeric::{collected, grown, reserve, zeros};
+use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows, walk};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::Sums;
 
@@ -49,7 +49,7 @@ impl Table {
     pub(crate) fn from_codes(mut codes: [Codes<'_>; 2], weights: &Weights<'_>) -> Result<Self> {
         if !fits_densely(&codes) {
             let [rows, columns] = codes.map(Partition::from_codes);
-            codes = [rows?.into_codes(), columns?.into_codes()];
+            codes = [rows?.try_into_codes()?, columns?.try_into_codes()?];
         }
         let mut cells = if fits_densely(&codes) {
             count_densely(&codes, weights)?
@@ -59,15 +59,14 @@ impl Table {
         weights.check_sum(cells.iter().map(|cell| cell.weight).sum())?;
         let slot_of: [fn(&mut Cell) -> &mut u32; 2] = [|cell| &mut cell.row, |cell| &mut cell.column];
         let [rows, columns] = [0, 1].map(|side| {
-            let mut places = vec![u32::MAX; codes[side].slots];
-            cells.iter_mut().for_each(|cell| places[*slot_of[side](cell) as usize] = 0);
-            let mut used: Vec<u32> =
-                (0..places.len() as u32).filter(|&slot| places[slot as usize] == 0).collect();
+            let mut places = zeros::<u32>(codes[side].slots, 1)?;
+            walk(&mut cells, 1, |cell| places[*slot_of[side](cell) as usize] = 1)?;
+            let used = (0..places.len() as u32).filter(|&slot| places[slot as usize] == 1);
+            let mut used = collected(places.len().min(cells.len()), used)?;
             codes[side].sort_by_label(&mut used)?;
-            used.iter().zip(0..).for_each(|(&slot, place)| places[slot as usize] = place);
-            cells.iter_mut().map(slot_of[side]).for_each(|slot| *slot = places[*slot as usize]);
-            check_room(used.len(), size_of::<Label>())?;
-            Ok::<Vec<Label>, Error>(used.iter().map(|&slot| codes[side].label(slot as usize)).collect())
+            walk(used.iter().zip(0..), 1, |(&slot, place)| places[slot as usize] = place)?;
+            walk(cells.iter_mut().map(slot_of[side]), 1, |slot| *slot = places[*slot as usize])?;
+            codes[side].labels(&used)
         });
         let labels = [rows?, columns?];
         let cells = Cell::combined(cells, [labels[0].len(), labels[1].len()])?;
@@ -81,9 +80,9 @@ fn for_each_block(
     weights: &Weights<'_>,
     rows: Range<usize>,
     mut visit: impl FnMut(&[u32], Option<&[f64]>),
-) {
+) -> Result<()> {
     let ([mut first, mut second, mut cells], mut scratch) = ([vec![], vec![], vec![]], vec![]);
-    for rows in pieces(rows, BLOCK_VALUES) {
+    walk(pieces(rows, BLOCK_VALUES), BLOCK_VALUES, |rows| {
         let pairs =
             codes[0].lend(rows.clone(), &mut first).iter().zip(codes[1].lend(rows.clone(), &mut second));
         let cells = grown(&mut cells, rows.len());
@@ -94,7 +93,7 @@ fn for_each_block(
             }
         });
         visit(cells, weights.lend(rows, &mut scratch));
-    }
+    })
 }
 
 fn count_densely(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Cell>> {
@@ -102,21 +101,22 @@ fn count_densely(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Ce
     let size = codes[0].slots * width;
     let count = |rows| {
         let (mut counts, mut sums) =
-            (vec![0u32; size], vec![0.0; if weights.0.is_some() { size } else { 0 }]);
+            (zeros::<u32>(size, 1)?, zeros::<f64>(size, usize::from(weights.0.is_some()))?);
         for_each_block(codes, weights, rows, |cells, weights| {
             count_slots(cells, &mut counts);
             cells
                 .iter()
                 .zip(weights.unwrap_or_default())
                 .for_each(|(&cell, weight)| sums[cell as usize] += weight);
-        });
+        })?;
         Ok((counts, sums))
     };
     let (counts, sums) = reduce(len, task_rows(len, 1, size / 8), count, |whole, part| {
         whole.0.iter_mut().zip(part.0).for_each(|(whole, part)| *whole += part);
         whole.1.iter_mut().zip(part.1).for_each(|(whole, part)| *whole += part);
     })?;
-    let mut cells = Vec::with_capacity(size.min(len));
+    let mut cells = vec![];
+    reserve(&mut cells, size.min(len))?;
     for (row, counts) in counts.chunks(width.max(1)).enumerate() {
         for (column, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
             let weight = sums.get(row * width + column).copied().unwrap_or(count.into());
@@ -128,19 +128,20 @@ fn count_densely(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Ce
 
 fn count_by_sorting(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Cell>> {
     let (len, [mut first, mut second]) = (codes[0].len, [vec![], vec![]]);
-    check_room(len, size_of::<(u64, Cell, [u32; 2], f64)>())?;
-    let (mut keys, pairs) = (
-        zeros::<u64>(len, 1)?,
-        codes[0].lend(0..len, &mut first).iter().zip(codes[1].lend(0..len, &mut second)),
-    );
-    keys.iter_mut()
-        .zip(pairs)
-        .for_each(|(key, (&row, &column))| *key = u64::from(row) << 32 | u64::from(column));
+    let mut keys = zeros::<u64>(len, 1)?;
+    walk(pieces(0..len, BLOCK_VALUES), BLOCK_VALUES, |rows| {
+        let pairs =
+            codes[0].lend(rows.clone(), &mut first).iter().zip(codes[1].lend(rows.clone(), &mut second));
+        (keys[rows].iter_mut().zip(pairs))
+            .for_each(|(key, (&row, &column))| *key = u64::from(row) << 32 | u64::from(column));
+    })?;
     let cell = |key: u64, weight| Cell { row: (key >> 32) as u32, column: key as u32, weight };
-    if let Some(weights) = weights.lend(0..len, &mut vec![]) {
-        let cells = keys.iter().zip(weights).map(|(&key, &weight)| cell(key, weight)).collect();
+    if let Some(weights) = weights.0 {
+        let cells =
+            collected(len, keys.iter().zip(weights.to_vec()?).map(|(&key, weight)| cell(key, weight)))?;
         return Cell::combined(cells, [codes[0].slots, codes[1].slots]);
     }
     sort(&mut keys)?;
-    Ok(keys.chunk_by(u64::eq).map(|run| cell(run[0], run.len() as f64)).collect())
+    let runs = keys.chunk_by(u64::eq).map(|run| cell(run[0], run.len() as f64));
+    collected(usize::from(len > 0) + keys.windows(2).filter(|pair| pair[0] != pair[1]).count(), runs)
 }

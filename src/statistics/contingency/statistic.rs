@@ -2,6 +2,7 @@
 
 use super::table::{Table, longer_scale};
 use crate::input::{ArgumentNames, CategoryOrder, LabelPairs, WeightKind, check_comparable};
+use crate::numeric::collected;
 use crate::runtime::error::Result;
 use crate::statistics::Statistic;
 
@@ -39,7 +40,8 @@ impl Statistic for PairCounts {
                 .labels
                 .each_ref()
                 .map(|labels| labels.categories(CategoryOrder::Scale).unwrap_or_default());
-            table.scale = longer_scale(first, second)?.to_vec();
+            let scale = longer_scale(first, second)?;
+            table.scale = collected(scale.len(), scale.iter().cloned())?;
         }
         Ok(table)
     }

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use crate::input::{Label, Union, WeightKind, Weights, check_comparable, is_label_set};
-use crate::numeric::{precise_sum, reserve, zeros};
-use crate::runtime::checkpoint;
+use crate::numeric::{collected, precise_sum, reserve, zeros};
+use crate::runtime::chunks::walk;
 use crate::runtime::error::{Error, Result};
 use crate::statistics::Sums;
+use crate::statistics::saved::{long_list, long_lists};
 use crate::statistics::statistic::{LIGHT, check_countable};
 
 #[derive(Debug, Clone, Copy, bytemuck::Zeroable, Serialize, Deserialize)]
@@ -40,20 +41,17 @@ impl Cell {
         for side in [1, 0] {
             let key = |cell: &Self| [cell.row, cell.column][side] as usize;
             let mut starts = zeros::<usize>(shape[side], 1)?;
-            cells.iter().for_each(|cell| starts[key(cell)] += 1);
+            walk(&cells, 1, |cell| starts[key(cell)] += 1)?;
             starts.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
-            for part in cells.chunks(1 << 20) {
-                checkpoint()?;
-                for cell in part {
-                    spare[starts[key(cell)]] = *cell;
-                    starts[key(cell)] += 1;
-                }
-            }
+            walk(&cells, 1, |cell| {
+                spare[starts[key(cell)]] = *cell;
+                starts[key(cell)] += 1;
+            })?;
             std::mem::swap(&mut cells, &mut spare);
         }
         spare.clear();
         let sum = |run: &[Self]| Self { weight: precise_sum(run.iter().map(|cell| cell.weight)), ..run[0] };
-        spare.extend(cells.chunk_by(|a, b| place(a) == place(b)).map(sum));
+        walk(cells.chunk_by(|a, b| place(a) == place(b)), 1, |run| spare.push(sum(run)))?;
         Ok(spare)
     }
 }
@@ -62,11 +60,14 @@ impl Cell {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Table {
     /// The sorted labels of the rows and of the columns.
+    #[serde(deserialize_with = "long_lists")]
     pub(crate) labels: [Vec<Label>; 2],
     /// Row by row.
+    #[serde(deserialize_with = "long_list")]
     pub(crate) cells: Vec<Cell>,
     pub(crate) kind: WeightKind,
     /// The labels in the order that the data declares for them; empty if it declares none, or nobody asked.
+    #[serde(deserialize_with = "long_list")]
     pub(crate) scale: Vec<Label>,
 }
 
@@ -140,23 +141,25 @@ impl Sums for Table {
                 column: columns[cell.column as usize],
                 ..*cell
             };
-            cells.extend(table.cells.iter().map(moved));
+            walk(&table.cells, 1, |cell| cells.push(moved(cell)))?;
         }
+        let scale = tables.iter().try_fold(&[][..], |scale, table| longer_scale(scale, &table.scale))?;
         *self = Self {
             cells: Cell::combined(cells, [rows.labels.len(), columns.labels.len()])?,
             labels: [rows.labels, columns.labels],
             kind: tables.iter().map(|table| table.kind).max().unwrap_or_default(),
-            scale: tables
-                .iter()
-                .try_fold(&[][..], |scale, table| longer_scale(scale, &table.scale))?
-                .to_vec(),
+            scale: collected(scale.len(), scale.iter().cloned())?,
         };
         others.clear();
         Ok(())
     }
 
     fn size(&self) -> usize {
-        2 * self.cells.len() + self.labels[0].len() + self.labels[1].len()
+        let [rows, columns] = &self.labels;
+        2 * self.cells.len()
+            + Label::size_of_all(rows)
+            + Label::size_of_all(columns)
+            + Label::size_of_all(&self.scale)
     }
 
     fn may_wait(&self) -> bool {

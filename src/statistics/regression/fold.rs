@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::BLOCK_VALUES;
 use crate::input::Targets;
-use crate::numeric::grown;
 use crate::numeric::real::Real;
 use crate::numeric::simd::{LANES, first_lanes, largest_magnitude, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
+use crate::numeric::{collected, grown};
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
 use crate::runtime::error::{Error, Result};
@@ -25,7 +25,8 @@ pub trait Terms<const N: usize>: Sync {
     fn terms<R: Real>(&self, truth: R, predicted: R) -> [R; N];
 
     /// What to subtract from the true and the predicted values, given those of the anchor row.
-    fn anchor(&self, row: [f64; 2]) -> [f64; 2] {
+    #[inline(always)]
+    fn anchor<T: Copy>(&self, row: [T; 2]) -> [T; 2] {
         row
     }
 
@@ -91,11 +92,51 @@ pub fn fold<const N: usize, F: Terms<N>>(formula: &F, data: &Targets<'_>) -> Res
         let group = task_rows(outputs, rows, 0).next_multiple_of(width);
         runtime::map(pieces(0..outputs, group), || (), |(), columns| strips(columns))?
     };
-    Ok(groups.into_iter().flatten().flatten().collect())
+    collected(outputs, groups.into_iter().flatten().flatten())
+}
+
+/// Below this many rows, finishing each output on its own would take as long as summing it.
+pub const FEW_ROWS: usize = 256;
+
+/// Sums a strip of outputs, and gives `visit` the terms and the weight of eight at a time.
+///
+/// It does so only for few rows and ordinary sums: those that a formula can square and divide in float64.
+/// Otherwise it returns false, and the strip needs [`fold`].
+#[inline(always)]
+pub fn fold_ordinary<S: Simd, const N: usize, F: Terms<N>>(
+    simd: S,
+    (formula, data, columns): (&F, &Targets<'_>, Range<usize>),
+    scratch: &mut Scratch<N>,
+    mut visit: impl FnMut(usize, [f64x8<S>; N], f64x8<S>),
+) -> bool {
+    let (rows, width) = (data.truth.rows(), columns.len());
+    let block = Block { formula, data, rows: 0..rows, columns };
+    if rows >= FEW_ROWS || block.period() != width {
+        return false;
+    }
+    block.sum(scratch);
+    let weight = if data.weights.0.is_some() { scratch.lanes[0].weight[0] } else { rows as f64 };
+    let (zero, weights) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, weight));
+    let (mut largest, mut least, mut least_nonzero, mut poison) = (zero, zero + 1.0, zero + 1.0, zero);
+    for (vector, lanes) in scratch.lanes.iter().enumerate() {
+        let mut terms = [zero; N];
+        for index in 0..N {
+            terms[index] = load(simd, &lanes.terms[index]);
+            let size = terms[index].abs();
+            (largest, least, poison) = (largest.max(size), least.min(size), size.mul_add(zero, poison));
+            least_nonzero = least_nonzero.min(size.simd_eq(0.0).select(least_nonzero, size));
+        }
+        visit(vector * LANES, terms, weights);
+    }
+    (1e-20..1e20).contains(&weight.abs())
+        && poison.reduce_sum() == 0.0
+        && largest.reduce_max() < 1e60
+        && least_nonzero.reduce_min() > 1e-60
+        && (least.reduce_min() > 0.0 || !block.has_tiny_values())
 }
 
 #[derive(Default)]
-struct Scratch<const N: usize> {
+pub struct Scratch<const N: usize> {
     inputs: [Vec<f64>; 4],
     lanes: Vec<Lanes<N>>,
 }
@@ -142,7 +183,8 @@ impl<F> Block<'_, '_, F> {
         self.rows.start + heaviest.unwrap_or(0)
     }
 
-    fn add_to<const N: usize>(&self, totals: &mut [TermSums<N>], scratch: &mut Scratch<N>) -> Result<()>
+    /// Leaves the sums in the scratch's lanes.
+    fn sum<const N: usize>(&self, scratch: &mut Scratch<N>)
     where
         F: Terms<N>,
     {
@@ -152,7 +194,16 @@ impl<F> Block<'_, '_, F> {
         let zero = Lanes { terms: [[0.0; LANES]; N], weight: [0.0; LANES], anchor: [[0.0; LANES]; 2] };
         scratch.lanes.resize(period.div_ceil(LANES), zero);
         let lanes = scratch.lanes.as_mut_slice();
-        if F::ANCHORED {
+        if F::ANCHORED && period == width {
+            let row = self.anchor_row(weights);
+            let truth = data.truth.lend(row..row + 1, self.columns.clone(), truth);
+            let predicted = data.predicted.lend(row..row + 1, self.columns.clone(), predicted);
+            vectorised!(simd => for (vector, lanes) in lanes.iter_mut().enumerate() {
+                let at = vector * LANES;
+                let anchor = self.formula.anchor([load(simd, &truth[at..]), load(simd, &predicted[at..])]);
+                lanes.anchor = [*anchor[0], *anchor[1]];
+            });
+        } else if F::ANCHORED {
             let row = self.anchor_row(weights);
             for (output, column) in self.columns.clone().enumerate() {
                 let anchor =
@@ -167,8 +218,12 @@ impl<F> Block<'_, '_, F> {
             }
         }
         let borrowed = data.weights.0.is_none() && data.truth.is_plain() && data.predicted.is_plain();
-        let values =
-            if borrowed && width == data.truth.columns() { self.rows.len() * width } else { BLOCK_VALUES };
+        let values = match width {
+            _ if borrowed && width == data.truth.columns() => self.rows.len() * width,
+            // A part of one row needs no copy.
+            256.. if borrowed => width,
+            _ => BLOCK_VALUES,
+        };
         for rows in pieces(self.rows.clone(), values.div_ceil(period) * period / width) {
             let truth = data.truth.lend(rows.clone(), self.columns.clone(), truth);
             let predicted = data.predicted.lend(rows.clone(), self.columns.clone(), predicted);
@@ -182,6 +237,14 @@ impl<F> Block<'_, '_, F> {
                 }),
             }
         }
+    }
+
+    fn add_to<const N: usize>(&self, totals: &mut [TermSums<N>], scratch: &mut Scratch<N>) -> Result<()>
+    where
+        F: Terms<N>,
+    {
+        self.sum(scratch);
+        let (data, width, period, lanes) = (self.data, self.columns.len(), self.period(), &scratch.lanes);
         let mut has_tiny_values = None;
         for (output, total) in totals.iter_mut().enumerate() {
             let (mut terms, mut weight, mut position) = ([0.0; N], 0.0, output);

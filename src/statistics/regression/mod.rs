@@ -5,3 +5,5 @@ mod fold;
 pub mod losses;
 pub mod moments;
 mod outputs;
+
+pub use fold::{FEW_ROWS, Scratch, Terms, fold, fold_ordinary};

@@ -33,7 +33,8 @@ impl Terms<4> for Residuals {
         [truth, truth * truth, residual, residual * residual]
     }
 
-    fn anchor(&self, [truth, predicted]: [f64; 2]) -> [f64; 2] {
+    #[inline(always)]
+    fn anchor<T: Copy>(&self, [truth, predicted]: [T; 2]) -> [T; 2] {
         [truth, if *self == Self::Raw { truth } else { predicted }]
     }
 
@@ -110,15 +111,22 @@ impl Moments {
     ) -> Result<impl ExactSizeIterator<Item = (Wide, Wide)> + Clone> {
         let outputs = self.0.seen()?;
         outputs.iter().try_for_each(|sums| Weights::check_total(sums.weight))?;
-        Ok(outputs.iter().map(move |sums| {
-            let [truth, truth_squared, residual, residual_squared] = sums.terms;
-            let centred = |first: Wide, second: Wide| second - first * first / sums.weight;
-            let unexplained = if residuals == Residuals::Raw {
-                residual_squared
-            } else {
-                centred(residual, residual_squared)
-            };
-            (unexplained, centred(truth, truth_squared))
-        }))
+        Ok(outputs.iter().map(move |sums| residuals.squares(sums.terms, sums.weight)))
     }
+}
+
+impl Residuals {
+    /// One output's [`Moments::squares`].
+    #[inline(always)]
+    pub(crate) fn squares<R: Real>(self, terms: [R; 4], weight: R) -> (R, R) {
+        let [truth, truth_squared, residual, residual_squared] = terms;
+        let unexplained =
+            if self == Self::Raw { residual_squared } else { centred(residual, residual_squared, weight) };
+        (unexplained, centred(truth, truth_squared, weight))
+    }
+}
+
+#[inline(always)]
+fn centred<R: Real>(first: R, second: R, weight: R) -> R {
+    second - first * first / weight
 }

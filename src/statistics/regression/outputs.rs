@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::runtime::error::{Error, Result, same_size};
+use crate::statistics::saved::long_list;
 
 /// The state of each output over the rows seen so far.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Outputs<T> {
     pub rows: usize,
+    #[serde(deserialize_with = "long_list", bound(deserialize = "T: Deserialize<'de>"))]
     pub each: Vec<T>,
 }
 

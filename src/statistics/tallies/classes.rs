@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::{Label, Union, WeightKind, Weights, check_comparable, is_label_set};
 use crate::numeric::{precise_sum, reserve, zeros};
+use crate::runtime::chunks::walk;
 use crate::runtime::error::{Error, Result, same_size};
 use crate::statistics::Sums;
+use crate::statistics::saved::long_list;
 use crate::statistics::statistic::LIGHT;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd, bytemuck::Zeroable, Serialize, Deserialize)]
@@ -50,13 +52,16 @@ pub fn column(label: &Label, columns: usize) -> Result<usize> {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ClassTallies {
     /// Sorted. For multilabel data, the numbers of the columns.
+    #[serde(deserialize_with = "long_list")]
     pub(crate) labels: Vec<Label>,
+    #[serde(deserialize_with = "long_list")]
     pub(crate) classes: Vec<ClassCounts>,
     pub(crate) right: f64,
     pub(crate) wrong: f64,
     pub(crate) kind: WeightKind,
     pub(crate) multilabel: bool,
     /// Tallies of samples over their labels, with weights.
+    #[serde(deserialize_with = "long_list")]
     pub(crate) samples: Vec<(ClassCounts, f64)>,
     pub(crate) is_histogram: bool,
 }
@@ -204,17 +209,15 @@ impl Sums for ClassTallies {
         let all = || [&*self].into_iter().chain(&*others);
         let Union { labels, places } = Union::of("y_true", &Vec::from_iter(all().map(|part| &*part.labels)))?;
         let mut classes = zeros::<ClassCounts>(labels.len(), 1)?;
-        for (counts, &place) in all().zip(&places).flat_map(|(part, places)| part.classes.iter().zip(places))
-        {
-            classes[place as usize] = classes[place as usize].plus(*counts);
-        }
+        let placed = all().zip(&places).flat_map(|(part, places)| part.classes.iter().zip(places));
+        walk(placed, 1, |(counts, &place)| classes[place as usize] = classes[place as usize].plus(*counts))?;
         (self.labels, self.classes) = (labels, classes);
         others.drain(..).for_each(|other| self.add_alike(Self { classes: vec![], ..other }));
         Ok(())
     }
 
     fn size(&self) -> usize {
-        4 * (self.classes.len() + self.samples.len())
+        Label::size_of_all(&self.labels) + 3 * self.classes.len() + 4 * self.samples.len()
     }
 
     fn may_wait(&self) -> bool {

@@ -8,8 +8,9 @@ use foldhash::HashMap;
 use super::classes::{ClassCounts, ClassTallies, column};
 use crate::input::{BLOCK_VALUES, Indicator, Label, Matrix, SparseRows, Weights};
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
-use crate::numeric::{check_room, zeros};
-use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::numeric::{check_room, collected, reserve, zeros};
+use crate::runtime::checkpoint;
+use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows};
 use crate::runtime::error::{Result, same_size};
 
 const NAMES: [&str; 2] = ["y_true", "y_pred"];
@@ -30,7 +31,7 @@ pub fn tally(
 ) -> Result<ClassTallies> {
     let (rows, columns) = matrices[0].shape();
     same_size("columns", ("y_pred", matrices[1].shape().1), ("y_true", columns))?;
-    check_room(columns, size_of::<(Label, [ClassCounts; 4])>())?;
+    check_room(columns, size_of::<(Label, [ClassCounts; 8])>())?;
     let mut repeats = zeros(columns.next_multiple_of(LANES), 1)?;
     match labels {
         Some(labels) => {
@@ -42,12 +43,18 @@ pub fn tally(
     }
     let is_histogram = detail == SampleDetail::Histogram;
     let indicators = [0, 1].map(|side| Indicator::new(matrices[side], NAMES[side]));
-    let count = |rows| {
-        let tallies = ClassTallies { is_histogram, ..ClassTallies::zeros(columns)? };
+    let kept = usize::from(detail == SampleDetail::Each);
+    let count = |rows: Range<usize>| {
+        let mut tallies = ClassTallies { is_histogram, ..ClassTallies::zeros(columns)? };
+        // The first task's samples are joined by all the others.
+        reserve(
+            &mut tallies.samples,
+            kept * if rows.start == 0 { matrices[0].shape().0 } else { rows.len() },
+        )?;
         let mut counter = Counter { tallies, detail, repeats: &repeats, histogram: HashMap::default() };
         match matrices {
             [Matrix::Sparse(truth), Matrix::Sparse(predicted)] => {
-                counter.add_sparse([truth, predicted], weights, rows)
+                counter.add_sparse([truth, predicted], weights, rows)?
             }
             _ => counter.add_dense(&indicators, weights, rows)?,
         }
@@ -66,7 +73,8 @@ pub fn tally(
         _ => columns,
     };
     let tallies = reduce(rows, task_rows(rows, width, columns), count, ClassTallies::add_alike)?;
-    Ok(ClassTallies { labels: (0..columns as i64).map(Label::from).collect(), multilabel: true, ..tallies })
+    let labels = collected(columns, (0..columns as i64).map(Label::from))?;
+    Ok(ClassTallies { labels, multilabel: true, ..tallies })
 }
 
 struct Counter<'a> {
@@ -103,6 +111,11 @@ impl Counter<'_> {
         let mut sums = zeros::<[[f64; LANES]; 3]>(columns.div_ceil(LANES), 1)?;
         let (mut first, mut second, mut scratch) = Default::default();
         for rows in pieces(rows, (2 * BLOCK_VALUES).div_ceil(columns)) {
+            if columns > TASK_VALUES {
+                checkpoint()?;
+                // Room for the scratch rows, which other tasks may have taken.
+                check_room(columns, size_of::<[f64; 8]>())?;
+            }
             let blocks = [
                 indicators[0].lend_rows(rows.clone(), &mut first)?,
                 indicators[1].lend_rows(rows.clone(), &mut second)?,
@@ -135,9 +148,17 @@ impl Counter<'_> {
         Ok(())
     }
 
-    fn add_sparse(&mut self, matrices: [SparseRows<'_>; 2], weights: &Weights<'_>, rows: Range<usize>) {
-        let mut marks = vec![[0.0; 2]; self.tallies.classes.len()];
+    fn add_sparse(
+        &mut self,
+        matrices: [SparseRows<'_>; 2],
+        weights: &Weights<'_>,
+        rows: Range<usize>,
+    ) -> Result<()> {
+        let mut marks = zeros::<[f64; 2]>(self.tallies.classes.len(), 1)?;
         for row in rows {
+            if row % 4096 == 4095 {
+                checkpoint()?;
+            }
             let (stored, weight) = (matrices.map(|matrix| matrix.row(row)), weights.get(row));
             for (side, (columns, values)) in stored.into_iter().enumerate() {
                 columns
@@ -161,5 +182,6 @@ impl Counter<'_> {
             }
             self.end_sample(is_right, weight, own);
         }
+        Ok(())
     }
 }

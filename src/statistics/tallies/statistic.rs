@@ -3,7 +3,7 @@
 use super::classes::ClassTallies;
 use super::multilabel::{self, SampleDetail};
 use crate::input::{BLOCK_VALUES, Codes, Label, LabelPairs, Partition, Union, WeightKind, Weights};
-use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::runtime::chunks::{pieces, reduce, task_rows, walk};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::Statistic;
 use crate::statistics::contingency::{Table, fits_densely};
@@ -91,11 +91,11 @@ fn from_table(table: &Table) -> Result<ClassTallies> {
 fn of_many_classes(codes: [Codes<'_>; 2], weights: &Weights<'_>) -> Result<ClassTallies> {
     let [truth, predicted] = codes.map(Partition::from_codes);
     let (truth, predicted) = (truth?, predicted?);
-    let Union { labels, places } = Union::of("y_pred", &[&truth.labels(), &predicted.labels()])?;
+    let Union { labels, places } = Union::of("y_pred", &[&truth.try_labels()?, &predicted.try_labels()?])?;
     let count_run = |rows| {
         let mut tallies = ClassTallies::zeros(labels.len())?;
         let (mut first, mut second, mut scratch) = Default::default();
-        for rows in pieces(rows, BLOCK_VALUES) {
+        walk(pieces(rows, BLOCK_VALUES), BLOCK_VALUES, |rows| {
             let pairs =
                 truth.lend(rows.clone(), &mut first).iter().zip(predicted.lend(rows.clone(), &mut second));
             let weights = weights.lend(rows, &mut scratch);
@@ -107,7 +107,7 @@ fn of_many_classes(codes: [Codes<'_>; 2], weights: &Weights<'_>) -> Result<Class
                     weight,
                 );
             }
-        }
+        })?;
         Ok(tallies)
     };
     // Few tasks keep few tallies alive, and short runs within each keep sums of weights accurate.
