@@ -5,3 +5,5 @@ pub mod fold;
 pub mod losses;
 pub mod moments;
 pub mod outputs;
+
+pub use fold::{FEW_ROWS, Scratch, Terms, fold, fold_ordinary};
