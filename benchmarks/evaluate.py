@@ -40,7 +40,10 @@ def against_rapidstats(metric, method, target, truth, **prediction):
     columns = [frame[name].to_numpy() for name in (truth, *prediction.values())]
     bootstraps = [Bootstrap(1000, sampling_method=way, seed=0) for way in ("poisson", "multinomial")]
     return Contest(evaluating(frame, [metric], truth, n_resamples=1000, **prediction)).beside(
-        "rapidstats", target, *(partial(getattr(each, method), *columns) for each in bootstraps), same_value=False
+        "rapidstats",
+        target,
+        *(partial(getattr(each, method), *columns) for each in bootstraps),
+        same_value=False,
     )
 
 
@@ -79,7 +82,12 @@ def by_slice(work, slices):
     rmse = (pl.col("target") - pl.col("estimate")).pow(2).mean().sqrt()
     ours, peer, target, expressions = {
         "RMSE": (evaluating(frame, ERRORS[:1], *pair, by="slice"), "polars", 2, [rmse]),
-        "R2": (evaluating(frame, ["r2_score"], *pair, by="slice"), "polars-ds", 4, [polars_ds.query_r2(*pair)]),
+        "R2": (
+            evaluating(frame, ["r2_score"], *pair, by="slice"),
+            "polars-ds",
+            4,
+            [polars_ds.query_r2(*pair)],
+        ),
         "ROC AUC": (
             evaluating(frame, ["roc_auc_score"], "label", y_score="score", by="slice"),
             "polarbearings",
@@ -97,7 +105,9 @@ def by_slice(work, slices):
 
 
 CONTESTS = {
-    "ROC AUC, 1,000 resamples of 100k rows": lambda: against_rapidstats("roc_auc_score", "roc_auc", 100, "label", y_score="score"),
+    "ROC AUC, 1,000 resamples of 100k rows": lambda: against_rapidstats(
+        "roc_auc_score", "roc_auc", 100, "label", y_score="score"
+    ),
     "F1, likewise": lambda: against_rapidstats("f1_score", "confusion_matrix", 30, "label", y_pred="guess"),
     "R2, likewise": lambda: against_rapidstats("r2_score", "r2", 30, "target", y_pred="estimate"),
     "R2, 1,000 resamples of 10M rows": ten_million,
@@ -134,7 +144,9 @@ def _looping(function, arguments, weights, keys, units, resamples):
 
     def score_slices(codes, rows):
         order = rows[np.argsort(codes[rows], kind="stable")]
-        return score(rows), [score(part) for part in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)]
+        return score(rows), [
+            score(part) for part in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+        ]
 
     codes, everything = np.unique(keys, return_inverse=True)[1], np.arange(len(keys))
     score_slices(codes, everything)
@@ -154,17 +166,26 @@ def loop():
                 weights = random.random(rows) if is_dressed and record.takes_weights else None
                 units = random.integers(rows // 2, size=rows) if is_dressed and resamples else None
                 keys = keys.astype(str) if is_dressed else keys
-                settings = {"by": keys, "sample_weight": weights, "n_resamples": resamples, "resample_by": units}
+                settings = {
+                    "by": keys,
+                    "sample_weight": weights,
+                    "n_resamples": resamples,
+                    "resample_by": units,
+                }
                 ours = partial(lm.evaluate, *arguments, y_score=arguments[1], metrics=[function], **settings)
                 try:
                     seconds = best_time(ours, 0.01, 0)[1]
                 except ValueError:
                     continue  # A curve, a matrix or a score of clusters.
                 few = min(resamples, 4)
-                theirs = best_time(partial(_looping, function, arguments, weights, keys, units, few), 0.01, 0)[1]
+                theirs = best_time(
+                    partial(_looping, function, arguments, weights, keys, units, few), 0.01, 0
+                )[1]
                 shape = f"{make.__name__}, {rows:,} rows, {slices:,} slices, {resamples} resamples"
                 dress = ", strings and weights" * is_dressed
-                cells.append((theirs * (resamples + 1) / (few + 1) / seconds, record.name, shape + dress, seconds))
+                cells.append(
+                    (theirs * (resamples + 1) / (few + 1) / seconds, record.name, shape + dress, seconds)
+                )
     cells.sort()
     print(f"{len(cells)} cells, median {cells[len(cells) // 2][0]:.3g}x. The worst of each shape:\n")
     print("| metric | data | ours | the loop over ours |\n|---|---|--:|--:|")
@@ -180,7 +201,9 @@ def stream(rows=200 * MILLION):
 
     batch = predictions(MILLION, 1000).select("target", "estimate", "slice")
     batches = (batch for _ in range(rows // len(batch)))
-    _, seconds, peak = measured(evaluating(batches, ERRORS[:2], "target", "estimate", by="slice", n_resamples=1000))
+    _, seconds, peak = measured(
+        evaluating(batches, ERRORS[:2], "target", "estimate", by="slice", n_resamples=1000)
+    )
     print(f"{rows:,} rows in 1,000 slices: {duration(seconds)}, {peak:.0f} MB beyond a batch (target: 500)")
 
 

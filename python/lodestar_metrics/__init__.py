@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from . import _forwarding
+from . import _forwarding, single_cell
 from . import _threads as _threads
 from . import cluster as cluster
 from . import pairwise as pairwise
@@ -35,6 +35,7 @@ from ._classification import (
     zero_one_loss,
 )
 from ._clustering import calinski_harabasz_score, davies_bouldin_score
+from ._clusterings import ClusteringEvaluation, evaluate_clusterings
 from ._core import VERSION as __version__
 from ._core import get_num_threads, set_num_threads
 from ._curves import (
@@ -51,8 +52,6 @@ from ._curves import (
 )
 from ._distances import pairwise_distances
 from ._errors import InvalidParameterError, UndefinedMetricWarning, ZeroWeightError
-from . import single_cell
-from ._clusterings import ClusteringEvaluation, evaluate_clusterings
 from ._evaluate import evaluate
 from ._evaluation import Evaluation
 from ._lodestar import R2, CalinskiHarabasz, DaviesBouldin, ExplainedVariance, Silhouette
@@ -132,10 +131,10 @@ else:
 __all__ = [
     "R2",
     "Accumulator",
-    "Evaluation",
-    "ClusteringEvaluation",
     "CalinskiHarabasz",
+    "ClusteringEvaluation",
     "DaviesBouldin",
+    "Evaluation",
     "ExplainedVariance",
     "InvalidParameterError",
     "Silhouette",
@@ -170,10 +169,9 @@ __all__ = [
     "davies_bouldin_score",
     "dcg_score",
     "det_curve",
-    "expected_calibration_error",
     "evaluate",
     "evaluate_clusterings",
-    "single_cell",
+    "expected_calibration_error",
     "explained_variance_score",
     "f1_score",
     "fbeta_score",
@@ -223,6 +221,7 @@ __all__ = [
     "silhouette_report",
     "silhouette_samples",
     "silhouette_score",
+    "single_cell",
     "specificity_score",
     "top_k_accuracy_score",
     "v_measure_score",

@@ -43,7 +43,7 @@ def invalid_parameter(message: str) -> InvalidParameterError:
     return error
 
 
-#: Inside a Dask task, the warnings that its caller is to see: their messages, and whether a metric is undefined.
+#: Inside a Dask task, the warnings for its caller: their messages, and whether a metric is undefined.
 kept_warnings: ContextVar[set[tuple[str, bool]] | None] = ContextVar("kept_warnings", default=None)
 
 

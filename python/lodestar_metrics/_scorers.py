@@ -15,7 +15,7 @@ _THRESHOLD: dict[str, Any] = {"response_method": ("decision_function", "predict_
 
 
 def _likelihood_ratio(y_true: Data, y_pred: Data, *, negative: bool) -> float:
-    return class_likelihood_ratios(y_true, y_pred, replace_undefined_by=1.0)[negative]
+    return float(class_likelihood_ratios(y_true, y_pred, replace_undefined_by=1.0)[negative])
 
 
 def _table() -> dict[str, tuple[Callable[..., Any], dict[str, Any]]]:

@@ -91,7 +91,7 @@ impl Job {
             .expect("allocated for this shape");
         let values = (self.shape.0 + self.shape.1).saturating_mul(self.dims);
         let is_small = out.len().saturating_mul(self.dims + 16) < 1 << 20 && values < 2 * TASK_VALUES;
-        runtime::alone_if(is_small, || fill(out.view_mut()))?;
+        runtime::single_threaded_if(is_small, || fill(out.view_mut()))?;
         Ok(out)
     }
 

@@ -17,7 +17,7 @@ use crate::metrics::score::Proportion;
 use crate::numeric::{check_room, zeros};
 use crate::runtime::chunks::{TASK_VALUES, pieces};
 use crate::runtime::error::{Error, Result};
-use crate::runtime::{Meter, Warning, alone_if, checkpoint, collect_warnings, for_each, map, warn};
+use crate::runtime::{Meter, Warning, checkpoint, collect_warnings, for_each, map, single_threaded_if, warn};
 use crate::statistics::draws::{BLOCK, Draws, Resamples};
 
 /// Computes a metric that has no spec, given its place among the metrics, a model, and some rows by their
@@ -81,7 +81,7 @@ impl Evaluator {
         if self.ledger.kept == 0 {
             return Err(Error::Empty { argument: "y_true" });
         }
-        let evaluation = alone_if(self.has_own_metrics(), || Finisher::run(self, own))?;
+        let evaluation = single_threaded_if(self.has_own_metrics(), || Finisher::run(self, own))?;
         let mut sentences =
             Vec::from_iter(evaluation.slices.sentences().chain(evaluation.overall.sentences()).take(13));
         if let Some(last) = sentences.get_mut(12) {
@@ -545,7 +545,7 @@ impl Resampler<'_> {
                 continue;
             };
             for (value, out) in values.into_iter().zip(replicates.chunks_mut(width)) {
-                series.layout.write(&value.into(), || None, &mut out[series.entries.clone()]);
+                series.layout.write(&value, || None, &mut out[series.entries.clone()]);
             }
             self.meter.advance(work * self.draws.blocks())?;
         }

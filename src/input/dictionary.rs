@@ -67,7 +67,10 @@ impl<K: Hash + Eq> Dictionary<K> {
     pub fn reserve(&mut self, rows: usize) -> Result<()> {
         reserve_keys(&mut self.known, rows)?;
         // The text of the new names is allocated one by one.
-        check_room(usize::from(self.known.len() >= 1 << 12 && self.codes.len() % TASK_VALUES < rows), UNCHECKED_BYTES)?;
+        check_room(
+            usize::from(self.known.len() >= 1 << 12 && self.codes.len() % TASK_VALUES < rows),
+            UNCHECKED_BYTES,
+        )?;
         reserve(&mut self.names, rows).and(reserve(&mut self.codes, rows))
     }
 

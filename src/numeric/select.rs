@@ -89,6 +89,35 @@ pub fn quantile(column: &impl Column, level: f64) -> Result<Option<f64>> {
     Ok(None)
 }
 
+/// The [`quantile`] of many short runs of finite values, which share their weights.
+pub struct ShortRuns<'a> {
+    weights: Option<&'a [f64]>,
+    kept: Bracketed,
+}
+
+impl<'a> ShortRuns<'a> {
+    /// `None` unless the weights have a finite sum other than zero.
+    pub fn new(len: usize, weights: Option<&'a [f64]>) -> Option<Self> {
+        let kept: Vec<f64> =
+            weights.unwrap_or_default().iter().copied().filter(|&weight| weight != 0.0).collect();
+        let total = weights.map_or(Mass(len as f64, 0.0), |_| Mass::of(kept.iter().copied()));
+        let (sum, negative_weights) = (total.minus(Mass::default()), kept.iter().any(|&weight| weight < 0.0));
+        let kept = Bracketed { weights: kept, total, negative_weights, ..Bracketed::default() };
+        (sum.is_finite() && sum != 0.0).then_some(Self { weights, kept })
+    }
+
+    pub fn quantile(&mut self, values: impl Iterator<Item = f64>, level: f64) -> Result<Option<f64>> {
+        self.kept.values.clear();
+        match self.weights {
+            None => self.kept.values.extend(values),
+            Some(weights) => {
+                self.kept.values.extend(values.zip(weights).filter(|pair| *pair.1 != 0.0).map(|pair| pair.0))
+            }
+        }
+        self.kept.select(level, [false; 2])
+    }
+}
+
 /// Four standard errors either side of a sample's quantile.
 fn guess(column: &impl Column, level: f64) -> Option<[f64; 2]> {
     let len = column.len();

@@ -8,7 +8,11 @@ use super::input::{Role, label, read};
 use crate::evaluation::Spec;
 use crate::input::Label;
 use crate::metrics::options::{OptionType, Setting};
+use crate::numeric::check_room;
 use crate::runtime::error::Error;
+
+/// The bytes that an item of a list takes in the setting, the metric, its statistic and its identity.
+const ITEM_BYTES: usize = size_of::<[Label; 4]>();
 
 fn setting(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Setting> {
     if value.is_none() {
@@ -27,9 +31,12 @@ fn setting(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Setting> {
     {
         None
     } else if name == "labels" {
-        Some(Setting::List(read(value, "labels", Role::Labels)?.to_labels("labels")?))
+        let labels = read(value, "labels", Role::Labels)?;
+        check_room(labels.rows(), ITEM_BYTES)?;
+        Some(Setting::List(labels.to_labels("labels")?))
     } else if name == "multioutput" {
         let weights = read(value, "multioutput", Role::Numbers)?;
+        check_room(weights.rows(), ITEM_BYTES)?;
         let weights = weights.numbers("multioutput")?;
         Some(weights.check_one_column("multioutput").and_then(|()| weights.to_vec())?.into())
     } else {

@@ -6,5 +6,5 @@ mod tasks;
 mod warning;
 
 pub use tasks::{Host, collect_warnings, with_host};
-pub(crate) use tasks::{Meter, alone_if, checkpoint, for_each, lock, map, warn};
+pub(crate) use tasks::{Meter, checkpoint, for_each, lock, map, single_threaded_if, warn};
 pub use warning::Warning;

@@ -172,7 +172,7 @@ pub(crate) fn threads() -> usize {
 }
 
 /// Runs `call`, and keeps it on this thread if it is too `small` to be worth waking another.
-pub(crate) fn alone_if<T>(small: bool, call: impl FnOnce() -> T) -> T {
+pub(crate) fn single_threaded_if<T>(small: bool, call: impl FnOnce() -> T) -> T {
     if small { with_host(Rc::new(InTask { stopped: Arc::default(), caller: host() }), call) } else { call() }
 }
 
@@ -312,7 +312,7 @@ mod tests {
     fn warnings_reach_the_host_from_every_thread() {
         let remark = Warning::OneClass;
         let (_, warnings) = on_two_threads(|_| {
-            alone_if(true, || warn(remark.clone()));
+            single_threaded_if(true, || warn(remark.clone()));
             Ok(())
         });
         assert_eq!(warnings, [remark.clone(), remark]);

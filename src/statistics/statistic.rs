@@ -33,6 +33,11 @@ pub trait Sums: Debug + Default + Clone + Send + Sync + Serialize + DeserializeO
         1
     }
 
+    /// Fails unless there is room for the lists that any formula makes from these sums.
+    fn check_room_to_score(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether merging these into larger sums costs as much as those, and is safe to put off.
     fn may_wait(&self) -> bool {
         false
@@ -56,7 +61,8 @@ pub trait Statistic: Debug + Clone + PartialEq + Send + Sync + 'static {
 
     /// [`sum`](Self::sum), when no other rows will follow.
     fn sum_all(&self, data: &Self::Data<'_>) -> Result<Self::Sums> {
-        self.sum(data)
+        let sums = self.sum(data)?;
+        sums.check_room_to_score().map(|()| sums)
     }
 
     /// What scikit-learn calls the two data arguments.

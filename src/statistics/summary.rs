@@ -76,11 +76,12 @@ impl<S: Statistic> Summed<S> {
     /// The sums of all rows.
     pub(crate) fn sums(&self) -> Result<Cow<'_, S::Sums>> {
         if self.waiting.is_empty() {
-            return Ok(Cow::Borrowed(&self.sums));
+            return self.sums.check_room_to_score().map(|()| Cow::Borrowed(&self.sums));
         }
         self.check_room_for_copy()?;
         let mut copy = self.clone();
-        copy.settle().map(|()| Cow::Owned(copy.sums))
+        copy.settle()?;
+        copy.sums.check_room_to_score().map(|()| Cow::Owned(copy.sums))
     }
 
     /// The sums of the rows that are not waiting, which are enough to tell their width and kind.

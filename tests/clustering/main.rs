@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use lodestar_metrics::ndarray::{Array2, array, s};
 use lodestar_metrics::{
-    CalinskiHarabaszScore, ClusterMoments, Clustering, ClusteringOptions, Distance, DistanceMatrix, Error,
+    CalinskiHarabaszScore, Clustering, ClusteringOptions, Distance, DistanceMatrix, Error,
     Host, Label, Labels, Metric, OtherClusters, PartialSilhouette, Sampling, Shard, SilhouetteRequest,
     Summary, Warning, calinski_harabasz_score, davies_bouldin_score, evaluate_clusterings,
     pairwise_distances, silhouette_estimate, silhouette_report, silhouette_samples, silhouette_score,
@@ -42,7 +42,7 @@ fn any_number_of_threads_gives_the_same_bits() {
 fn batches_with_different_labels_merge_into_the_whole() {
     let (x, mut labels) = blobs(300, 3);
     labels[200..].iter_mut().for_each(|label| *label += 5);
-    let mut moments = ClusterMoments::default();
+    let mut moments = CalinskiHarabaszScore.empty_summary();
     for rows in [200..300, 0..1, 1..1, 1..200] {
         let batch = Clustering::new(x.slice(s![rows.clone(), ..]), &labels[rows]);
         moments.merge(CalinskiHarabaszScore.summarise(&batch).unwrap()).unwrap();
@@ -154,6 +154,6 @@ fn a_host_stops_a_call_and_hears_warnings() {
         assert_eq!(silhouette_score(&x, &labels, Distance::Chebyshev), Err(Error::Interrupted));
         assert_eq!(davies_bouldin_score(&array![[-1.0], [1.0], [0.0]], &[0, 0, 1]), Ok(0.0));
     });
-    assert!(matches!(host.0.take()[..], [Warning::Undefined(_)]));
+    assert!(matches!(host.0.take()[..], [Warning::UnscoredLabeling { .. }]));
     assert!(silhouette_score(&x, &labels, Distance::Chebyshev).is_ok());
 }

@@ -72,7 +72,7 @@ metric! {
         tallies.check_scorable()?;
         tallies.check_one_label_a_sample()?;
         let classes = tallies.labels.iter().zip(&tallies.classes);
-        let absent: Vec<_> = classes.filter(|(_, tally)| tally.support() == 0.0).map(|(label, _)| label.clone()).collect();
+        let absent: Vec<_> = classes.filter(|(_, tally)| tally.support() == 0.0).map(|(label, _)| label).collect();
         if !absent.is_empty() {
             warn(Warning::OnlyPredicted { classes: listed(&absent) });
         }

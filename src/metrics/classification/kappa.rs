@@ -5,6 +5,7 @@ use crate::input::{ArgumentNames, Label};
 use crate::metrics::metric::metric;
 use crate::metrics::options::{choices, require};
 use crate::numeric::wide::Wide;
+use crate::runtime::chunks::walk;
 use crate::runtime::error::{Error, Result};
 use crate::runtime::{Warning, warn};
 use crate::statistics::contingency::{PairCounts, Table};
@@ -38,7 +39,7 @@ metric! {
         (KappaWeights::Equal, _) | (_, Some(_)) => PairCounts::Classes,
         _ => PairCounts::Grades,
     };
-    of_sums: |metric, table| Ok(metric.score(&Confusion::of(table, metric.labels.as_deref().or(scale(table)?))?));
+    of_sums: |metric, table| metric.score(&Confusion::of(table, metric.labels.as_deref().or(scale(table)?))?);
 
     fn check(&self) -> Result<()> {
         let replacement = self.replace_undefined_by;
@@ -72,18 +73,18 @@ fn scale(table: &Table) -> Result<Option<&[Label]>> {
 }
 
 /// The sum over `i > j` of `later[i] earlier[j] (i - j)^power`, by running moments of the distance.
-fn by_chance(later: &[f64], earlier: &[f64], power: usize) -> Wide {
+fn by_chance(later: &[f64], earlier: &[f64], power: usize) -> Result<Wide> {
     let (mut sum, mut moments) = (Wide::ZERO, [Wide::ZERO; 3]);
-    for (&later, &earlier) in later.iter().zip(earlier) {
+    walk(later.iter().zip(earlier), 1, |(&later, &earlier)| {
         sum += moments[power] * later;
         let [mass, first, second] = [moments[0] + earlier, moments[1], moments[2]];
         moments = [mass, first + mass, second + first * 2.0 + mass];
-    }
-    sum
+    })?;
+    Ok(sum)
 }
 
 impl CohenKappaScore {
-    fn score(&self, confusion: &Confusion<'_>) -> f64 {
+    fn score(&self, confusion: &Confusion<'_>) -> Result<f64> {
         let (replacement, power) = (self.replace_undefined_by, self.weights as usize);
         let [rows, columns] = confusion.margins();
         let errors = confusion.cells.iter().filter(|cell| cell.row != cell.column);
@@ -92,12 +93,14 @@ impl CohenKappaScore {
                 Wide::from(cell.weight) * f64::from(cell.row.abs_diff(cell.column)).powi(power as i32)
             })
             .sum();
-        let (expected, total) =
-            (by_chance(&rows, &columns, power) + by_chance(&columns, &rows, power), rows.iter().sum::<f64>());
+        let (expected, total) = (
+            by_chance(&rows, &columns, power)? + by_chance(&columns, &rows, power)?,
+            rows.iter().sum::<f64>(),
+        );
         if expected.is_zero() || total == 0.0 {
             warn(Warning::Replaced { score: "kappa", replacement: replacement.to_string() });
-            return replacement;
+            return Ok(replacement);
         }
-        1.0 - (observed * total / expected).value()
+        Ok(1.0 - (observed * total / expected).value())
     }
 }

@@ -8,8 +8,11 @@ use crate::input::{Label, WeightKind};
 use crate::metrics::metric::metric;
 use crate::metrics::options::require;
 use crate::metrics::score::Average;
+use crate::numeric::{check_room, collected};
+use crate::runtime::checkpoint;
 use crate::runtime::error::{Result, same_size};
 use crate::runtime::{Warning, warn};
+use crate::statistics::Sums;
 use crate::statistics::tallies::{ClassTallies, Tallies};
 
 metric! {
@@ -79,7 +82,8 @@ impl ClassificationReport {
     fn names(&self, tallies: &ClassTallies) -> Result<Vec<String>> {
         let labels = self.labels.as_deref().unwrap_or(&tallies.labels);
         let Some(names) = &self.target_names else {
-            return Ok(labels.iter().map(Label::to_string).collect());
+            check_room(labels.len(), size_of::<(String, ReportRow)>() + Label::typical_bytes(labels))?;
+            return collected(labels.len(), labels.iter().map(Label::to_string));
         };
         match same_size("classes", ("target_names", names.len()), ("the report", labels.len())) {
             Err(_) if self.labels.is_some() => {
@@ -102,7 +106,8 @@ impl ClassificationReport {
         let row = |(class, (name, support))| {
             ReportRow::new(name, each.each_ref().map(|scores| scores.values()[class]), support)
         };
-        let classes = self.names(tallies)?.into_iter().zip(groups.supports()).enumerate().map(row).collect();
+        let rows = self.names(tallies)?.into_iter().zip(groups.supports()).enumerate().map(row);
+        let classes = collected(rows.len(), rows)?;
         let kinds = [
             ("micro avg", Average::Micro),
             ("macro avg", Average::Macro),
@@ -113,6 +118,7 @@ impl ClassificationReport {
         let mut averages = vec![];
         for (name, average) in kinds.into_iter().take(3 + usize::from(tallies.multilabel)) {
             options.average = average;
+            tallies.check_room_to_score().and_then(|()| checkpoint())?;
             let groups = options.groups(tallies, Side::Positive)?;
             let scores = ratios.map(|ratio| groups.score(ratio, average == Average::Samples).values()[0]);
             averages.push(ReportRow::new(name.into(), scores, support));

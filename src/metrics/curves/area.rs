@@ -93,7 +93,7 @@ impl Area {
         let each = match average {
             Average::Samples => return self.over_samples(problem).map(Score::One),
             Average::Micro => vec![of_columns(&mut Scratch::default(), 0..columns)?],
-            _ => runtime::alone_if(rows * columns < 1 << 12, || {
+            _ => runtime::single_threaded_if(rows * columns < 1 << 12, || {
                 runtime::map(pieces(0..columns, 1), Scratch::default, of_columns)
             })?,
         };

@@ -7,9 +7,9 @@ use crate::input::{ClassScores, Label, Partition, check_sorted, class_columns};
 use crate::metrics::metric::{Run, metric};
 use crate::metrics::options::{choices, require};
 use crate::metrics::score::{Average, Score};
-use crate::numeric::grown;
 use crate::numeric::sums::WeightedSum;
 use crate::numeric::wide::Wide;
+use crate::numeric::{check_room, grown};
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
 use crate::runtime::error::{Error, Result};
@@ -172,9 +172,12 @@ fn one_vs_one(
     average: Average,
 ) -> Result<f64> {
     let mut members = vec![vec![]; columns.len()];
+    check_room(classes.rows(), size_of::<[u32; 3]>())?;
     classes.to_vec().into_iter().zip(0u32..).for_each(|(class, row)| members[class as usize].push(row));
     let against_others = |(ranked, [column, scores], positive): &mut (Ranked, [Vec<f64>; 2], Vec<bool>),
                           own: usize| {
+        // Another thread may be making the same three copies.
+        check_room(classes.rows(), 2 * size_of::<[f64; 4]>())?;
         let column =
             data.scores.lend(0..classes.rows(), columns[own] as usize..columns[own] as usize + 1, column);
         let mut total = WeightedSum::default();
@@ -194,7 +197,7 @@ fn one_vs_one(
         Ok(total)
     };
     let mut total = WeightedSum::default();
-    let each = runtime::alone_if(classes.rows() * members.len() < 1 << 12, || {
+    let each = runtime::single_threaded_if(classes.rows() * members.len() < 1 << 12, || {
         runtime::map(0..members.len(), Default::default, against_others)
     })?;
     each.into_iter().for_each(|part| total.add(part));

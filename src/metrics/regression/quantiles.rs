@@ -11,14 +11,15 @@ use super::variance::explained;
 use crate::input::{Targets, Values, Weights};
 use crate::metrics::metric::metric;
 use crate::metrics::score::{Score, too_few};
-use crate::numeric::grown;
-use crate::numeric::select::{Column, quantile};
+use crate::numeric::select::{Column, ShortRuns, quantile};
 use crate::numeric::simd::{LANES, vectorised};
 use crate::numeric::wide::Wide;
+use crate::numeric::{grown, zeros};
 use crate::runtime;
-use crate::runtime::chunks::{pieces, task_rows};
+use crate::runtime::chunks::{TASK_VALUES, pieces, task_rows};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::draws::Resamples;
+use crate::statistics::regression::FEW_ROWS;
 use crate::statistics::regression::losses::LossSums;
 use crate::statistics::retained::{AllTargets, RetainedTargets};
 
@@ -86,9 +87,37 @@ fn by_column(values: &Values<'_>, columns: Range<usize>) -> Result<Array2<f64>> 
         .reversed_axes())
 }
 
+/// [`quantiles`] where setting up a pass for each output would cost more than the pass.
+fn quantiles_of_few_rows(data: &Targets<'_>, level: f64, errors: bool) -> Result<Vec<f64>> {
+    let (rows, outputs) = data.truth.shape();
+    data.check_finite()?;
+    let weights = data.weights.0.map(Values::to_vec).transpose()?;
+    data.weights.check_sum(weights.iter().flatten().sum())?;
+    let no_weight = || Error::ZeroWeight { argument: Weights::NAME };
+    let (mut found, strip) = (zeros(outputs, 1)?, TASK_VALUES / 4 / rows);
+    let sides = [data.truth.transposed(), data.predicted.transposed()];
+    let strips = pieces(0..outputs, strip).zip(found.chunks_mut(strip));
+    runtime::for_each(strips, <[Vec<f64>; 2]>::default, |[first, second], (columns, found)| {
+        let mut runs = ShortRuns::new(rows, weights.as_deref()).ok_or_else(no_weight)?;
+        let truth = sides[0].lend_rows(columns.clone(), first);
+        let predicted = if errors { sides[1].lend_rows(columns, second) } else { truth };
+        for (found, (truth, predicted)) in
+            found.iter_mut().zip(truth.chunks(rows).zip(predicted.chunks(rows)))
+        {
+            let values = truth.iter().zip(predicted).map(|(&y, p)| if errors { (y - p).abs() } else { y });
+            *found = runs.quantile(values, level)?.ok_or_else(no_weight)?;
+        }
+        Ok(())
+    })?;
+    Ok(found)
+}
+
 fn quantiles(data: &Targets<'_>, level: f64, errors: bool) -> Result<Vec<f64>> {
     let (rows, outputs) = data.shape()?;
     data.truth.check_not_empty("y_true")?;
+    if rows < FEW_ROWS && outputs >= 2 * LANES {
+        return quantiles_of_few_rows(data, level, errors);
+    }
     let side_by_side = outputs >= 2 * LANES && !data.truth.is_column_major();
     let of = |columns: Range<usize>| {
         if !side_by_side {

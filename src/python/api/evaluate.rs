@@ -7,12 +7,12 @@ use arrow_array::ffi_stream::ArrayStreamReader;
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyType};
+use pyo3::types::{PyBytes, PyDict};
 
 use super::batch::role;
 use crate::evaluation::{self, Design, Figures, Results, Rows, Value};
 use crate::input::{Argument, Batch, Prediction, Weights};
-use crate::python::host::{run, run_watched};
+use crate::python::host::{enter, run, run_watched};
 use crate::python::input::arrow::{Column, open_stream};
 use crate::python::input::{Role, read, read_optional};
 use crate::python::options::{option, spec};
@@ -21,10 +21,12 @@ use crate::runtime::error::Error;
 use crate::runtime::lock;
 
 type Any<'py> = Bound<'py, PyAny>;
+/// A metric's name and options; None for a callable.
+type Named<'py> = Option<(String, Bound<'py, PyDict>)>;
 
 /// `_evaluate.Design`, whose fields are those of the crate's.
 fn design(given: &Any<'_>) -> PyResult<Design> {
-    let metrics: Vec<(String, Option<(String, Bound<'_, PyDict>)>)> = given.getattr("metrics")?.extract()?;
+    let metrics: Vec<(String, Named<'_>)> = given.getattr("metrics")?.extract()?;
     let mut design = Design::new([]);
     for (title, ours) in metrics {
         design.metrics.push((title, ours.map(|(name, options)| spec(&name, &options)).transpose()?));
@@ -49,6 +51,7 @@ impl Evaluator {
     #[new]
     #[pyo3(signature = (design, saved=None, /))]
     fn new(design: Any<'_>, saved: Option<&[u8]>) -> PyResult<Self> {
+        enter();
         let own = self::design(&design)?;
         let inner = run(design.py(), saved.map_or(0, <[u8]>::len), || match saved {
             Some(bytes) => evaluation::Evaluator::from_bytes(own, bytes),
@@ -164,12 +167,10 @@ impl Evaluator {
     fn __reduce__<'py>(
         &self,
         py: Python<'py>,
-    ) -> PyResult<(Bound<'py, PyType>, (Any<'py>, Bound<'py, PyBytes>))> {
+    ) -> Object<'py> {
         let inner = &self.inner;
-        Ok((
-            py.get_type::<Self>(),
-            (self.design.bind(py).clone(), PyBytes::new(py, &run(py, inner.size(), || inner.to_bytes())?)),
-        ))
+        let saved = PyBytes::new(py, &run(py, inner.size(), || inner.to_bytes())?);
+        (py.get_type::<Self>(), (self.design.bind(py), saved)).into_bound_py_any(py)
     }
 }
 
@@ -198,6 +199,7 @@ impl ArrowStream {
     #[new]
     #[pyo3(signature = (data, /))]
     fn new(data: &Any<'_>) -> PyResult<Self> {
+        enter();
         open_stream(data, "data").map(|stream| Self(Mutex::new(stream)))
     }
 

@@ -44,6 +44,7 @@ pub fn is_lazy(data: &Bound<'_, PyAny>) -> PyResult<bool> {
 
 pub fn read(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
     static ADAPT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    crate::python::host::enter();
     if let Some(argument) = plain(object, name, role)? {
         return Ok(argument);
     }

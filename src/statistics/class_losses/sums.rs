@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
 use crate::input::{ClassScores, Label, Union, Values, Weights, check_comparable, is_label_set};
-use crate::numeric::collected;
 use crate::numeric::sums::{WeightedSum, sums_of_others};
 use crate::numeric::wide::Wide;
+use crate::numeric::{check_room, collected};
 use crate::runtime::error::{Error, Result, same_size};
 use crate::runtime::{Warning, warn};
 use crate::statistics::Sums;
@@ -183,6 +183,10 @@ impl Sums for ClassLosses {
     fn size(&self) -> usize {
         let losses: usize = self.classes.iter().map(|class| 5 + 2 * class.undecided.len()).sum();
         losses + Label::size_of_all(&self.labels)
+    }
+
+    fn check_room_to_score(&self) -> Result<()> {
+        check_room(self.labels.len(), size_of::<[Wide; 4]>())
     }
 
     fn visit_labels(&mut self, visit: &mut dyn FnMut(&mut Label)) {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use crate::input::{Label, Union, WeightKind, Weights, check_comparable, is_label_set};
-use crate::numeric::{collected, precise_sum, reserve, zeros};
+use crate::numeric::{check_room, collected, precise_sum, reserve, zeros};
 use crate::runtime::chunks::walk;
 use crate::runtime::error::{Error, Result};
 use crate::statistics::Sums;
@@ -160,6 +160,10 @@ impl Sums for Table {
             + Label::size_of_all(rows)
             + Label::size_of_all(columns)
             + Label::size_of_all(&self.scale)
+    }
+
+    fn check_room_to_score(&self) -> Result<()> {
+        check_room(self.cells.len() + self.labels[0].len() + self.labels[1].len(), 2 * size_of::<Cell>())
     }
 
     fn may_wait(&self) -> bool {

@@ -1,9 +1,10 @@
 //! Sums over true and predicted values, for each output.
 
 pub mod deviance;
-pub mod fold;
+mod fold;
 pub mod losses;
 pub mod moments;
-pub mod outputs;
+mod outputs;
 
-pub use fold::{FEW_ROWS, Scratch, Terms, fold, fold_ordinary};
+pub use fold::{FEW_ROWS, Scratch, TermSums, Terms, fold, fold_ordinary};
+pub use outputs::Outputs;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::input::{Label, Union, WeightKind, Weights, check_comparable, is_label_set};
-use crate::numeric::{precise_sum, reserve, zeros};
+use crate::numeric::{check_room, precise_sum, reserve, zeros};
 use crate::runtime::chunks::walk;
 use crate::runtime::error::{Error, Result, same_size};
 use crate::statistics::Sums;
@@ -218,6 +218,10 @@ impl Sums for ClassTallies {
 
     fn size(&self) -> usize {
         Label::size_of_all(&self.labels) + 3 * self.classes.len() + 4 * self.samples.len()
+    }
+
+    fn check_room_to_score(&self) -> Result<()> {
+        check_room(2 * self.classes.len() + self.samples.len(), size_of::<[f64; 8]>())
     }
 
     fn may_wait(&self) -> bool {

@@ -15,10 +15,9 @@ use crate::statistics::largest_error::{AbsoluteErrors, LargestError};
 use crate::statistics::regression::deviance::{
     DevianceSums, ExplainedDeviance, TotalDeviance, with_deviance,
 };
-use crate::statistics::regression::fold::{self, TermSums, Terms as _};
 use crate::statistics::regression::losses::{Loss, LossSums, TotalLoss};
 use crate::statistics::regression::moments::{Moments, Residuals};
-use crate::statistics::regression::outputs::Outputs;
+use crate::statistics::regression::{self, Outputs, TermSums, Terms as _};
 
 /// `N` values of a truth, a prediction and the two parts of their origin.
 trait Formula<const N: usize> {
@@ -44,7 +43,7 @@ impl Formula<1> for AbsoluteErrors {
 impl Formula<4> for Residuals {
     #[inline(always)]
     fn values<R: Real>(&self, truth: R, predicted: R, origin: [R; 2]) -> [R; 4] {
-        fold::Terms::terms(self, truth - origin[0], predicted - origin[1])
+        regression::Terms::terms(self, truth - origin[0], predicted - origin[1])
     }
 }
 

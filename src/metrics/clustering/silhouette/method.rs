@@ -64,7 +64,7 @@ impl Job<'_> {
         };
         let dims = x.shape().1;
         let Some((norm, transform)) = distance.parts(dims)? else { return precomputed::of_rows(self, &x, 0) };
-        let mut found = runtime::alone_if(self.is_small(dims), || match x {
+        let mut found = runtime::single_threaded_if(self.is_small(dims), || match x {
             Matrix::Dense(values) => self.dense(self.tiling(values, norm, transform, failures)?),
             Matrix::Sparse(rows) => sparse::measure(self, &rows, norm, transform),
         })?;
