@@ -154,6 +154,6 @@ fn a_host_stops_a_call_and_hears_warnings() {
         assert_eq!(silhouette_score(&x, &labels, Distance::Chebyshev), Err(Error::Interrupted));
         assert_eq!(davies_bouldin_score(&array![[-1.0], [1.0], [0.0]], &[0, 0, 1]), Ok(0.0));
     });
-    assert!(matches!(host.0.take()[..], [Warning::UnscoredLabeling { .. }]));
+    assert!(matches!(host.0.take()[..], [Warning::CoincidentCentroids]));
     assert!(silhouette_score(&x, &labels, Distance::Chebyshev).is_ok());
 }
