@@ -38,13 +38,10 @@ def against_rapidstats(metric, method, target, truth, **prediction):
 
     frame = predictions(100_000)
     columns = [frame[name].to_numpy() for name in (truth, *prediction.values())]
-    bootstraps = [Bootstrap(1000, sampling_method=way, seed=0) for way in ("poisson", "multinomial")]
-    return Contest(evaluating(frame, [metric], truth, n_resamples=1000, **prediction)).beside(
-        "rapidstats",
-        target,
-        *(partial(getattr(each, method), *columns) for each in bootstraps),
-        same_value=False,
-    )
+    # Its Poisson sampling crashes the interpreter in 0.4.2, so this is its default.
+    theirs = partial(getattr(Bootstrap(1000, seed=0), method), *columns)
+    ours = evaluating(frame, [metric], truth, n_resamples=1000, **prediction)
+    return Contest(ours).beside("rapidstats", target, theirs, same_value=False)
 
 
 def ten_million():
