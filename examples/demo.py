@@ -1,13 +1,15 @@
-"""Choose k on the digits and score a multi-output regression, beside scikit-learn."""
+"""Choose k and score a regression beside scikit-learn, then compare two models by slice."""
 
 from time import perf_counter
 
-import lodestar_metrics
+import lodestar_metrics as lm
+import numpy as np
 from sklearn import metrics
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_diabetes, load_digits
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import cross_val_predict, train_test_split
+from sklearn.tree import DecisionTreeRegressor
 
 REPEATS = 3
 
@@ -28,7 +30,7 @@ def heading(title):
 
 def compare(title, name, *args, **options):
     """Print one row of the table, and return our score."""
-    ours, our_time = timed(getattr(lodestar_metrics, name), *args, **options)
+    ours, our_time = timed(getattr(lm, name), *args, **options)
     theirs, their_time = timed(getattr(metrics, name), *args, **options)
     print(f"  {title:<42}{ours:>10.5f}{theirs:>10.5f}{our_time:>13.3f}{their_time:>12.3f}")
     return ours
@@ -42,7 +44,7 @@ def choose_k(X):
     heading(f"The best is k = {best}")
     for name in ("calinski_harabasz_score", "davies_bouldin_score"):
         compare(name, name, X, labelings[best])
-    print(f"\n{lodestar_metrics.silhouette_report(X, labelings[best])}")
+    print(f"\n{lm.silhouette_report(X, labelings[best])}")
 
 
 def score_regression(X):
@@ -55,7 +57,23 @@ def score_regression(X):
             compare(title, name, bottom_test, predicted, multioutput=average)
 
 
+def compare_models():
+    X, progression = load_diabetes(return_X_y=True, scaled=False)
+    models = {"linear": Ridge(), "tree": DecisionTreeRegressor(max_depth=3, random_state=0)}
+    result = lm.evaluate(
+        progression,
+        {name: cross_val_predict(model, X, progression) for name, model in models.items()},
+        metrics=["mean_absolute_error", "r2_score"],
+        by={"age": np.array(["19-39", "40-49", "50-59", "60-79"])[np.digitize(X[:, 0], [40, 50, 60])]},
+        n_resamples=1000,
+        baseline="linear",
+    )
+    print(f"\nTwo models of the progression of diabetes in {len(X)} patients, by age\n{result}")
+    print(f"\nIs the tree better or worse?\n{result.differences}\n\n{result.overall.differences}")
+
+
 if __name__ == "__main__":
     digits = load_digits().data
     choose_k(digits)
     score_regression(digits)
+    compare_models()
