@@ -2,14 +2,24 @@
 
 mod accumulator;
 mod any_metric;
+mod evaluator;
+mod finish;
+mod layout;
 mod plan;
 mod registry;
+mod resampling;
+mod result;
+mod slicing;
 mod spec;
 mod thresholds;
 mod value;
 
 pub use accumulator::Accumulator;
+pub use evaluator::{Design, Evaluator, Rows};
+pub use finish::OwnMetric;
 pub use plan::{Plan, PlanSummary};
+pub use resampling::interval::NoInterval;
+pub use result::{Cause, Evaluation, Figures, Note, Results};
 pub use spec::Spec;
 pub use thresholds::Sweep;
 pub use value::Value;
