@@ -51,6 +51,8 @@ def _models(y_pred: Any, y_score: Any, data: Any) -> dict[Any, list[Any]]:
         name = next((each for each in given.values() if isinstance(each, str)), "model")
         given = {argument: {name: each} for argument, each in given.items()}
     names = dict.fromkeys(name for models in given.values() for name in models or ())
+    if not names:
+        raise invalid_parameter("y_pred and y_score hold no model")
     return {
         name: [_sources.wanted((each or {}).get(name), key, data) for key, each in given.items()]
         for name in names
@@ -140,8 +142,11 @@ class _Callables:
                 [None if each[0] is None else np.concatenate(each) for each in zip(*self.parts, strict=True)]
             ]
         truth, weights, *predictions = self.parts[0]
-        arguments = truth[rows], predictions[2 * model + self.sides[metric, model]][rows]
-        options = {} if weights is None else {"sample_weight": weights[rows]}
+        arguments = [
+            _sources.selected(each, rows)
+            for each in (truth, predictions[2 * model + self.sides[metric, model]])
+        ]
+        options = {} if weights is None else {"sample_weight": _sources.selected(weights, rows)}
         # The first call is on all rows, where errors and warnings are the caller's to see.
         if (metric, model) not in self.seen:
             self.seen.add((metric, model))
@@ -224,6 +229,8 @@ def evaluate(
         raise invalid_parameter(f"missing must be 'raise' or 'omit', not {missing!r}")
     if baseline is not None and baseline not in list(models):
         raise invalid_parameter(f"baseline must be one of the models {list(models)}, not {baseline!r}")
+    if baseline is not None and len(models) == 1:
+        raise invalid_parameter(f"baseline needs another model to compare with {baseline!r}")
     design = Design(
         [(str(title), _spec(metric)) for title, metric in titled.items()],
         len(models),

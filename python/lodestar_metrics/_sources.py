@@ -1,6 +1,6 @@
 """The columns that `evaluate` is asked for, a batch at a time, from arrays, frames and streams."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._errors import invalid_parameter
 from ._input import is_sparse, library
-from ._types import Data
+from ._types import Array, Data
 
 
 class Named(NamedTuple):
@@ -40,11 +40,23 @@ def wanted(given: Any, argument: str, data: Any) -> Any:
             raise invalid_parameter(f"{argument} names the column {given!r}, but there is no data")
         return Named((given,))
     if data is not None and isinstance(given, list | tuple) and given and all(type(x) is str for x in given):
-        known = column_names(data)
-        # Labels may be strings too, but then they repeat or are no columns.
-        if len(set(given)) == len(given) and (known is None or not set(known).isdisjoint(given)):
-            return Named(tuple(given), is_matrix=True)
+        return given if _are_labels(given, data) else Named(tuple(given), is_matrix=True)
     return given
+
+
+def _are_labels(strings: Sequence[str], data: Any) -> bool:
+    """Whether strings are no names of columns: they repeat, or are no columns and one for each row."""
+    if len(set(strings)) < len(strings):
+        return True
+    known = column_names(data)
+    if not known or not _is_in_memory(data):
+        return False
+    return set(known).isdisjoint(strings) and len(strings) == length(data[known[0]])
+
+
+def _is_in_memory(data: Any) -> bool:
+    is_frame = bool(library(type(data))) and hasattr(data, "__len__") and not _core.is_lazy(data)
+    return is_frame or isinstance(data, Mapping)
 
 
 def keys(given: Any, argument: str, data: Any) -> list[tuple[Any, Any]]:
@@ -94,7 +106,7 @@ def _frames(data: Any, needed: list[str]) -> Iterable[Any] | None:
     if hasattr(data, "collect_batches"):
         batches: Iterable[Any] = data.select(needed).collect_batches()
         return batches
-    if data is None or isinstance(data, Mapping) or (library(type(data)) and hasattr(data, "__len__")):
+    if data is None or _is_in_memory(data):
         return None
     if hasattr(data, "__arrow_c_stream__"):
         return _core.ArrowStream(data)
@@ -144,3 +156,8 @@ def as_array(column: Data) -> Any:
     if hasattr(column, "__array__") or isinstance(column, list | tuple):
         return np.asarray(column)
     return _core.to_array(column, "y_true", True)
+
+
+def selected(array: Any, rows: Array) -> Any:
+    """Some rows of `as_array`, with the dtype that they have once missing entries are left out."""
+    return np.array(array[rows].tolist()) if array.dtype == object else array[rows]

@@ -419,35 +419,39 @@ impl Resampler<'_> {
         }
         let (mut refusals, mut column) = (vec![], vec![]);
         let rows_are_alike = !ledger.is_clustered && !ledger.is_weighted;
-        let mut interval_of = |metric: usize, proportion, is_twin: bool, number: &dyn Fn(&[f64]) -> f64| {
-            let estimate = Estimate { value: number(values), rows, units, rows_are_alike, proportion };
-            column.clear();
-            column.extend(replicates.chunks(width).map(number));
-            if is_twin
-                && count > 0
-                && series[metric].refusal.is_none()
-                && estimate.value == 0.0
-                && column.iter().all(|gap| *gap == 0.0 || gap.is_nan())
-            {
-                return Ok(Interval { low: 0.0, high: 0.0, standard_error: 0.0, p_value: 1.0 });
-            }
-            let found = series[metric]
-                .refusal
-                .map_or_else(|| interval(&estimate, &mut column, evaluator.design.confidence), Err);
-            refusals.extend(found.err().filter(|_| !estimate.value.is_nan()).map(|reason| (metric, reason)));
-            checkpoint().map(|()| found.ok().filter(|_| estimate.value.is_finite()).unwrap_or(NONE))
-        };
+        let mut interval_of =
+            |metric: usize, proportion, baseline, is_twin: bool, number: &dyn Fn(&[f64]) -> f64| {
+                let estimate =
+                    Estimate { value: number(values), rows, units, rows_are_alike, proportion, baseline };
+                column.clear();
+                column.extend(replicates.chunks(width).map(number));
+                if is_twin
+                    && count > 0
+                    && series[metric].refusal.is_none()
+                    && estimate.value == 0.0
+                    && column.iter().all(|gap| *gap == 0.0 || gap.is_nan())
+                {
+                    return Ok(Interval { low: 0.0, high: 0.0, standard_error: 0.0, p_value: 1.0 });
+                }
+                let found = series[metric]
+                    .refusal
+                    .map_or_else(|| interval(&estimate, &mut column, evaluator.design.confidence), Err);
+                refusals
+                    .extend(found.err().filter(|_| !estimate.value.is_nan()).map(|reason| (metric, reason)));
+                checkpoint().map(|()| found.ok().filter(|_| estimate.value.is_finite()).unwrap_or(NONE))
+            };
         let entries =
             series.iter().flat_map(|series| series.entries.clone().map(|entry| (series.metric, entry)));
         let scores = entries
-            .map(|(metric, entry)| interval_of(metric, proportions[entry], false, &|numbers| numbers[entry]))
+            .map(|(metric, entry)| {
+                interval_of(metric, proportions[entry], None, false, &|numbers| numbers[entry])
+            })
             .collect::<Result<_>>()?;
         let difference = |(at, &(metric, own, base)): (usize, &(usize, usize, usize))| {
             // Only models that agree in every resample of all rows, while their scores vary, are known to be alike.
             let varies = || replicates.chunks(width).any(|numbers| (numbers[own] - values[own]).abs() > 0.0);
-            interval_of(metric, None, self.are_twins.get(at).copied().unwrap_or_else(varies), &|numbers| {
-                numbers[own] - numbers[base]
-            })
+            let is_twin = self.are_twins.get(at).copied().unwrap_or_else(varies);
+            interval_of(metric, None, Some(values[base]), is_twin, &|numbers| numbers[own] - numbers[base])
         };
         let differences = pairs.iter().enumerate().map(difference).collect::<Result<_>>()?;
         Ok(([scores, differences], refusals))

@@ -16,7 +16,8 @@ fn columns() -> [Vec<f64>; 4] {
 }
 
 fn design() -> Design {
-    let mut design = Design::new(["mean_absolute_error", "median_absolute_error"].map(|name| Spec::named(name).unwrap()));
+    let mut design =
+        Design::new(["mean_absolute_error", "median_absolute_error"].map(|name| Spec::named(name).unwrap()));
     (design.models, design.baseline, design.keys, design.resamples) = (2, Some(0), 1, 199);
     design
 }
@@ -35,7 +36,8 @@ fn a_better_model_is_found_in_every_slice() {
     assert_eq!(slices.sizes, [300; 3]);
     assert_eq!(slices.differences.p_values, [1.0 / 200.0; 6]);
     for at in 0..6 {
-        let (low, value, high) = (slices.differences.lows[at], slices.differences.values[at], slices.differences.highs[at]);
+        let (low, value, high) =
+            (slices.differences.lows[at], slices.differences.values[at], slices.differences.highs[at]);
         assert!(low < value && value < high && high < 0.0);
         assert!((value + 0.125).abs() < 4.0 * slices.differences.standard_errors[at]);
     }
@@ -44,8 +46,11 @@ fn a_better_model_is_found_in_every_slice() {
 #[test]
 fn parts_that_are_saved_and_merged_give_the_intervals_of_the_whole() {
     let mut merged = evaluator_of(0..400);
-    merged.merge(Evaluator::from_bytes(design(), &evaluator_of(400..ROWS).to_bytes().unwrap()).unwrap()).unwrap();
-    let [found, expected] = [merged, evaluator_of(0..ROWS)].map(|mut each| each.finish().unwrap().slices.scores.lows);
+    merged
+        .merge(Evaluator::from_bytes(design(), &evaluator_of(400..ROWS).to_bytes().unwrap()).unwrap())
+        .unwrap();
+    let [found, expected] =
+        [merged, evaluator_of(0..ROWS)].map(|mut each| each.finish().unwrap().slices.scores.lows);
     assert_eq!(found.len(), 12);
     assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12));
 }

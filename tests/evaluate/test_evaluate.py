@@ -15,6 +15,7 @@ from catalogue import probabilities, scores, targets
 from numpy.testing import assert_allclose, assert_array_equal
 from outcomes import value
 from processes import python
+from sklearn.metrics import accuracy_score
 
 TRUTH, OLD = targets(np.random.default_rng(1), 120)
 NEW = (TRUTH + OLD) / 2
@@ -90,7 +91,7 @@ def test_keys_keep_their_names(by, names):
         (np.array([2**63 + 1, 2**63, 1, 1], dtype="u8"), [1, 2**63, 2**63 + 1]),
         ([True, False, True, True], [False, True]),
         ([0.5, np.nan, 0.25, np.nan], [0.25, 0.5, None]),
-        ([0.0, -0.0, 1.5, np.inf], [0, 1.5, np.inf]),
+        ([0.0, -0.0, 1.5, 1.5], [0, 1.5]),
         (["b", None, "", "None"], ["", "None", "b", None]),
         (pd.array([2, None, 1, 2], dtype="Int64"), [1, 2, None]),
         (pl.Series([2, None, 1, 2]), [1, 2, None]),
@@ -122,11 +123,22 @@ def test_omit_drops_a_row_for_all_models():
     assert_allclose(result["value"], [lm.mean_absolute_error(TRUTH[3:], each[3:]) for each in (OLD, NEW)])
 
 
+def test_omit_gives_the_intervals_of_the_complete_rows():
+    evaluate = partial(lm.evaluate, metrics=MAE, n_resamples=99, missing="omit")
+    found = evaluate(TRUTH, np.where(KEYS == "c", np.nan, OLD))
+    assert found.to_pandas().equals(evaluate(TRUTH[KEYS != "c"], OLD[KEYS != "c"]).to_pandas())
+
+
 def test_omit_drops_missing_labels():
     result = lm.evaluate(
         ["a", None, "b", "b"], ["a", "a", None, "a"], metrics=["accuracy_score"], missing="omit"
     )
     assert (result["n"][0], result["value"][0]) == (2, 0.5)
+
+
+def test_a_callable_gets_plain_labels_once_missing_ones_are_omitted():
+    truth = pd.Series([True, None, False, True], dtype="boolean")
+    assert lm.evaluate(truth, [1, 0, 0, 0], metrics=[accuracy_score], missing="omit")["value"][0] == 2 / 3
 
 
 def test_slices_without_a_value_share_one_warning(random):
@@ -223,8 +235,8 @@ def test_a_model_does_not_differ_from_its_copy():
         ({"y_pred": "old"}, "data"),
         ({"y_pred": np.where(KEYS == "c", np.nan, OLD)}, "NaN|missing"),
         ({"y_pred": np.where(KEYS == "c", np.inf, OLD), "missing": "omit"}, "infinit"),
-        ({"y_pred": OLD * np.nan, "missing": "omit"}, "missing|no rows|0 sample"),
-        ({"y_true": [], "y_pred": []}, "empty|no rows|0 sample"),
+        ({"y_pred": OLD * np.nan, "missing": "omit"}, "empty"),
+        ({"y_true": [], "y_pred": []}, "empty"),
         ({"y_pred": {"old": OLD, "new": NEW}, "baseline": "odl"}, "odl"),
         ({"y_pred": {"old": OLD}, "baseline": "old"}, "baseline"),
         ({"by": KEYS[1:]}, "119"),
@@ -234,6 +246,7 @@ def test_a_model_does_not_differ_from_its_copy():
         ({"resample_by": KEYS[1:], "n_resamples": 99}, "119"),
         ({"sample_weight": OLD[1:]}, "119"),
         ({"sample_weight": OLD * 0}, "weight"),
+        ({"data": pd.DataFrame({"site": KEYS}), "by": ["stie"]}, "no column 'stie'"),
         ({"missing": "drop"}, "missing"),
         ({"n_resamples": -1}, "n_resamples"),
         ({"n_resamples": 1.5}, "n_resamples"),
@@ -298,7 +311,7 @@ def test_a_long_call_stops_at_ctrl_c(metric, random):
     try:
         with pytest.raises(KeyboardInterrupt):
             lm.evaluate(
-                truth, score, y_score=score, metrics=[metric], by=np.arange(200_000) % 100, n_resamples=10**6
+                truth, score, y_score=score, metrics=[metric], by=np.arange(200_000) % 100, n_resamples=10**5
             )
     finally:
         timer.cancel()

@@ -14,7 +14,7 @@ REFUSED = {
     record.name
     for record in CATALOGUE
     if record.cases[0][0] is points or any(word in record.name for word in ("curve", "matrix", "report"))
-} | {"precision_recall_fscore_support"}
+}
 each_metric = each_kind(lambda record, data: record.name not in REFUSED)
 ROWS = 240
 KEYS = np.arange(ROWS) % 3
@@ -25,7 +25,8 @@ def role(record):
 
 
 def numbers(result):
-    return np.hstack(leaves(result))
+    """The support, which is the fourth field of its metric, is no score."""
+    return np.hstack(leaves(result)[:3])
 
 
 def weighings(record, options, random):
@@ -96,4 +97,4 @@ def test_every_metric_that_gets_an_interval_is_simulated(random):
         metrics = [partial(record.function, **options)]
         result = value(lm.evaluate, truth, **{role(record): prediction}, metrics=metrics, n_resamples=100)
         with_interval += [record.name] if np.isfinite(result["low"]).all() else []
-    assert_array_equal(sorted(with_interval), sorted(simulated))
+    assert_array_equal(sorted(with_interval), sorted({*simulated, "precision_recall_fscore_support"}))

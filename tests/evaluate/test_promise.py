@@ -110,7 +110,7 @@ LABELS = np.arange(200) % 2
 NOISY = np.where(np.arange(200) % 7 == 0, 1 - LABELS, LABELS)
 RAMP = np.linspace(0.01, 0.99, 200)
 NO_INTERVAL = {
-    "an extreme": ("max_error", dict(y_true=LABELS, y_pred=RAMP), "extreme"),
+    "an extreme": ("max_error", dict(y_true=LABELS, y_pred=RAMP), "maximum"),
     "information": ("normalized_mutual_info_score", dict(y_true=LABELS, y_pred=NOISY), "bias"),
     "calibration": ("expected_calibration_error", dict(y_true=LABELS, y_score=RAMP), "bias"),
     "a total": (partial(lm.accuracy_score, normalize=False), dict(y_true=LABELS, y_pred=NOISY), "total"),
@@ -119,7 +119,7 @@ NO_INTERVAL = {
     "one positive": ("roc_auc_score", dict(y_true=np.arange(200) == 150, y_score=RAMP), "no value"),
     "a perfect ranking": ("roc_auc_score", dict(y_true=RAMP > 0.5, y_score=RAMP), "same value"),
     "perfect clusters": (
-        "accuracy_score",
+        "matthews_corrcoef",
         dict(y_true=LABELS, y_pred=LABELS, resample_by=np.arange(200) // 5),
         "same value",
     ),

@@ -79,11 +79,11 @@ CALLS = {
         {"metrics": ["r2_score", "mean_absolute_error", "median_absolute_error"], "baseline": "old"},
     ),
     "labels": (
-        {"y_true": "animal", "y_pred": "guess", "by": {"site": "site", "shift": "shift"}},
+        {"y_true": "animal", "y_pred": {"model": "guess"}, "by": {"site": "site", "shift": "shift"}},
         {"metrics": ["accuracy_score", partial(lm.f1_score, average=None), "adjusted_rand_score"]},
     ),
     "scores": (
-        {"y_true": "is_ant", "y_score": "ant", "by": "shift", "resample_by": "day"},
+        {"y_true": "is_ant", "y_score": {"model": "ant"}, "by": "shift", "resample_by": "day"},
         {"metrics": ["roc_auc_score", "log_loss", "average_precision_score"]},
     ),
     "columns of scores": (
