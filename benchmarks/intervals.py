@@ -18,7 +18,7 @@ def coverage(rates):
     return percent(rates.coverage, 92, 98) + (f" ({rates.given:.0%} given)" if rates.given < 0.985 else "")
 
 
-def main(data_sets=2000, n_resamples=1000):
+def main(data_sets=2000, n_resamples=500):
     print(f"{data_sets:,} data sets, {n_resamples:,} resamples\n")
     heads = ["metric", *(f"{what}, {design}" for what in ("covers", "p < 0.05") for design in DESIGNS)]
     print(f"| {' | '.join(heads)} |\n|---|{'---:|' * (len(heads) - 1)}")

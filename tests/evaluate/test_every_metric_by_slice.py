@@ -1,5 +1,6 @@
 """Every metric of the catalogue gives through `evaluate` what its plain function gives."""
 
+import re
 from functools import partial
 
 import lodestar_metrics as lm
@@ -14,6 +15,18 @@ REFUSED = {
     record.name
     for record in CATALOGUE
     if record.cases[0][0] is points or any(word in record.name for word in ("curve", "matrix", "report"))
+}
+NEVER = {"max_error", "expected_calibration_error"} | {
+    record.name
+    for record in CATALOGUE
+    if re.search("mutual_info|homogeneity|completeness|v_measure", record.name)
+}
+PROPORTIONS = {
+    record.name
+    for record in CATALOGUE
+    if re.match(
+        "(top_k_)?accuracy|zero_one|hamming|precision|recall|specificity|f1|fbeta|jaccard", record.name
+    )
 }
 each_metric = each_kind(lambda record, data: record.name not in REFUSED)
 ROWS = 240
@@ -69,15 +82,15 @@ def test_fast_resampling_is_the_plain_function_on_the_same_resamples(record, dat
             slow = evaluate(
                 prediction, metrics=[lambda *rows, metric=metric, **more: numbers(metric(*rows, **more))]
             )
+            note = f"{options} {list(weights)}"
+            if record.name in NEVER or options.get("normalize") is False:
+                assert np.isnan(fast.overall["low"]).all(), note
+                continue
             for ours, theirs in ((fast, slow), (fast.overall, slow.overall)):
-                # A callable is not known to be a metric that gets no interval.
-                given = ~np.isnan(ours["low"])
-                assert_allclose(
-                    ours["standard_error"][given],
-                    theirs["standard_error"][given],
-                    1e-7,
-                    err_msg=f"{options} {list(weights)}",
-                )
+                # Only a native proportion gets Wilson's interval, which it does even without a spread.
+                rows = ~np.isnan(theirs["low"]) if record.name in PROPORTIONS else slice(None)
+                for column in ("standard_error", *(() if record.name in PROPORTIONS else ("low", "high"))):
+                    assert_allclose(ours[column][rows], theirs[column][rows], 1e-7, err_msg=note)
 
 
 @pytest.mark.parametrize("name", sorted(REFUSED))

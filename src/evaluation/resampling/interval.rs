@@ -1,6 +1,6 @@
 //! A confidence interval and a p-value from a value's replicates.
 //!
-//! A score gets the BCa interval (Efron, 1987), with both constants taken from the replicates' moments. A
+//! A score gets the BCa interval (Efron, 1987), with the acceleration from the replicates' moments. A
 //! difference gets the percentile interval: between equally good models its skewness is noise, and
 //! correcting for it would raise the false positives. Both are widened by Student's t (Hesterberg, 2015).
 
@@ -18,10 +18,17 @@ const MOST_BIAS: f64 = 0.5;
 const LEAST_EVENTS: f64 = 10.0;
 /// Figures that agree to this share of a score differ only by rounding.
 const ROUNDING: f64 = 1e-12;
+
+// These were chosen by simulation.
 /// What the replicates' squared skewness adds to the reciprocal of the degrees of freedom: skewed replicates
-/// rest on a few units, so their spread is uncertain. Both were chosen by simulation.
+/// rest on a few units, so their spread is uncertain.
 const SKEWNESS_COST_OF_SCORE: f64 = 0.5;
 const SKEWNESS_COST_OF_DIFFERENCE: f64 = 0.3;
+/// A sum that rests on one unit has the skewness 1 of its Poisson weight. More comes from a formula's curvature.
+const MOST_SKEWNESS_OF_SCORE: f64 = 1.0;
+const MOST_SKEWNESS_OF_DIFFERENCE: f64 = 0.6;
+/// A root or a ratio adds six times its bias to the skewness. Only part is taken out, since the bias is noisy.
+const SKEWNESS_PER_BIAS: f64 = 3.6;
 
 /// Why a value has no interval.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, thiserror::Error)]
@@ -98,7 +105,7 @@ pub fn interval(
         return Err(NoInterval::Biased);
     }
     let found = match baseline {
-        None => of_score(estimate, replicates, &shape, z),
+        None => of_score(estimate, replicates, &shape, z, noise),
         Some(_) => {
             // Models that tie in a resample must do so exactly, whatever the order of their sums.
             replicates.iter_mut().for_each(|gap| *gap = if gap.abs() <= noise { 0.0 } else { *gap });
@@ -109,11 +116,17 @@ pub fn interval(
 }
 
 /// The ends stay among the replicates, and so within the metric's range.
-fn of_score(estimate: &Estimate, replicates: &mut [f64], shape: &Shape, z: f64) -> Interval {
-    let reach = Expansion::new(estimate.units, SKEWNESS_COST_OF_SCORE * shape.skewness.powi(2)).widened(z);
-    let acceleration = shape.skewness / 6.0;
-    // The median bias that the moments imply is steadier than the share of replicates below the value.
-    let median_bias = acceleration - shape.bias;
+fn of_score(estimate: &Estimate, replicates: &mut [f64], shape: &Shape, z: f64, noise: f64) -> Interval {
+    let skewness = (shape.skewness - SKEWNESS_PER_BIAS * shape.bias)
+        .clamp(-MOST_SKEWNESS_OF_SCORE, MOST_SKEWNESS_OF_SCORE);
+    let reach = Student::new(estimate.units, SKEWNESS_COST_OF_SCORE * skewness.powi(2)).widened(z);
+    // Ties count half, also those that rounding breaks.
+    let halves = |&replicate: &f64| {
+        usize::from(replicate < estimate.value - noise) + usize::from(replicate <= estimate.value + noise)
+    };
+    let below = replicates.iter().map(halves).sum::<usize>() as f64 / 2.0;
+    let median_bias = Normal::standard().inverse_cdf((below + 0.5) / (replicates.len() as f64 + 1.0));
+    let acceleration = skewness / 6.0;
     let [low, high] = [median_bias - reach, median_bias + reach]
         .map(|z| quantile(replicates, median_bias + z / (1.0 - acceleration * z).max(f64::EPSILON)));
     let (low, high) = (low.min(estimate.value), high.max(estimate.value));
@@ -124,8 +137,9 @@ fn of_score(estimate: &Estimate, replicates: &mut [f64], shape: &Shape, z: f64) 
 /// both follow a normal tail, or a few skewed replicates would keep the plainest difference from a small p-value.
 fn of_difference(units: usize, replicates: &mut [f64], shape: &Shape, z: f64) -> Interval {
     let (normal, count, standard_error) = (Normal::standard(), replicates.len() as f64, shape.standard_error);
-    let expansion = Expansion::new(units, SKEWNESS_COST_OF_DIFFERENCE * shape.skewness.powi(2));
-    let (reach, last) = (expansion.widened(z), normal.inverse_cdf(count / (count + 1.0)));
+    let skewness = shape.skewness.abs().min(MOST_SKEWNESS_OF_DIFFERENCE);
+    let student = Student::new(units, SKEWNESS_COST_OF_DIFFERENCE * skewness.powi(2));
+    let (reach, last) = (student.widened(z), normal.inverse_cdf(count / (count + 1.0)));
     let [low, high] =
         [-reach, reach].map(|z| quantile(replicates, z) + standard_error * (z - z.clamp(-last, last)));
     let reach_to_zero = |sign: f64| {
@@ -142,7 +156,7 @@ fn of_difference(units: usize, replicates: &mut [f64], shape: &Shape, z: f64) ->
         }
         -normal.inverse_cdf((crossed + below / (below - above)) / (count + 1.0))
     };
-    let z = expansion.narrowed(reach_to_zero(1.0).max(reach_to_zero(-1.0)).max(0.0));
+    let z = student.narrowed(reach_to_zero(1.0).max(reach_to_zero(-1.0)).max(0.0));
     Interval { low, high, standard_error, p_value: (2.0 * normal.sf(z)).clamp(1.0 / (count + 1.0), 1.0) }
 }
 
@@ -210,21 +224,15 @@ impl Shape {
     }
 }
 
-/// From a normal deviate to Student's t of the same level, in units of the replicates' spread, and back.
+/// From a normal deviate to Student's t of the same level, and back.
 /// Wallace's (1959) approximation has a closed form both ways.
-struct Expansion {
+struct Student {
     freedom: f64,
-    /// Replicates spread as the variance with the divisor `n` does, and not `n - 1`.
-    bessel: f64,
 }
 
-impl Expansion {
+impl Student {
     fn new(units: usize, skewness_cost: f64) -> Self {
-        let units = units as f64;
-        Self {
-            freedom: ((units - 1.0).recip() + skewness_cost).recip().max(2.0),
-            bessel: units / (units - 1.0),
-        }
+        Self { freedom: ((units as f64 - 1.0).recip() + skewness_cost).recip() }
     }
 
     fn wallace(&self) -> f64 {
@@ -232,11 +240,11 @@ impl Expansion {
     }
 
     fn widened(&self, z: f64) -> f64 {
-        (self.bessel * self.freedom * libm::expm1((z * self.wallace()).powi(2) / self.freedom)).sqrt()
+        (self.freedom * libm::expm1((z * self.wallace()).powi(2) / self.freedom)).sqrt()
     }
 
     fn narrowed(&self, reach: f64) -> f64 {
-        (self.freedom * libm::log1p(reach * reach / (self.bessel * self.freedom))).sqrt() / self.wallace()
+        (self.freedom * libm::log1p(reach * reach / self.freedom)).sqrt() / self.wallace()
     }
 }
 
@@ -247,12 +255,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_expansion_is_students_t_and_has_an_inverse() {
+    fn widening_is_students_t_and_has_an_inverse() {
         for (units, level) in [(10, 0.975), (10, 0.995), (20, 0.75), (200, 0.975)] {
-            let (expansion, z) = (Expansion::new(units, 0.0), Normal::standard().inverse_cdf(level));
+            let (student, z) = (Student::new(units, 0.0), Normal::standard().inverse_cdf(level));
             let exact = StudentsT::new(0.0, 1.0, units as f64 - 1.0).unwrap().inverse_cdf(level);
-            assert!((expansion.widened(z) / expansion.bessel.sqrt() / exact - 1.0).abs() < 0.005);
-            assert!((expansion.narrowed(expansion.widened(z)) - z).abs() < 1e-12);
+            assert!((student.widened(z) / exact - 1.0).abs() < 0.005);
+            assert!((student.narrowed(student.widened(z)) - z).abs() < 1e-12);
         }
     }
 }
