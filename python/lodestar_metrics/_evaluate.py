@@ -32,7 +32,7 @@ class Design(NamedTuple):
     seed: int
 
     def update(self, evaluator: _core.Evaluator, columns: list[Data]) -> None:
-        """`columns` are the truth, the weights, each model's prediction and scores, the keys, and the units."""
+        """`columns` are the truth, the weights, each model's prediction and scores, the keys and units."""
         truth, weights, *rest = columns
         models, keys = rest[: 2 * self.models], rest[2 * self.models :]
         pairs = list(zip(models[::2], models[1::2], strict=True))

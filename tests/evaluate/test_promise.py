@@ -110,22 +110,26 @@ LABELS = np.arange(200) % 2
 NOISY = np.where(np.arange(200) % 7 == 0, 1 - LABELS, LABELS)
 RAMP = np.linspace(0.01, 0.99, 200)
 NO_INTERVAL = {
-    "an extreme": ("max_error", dict(y_true=LABELS, y_pred=RAMP), "maximum"),
-    "information": ("normalized_mutual_info_score", dict(y_true=LABELS, y_pred=NOISY), "bias"),
-    "calibration": ("expected_calibration_error", dict(y_true=LABELS, y_score=RAMP), "bias"),
-    "a total": (partial(lm.accuracy_score, normalize=False), dict(y_true=LABELS, y_pred=NOISY), "total"),
-    "few rows": ("mean_absolute_error", dict(y_true=LABELS[:9], y_pred=RAMP[:9]), "few"),
-    "few clusters": ("accuracy_score", dict(y_true=LABELS, y_pred=NOISY, resample_by=RAMP // 0.2), "few"),
-    "one positive": ("roc_auc_score", dict(y_true=np.arange(200) == 150, y_score=RAMP), "no value"),
-    "a perfect ranking": ("roc_auc_score", dict(y_true=RAMP > 0.5, y_score=RAMP), "same value"),
+    "an extreme": ("max_error", {"y_true": LABELS, "y_pred": RAMP}, "maximum"),
+    "information": ("normalized_mutual_info_score", {"y_true": LABELS, "y_pred": NOISY}, "bias"),
+    "calibration": ("expected_calibration_error", {"y_true": LABELS, "y_score": RAMP}, "bias"),
+    "a total": (partial(lm.accuracy_score, normalize=False), {"y_true": LABELS, "y_pred": NOISY}, "total"),
+    "few rows": ("mean_absolute_error", {"y_true": LABELS[:9], "y_pred": RAMP[:9]}, "few"),
+    "few clusters": (
+        "accuracy_score",
+        {"y_true": LABELS, "y_pred": NOISY, "resample_by": RAMP // 0.2},
+        "few",
+    ),
+    "one positive": ("roc_auc_score", {"y_true": np.arange(200) == 150, "y_score": RAMP}, "no value"),
+    "a perfect ranking": ("roc_auc_score", {"y_true": RAMP > 0.5, "y_score": RAMP}, "same value"),
     "perfect clusters": (
         "matthews_corrcoef",
-        dict(y_true=LABELS, y_pred=LABELS, resample_by=np.arange(200) // 5),
+        {"y_true": LABELS, "y_pred": LABELS, "resample_by": np.arange(200) // 5},
         "same value",
     ),
-    "a constant error": ("mean_absolute_error", dict(y_true=RAMP, y_pred=RAMP + 0.1), "same value"),
-    "a biased callable": (lambda truth, _: len(set(truth)), dict(y_true=RAMP, y_pred=RAMP), "bias"),
-    "few resamples": ("r2_score", dict(y_true=LABELS, y_pred=RAMP, confidence=0.999), "resamples"),
+    "a constant error": ("mean_absolute_error", {"y_true": RAMP, "y_pred": RAMP + 0.1}, "same value"),
+    "a biased callable": (lambda truth, _: len(set(truth)), {"y_true": RAMP, "y_pred": RAMP}, "bias"),
+    "few resamples": ("r2_score", {"y_true": LABELS, "y_pred": RAMP, "confidence": 0.999}, "resamples"),
 }
 
 
