@@ -16,6 +16,7 @@ mod transform;
 pub use pairwise::{DistanceMatrix, pairwise_distances};
 pub(crate) use points::{Packer, Points};
 pub(crate) use precision::Precision;
+pub(crate) use streamed::among_deep_rows;
 pub(crate) use transform::Transform;
 
 use crate::numeric::norm::{Boolean, Formula};

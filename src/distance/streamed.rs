@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use ndarray::{ArrayView2, ArrayViewMut2, Zip};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Zip};
 
 use super::output::cut;
 use super::points::room;
@@ -27,12 +27,27 @@ const FEW: usize = 8;
 /// Up to so many deep rows, a slab of each stays in the cache.
 const FEW_DEEP: usize = 12 * TILE_POINTS;
 
+fn is_deep(rows: usize, dims: usize) -> bool {
+    dims > (2 * DEEP).max(16 * rows)
+}
+
+/// All distances among a few deep rows, which take far less memory than a packed copy of the rows would.
+/// `None` for other shapes, and for values that call for the packed tiles.
+pub fn among_deep_rows(points: Points<'_>, norm: Norm) -> Result<Option<Array2<f64>>> {
+    let (rows, dims) = points.values.shape();
+    if rows > FEW_DEEP || !is_deep(rows, dims) {
+        return Ok(None);
+    }
+    let mut out = Array2::zeros((rows, rows));
+    Ok(fill(Sides { x: points, y: points, same: true }, norm, out.view_mut())?.then_some(out))
+}
+
 /// Returns false if the shape or the values call for the packed tiles.
 pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -> Result<bool> {
     let flipped = out.ncols() < out.nrows();
     let (sides, out) = if flipped { (sides.swapped(), out.reversed_axes()) } else { (sides, out) };
     let (few, dims) = (out.nrows(), sides.x.dims());
-    let by_tiles = few > FEW && dims > (2 * DEEP).max(16 * few) && norm.splits_by_coordinates();
+    let by_tiles = few > FEW && is_deep(few, dims) && norm.splits_by_coordinates();
     if !along::supports(norm) || dims < 24 || few > if by_tiles { FEW_DEEP } else { FEW } {
         return Ok(false);
     }

@@ -1,126 +1,20 @@
 //! Several metrics of several models, by slice and with resamples, over data that may come in batches.
 
-use serde::{Deserialize, Serialize};
-
+use super::design::{Design, Rows};
+use super::ledger::{Ledger, extend};
 use super::plan::{ColumnNames, Plan};
 use super::resampling::policy;
 use super::slicing::Tracker;
 use super::slicing::keys::{Keyed, Slices, unmarked};
 use super::slicing::rows::{BatchSlices, Placement};
 use super::spec::Spec;
-use crate::input::{Argument, Batch, Prediction, Selection};
+use crate::input::{Argument, Prediction, Selection};
 use crate::metrics::options::require;
-use crate::numeric::{check_room, reserve, zeros};
+use crate::numeric::{check_room, zeros};
 use crate::runtime::error::{Error, Position, Result, same_size};
 use crate::runtime::for_each;
-use crate::statistics::draws::{Dealer, POOLS};
+use crate::statistics::draws::Dealer;
 use crate::statistics::saved;
-
-/// What an [`Evaluator`] computes. Make one with [`new`](Self::new), and set the fields that differ.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Design {
-    /// Each metric's title and spec. One without a spec is the caller's own; see [`Evaluator::finish_with`].
-    pub metrics: Vec<(String, Option<Spec>)>,
-    /// How many models there are.
-    pub models: usize,
-    /// The model that the others are compared with.
-    pub baseline: Option<usize>,
-    /// How many key columns name a slice.
-    pub keys: usize,
-    /// Whether a row whose truth, weight or any prediction is missing is left out, rather than refused.
-    pub omit_missing: bool,
-    /// How many resamples give the intervals; 0 for none.
-    pub resamples: usize,
-    /// The level of the intervals.
-    pub confidence: f64,
-    /// The seed of the resamples.
-    pub seed: u64,
-}
-
-impl Design {
-    /// These metrics, under their own names, of one model over all rows.
-    pub fn new(specs: impl IntoIterator<Item = Spec>) -> Self {
-        let metrics = specs.into_iter().map(|spec| (spec.to_string(), Some(spec))).collect();
-        Self {
-            metrics,
-            models: 1,
-            baseline: None,
-            keys: 0,
-            omit_missing: false,
-            resamples: 0,
-            confidence: 0.95,
-            seed: 0,
-        }
-    }
-}
-
-/// Some rows to evaluate.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct Rows<'a> {
-    /// A batch for each model, all of the same truth and weights.
-    pub models: &'a [Batch<'a>],
-    /// The key columns of the slices.
-    pub by: &'a [&'a Argument<'a>],
-    /// The key columns of the units that are drawn together; none if rows are drawn one by one.
-    pub resample_by: &'a [&'a Argument<'a>],
-}
-
-impl<'a> Rows<'a> {
-    /// Rows that are drawn one by one.
-    pub fn new(models: &'a [Batch<'a>], by: &'a [&'a Argument<'a>]) -> Self {
-        Self { models, by, resample_by: &[] }
-    }
-
-    /// Draws rows with the same key together.
-    pub fn resampled_by(self, resample_by: &'a [&'a Argument<'a>]) -> Self {
-        Self { resample_by, ..self }
-    }
-}
-
-/// Which pools have rows.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct PoolSet([u128; POOLS / 128]);
-
-impl PoolSet {
-    #[inline]
-    fn insert(&mut self, pool: u16) {
-        self.0[usize::from(pool) % POOLS / 128] |= 1 << (pool % 128);
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours |= theirs);
-    }
-
-    pub fn contains(&self, pool: usize) -> bool {
-        self.0[pool / 128] >> (pool % 128) & 1 == 1
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
-    }
-}
-
-/// What is known of the rows, whatever the metrics.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Ledger {
-    /// The rows before the next batch: all of them, and those that were not left out.
-    offered: u64,
-    numbered: u64,
-    pub kept: u64,
-    pub is_weighted: bool,
-    pub is_clustered: bool,
-    pub slices: Slices,
-    pub pools: PoolSet,
-    /// If units are clusters, the pools of each slice.
-    pub pools_of_slices: Vec<PoolSet>,
-    pub columns: Vec<ColumnNames>,
-    /// If a metric keeps rows: each row's slice and pool, and for the caller's own metrics its original number.
-    pub slice_of_row: Vec<u32>,
-    pub pool_of_row: Vec<u16>,
-    pub origin_of_row: Vec<u32>,
-}
 
 /// Computes an [`Evaluation`](super::Evaluation).
 ///
@@ -146,10 +40,6 @@ pub struct Evaluator {
     pub(super) trackers: Vec<Vec<Box<dyn Tracker>>>,
     pub(super) ledger: Ledger,
     is_spoilt: bool,
-}
-
-fn extend<T>(values: &mut Vec<T>, more: impl ExactSizeIterator<Item = T>) -> Result<()> {
-    reserve(values, more.len()).map(|()| values.extend(more))
 }
 
 impl Evaluator {
@@ -405,74 +295,5 @@ impl Evaluator {
         let rest =
             evaluator.trackers.iter_mut().flatten().try_fold(rest, |rest, tracker| tracker.read(rest))?;
         if rest.is_empty() { Ok(evaluator) } else { Err(saved::inconsistent()) }
-    }
-}
-
-impl Ledger {
-    fn record(
-        &mut self,
-        count: usize,
-        slices: Option<BatchSlices>,
-        pools: Option<Vec<u16>>,
-        keeps_rows: bool,
-    ) -> Result<()> {
-        (self.numbered, self.kept) = (self.numbered + count as u64, self.kept + count as u64);
-        let pools = pools.unwrap_or_default();
-        for part in pools.chunks(1 << 14) {
-            if self.pools.len() < POOLS {
-                part.iter().for_each(|&pool| self.pools.insert(pool));
-            }
-        }
-        if let Some(BatchSlices { keyed, numbers, .. }) = slices {
-            if self.is_clustered && !pools.is_empty() {
-                self.cover_slices()?;
-                keyed.of_row.iter().zip(&pools).for_each(|(&slice, &pool)| {
-                    self.pools_of_slices[numbers[slice as usize] as usize].insert(pool)
-                });
-            }
-            if keeps_rows && self.slice_of_row.is_empty() {
-                self.slice_of_row = keyed.of_row;
-            } else if keeps_rows {
-                extend(&mut self.slice_of_row, keyed.of_row.iter().map(|&slice| numbers[slice as usize]))?;
-            }
-        }
-        extend(&mut self.pool_of_row, pools[..if keeps_rows { pools.len() } else { 0 }].iter().copied())
-    }
-
-    fn cover_slices(&mut self) -> Result<()> {
-        let lacking = self.slices.sizes.len() - self.pools_of_slices.len();
-        extend(&mut self.pools_of_slices, std::iter::repeat_n(PoolSet::default(), lacking))
-    }
-
-    /// Our number for each of `other`'s slices.
-    fn merge(&mut self, other: Self) -> Result<Vec<u32>> {
-        for (ours, theirs) in self.columns.iter_mut().zip(other.columns) {
-            ours.admit(&theirs).map(|()| ours.absorb(theirs))?;
-        }
-        let numbers = if other.slices.sizes.is_empty() { vec![] } else { self.slices.merge(other.slices)? };
-        if !other.pools_of_slices.is_empty() {
-            self.cover_slices()?;
-            numbers
-                .iter()
-                .zip(&other.pools_of_slices)
-                .for_each(|(&number, theirs)| self.pools_of_slices[number as usize].add(theirs));
-        }
-        let rows = self.pool_of_row.len().max(self.slice_of_row.len())
-            + other.pool_of_row.len().max(other.slice_of_row.len());
-        require(
-            u32::try_from(rows).is_ok(),
-            "the rows of a metric that keeps them",
-            "fewer than 2^32",
-            rows,
-        )?;
-        extend(&mut self.slice_of_row, other.slice_of_row.iter().map(|&slice| numbers[slice as usize]))?;
-        extend(&mut self.pool_of_row, other.pool_of_row.into_iter())?;
-        extend(&mut self.origin_of_row, other.origin_of_row.iter().map(|&row| self.offered as u32 + row))?;
-        self.pools.add(&other.pools);
-        (self.offered, self.kept) = (self.offered + other.offered, self.kept + other.kept);
-        self.numbered = self.numbered.max(other.numbered);
-        self.is_weighted |= other.is_weighted;
-        self.is_clustered |= other.is_clustered;
-        Ok(numbers)
     }
 }

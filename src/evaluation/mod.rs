@@ -2,9 +2,11 @@
 
 mod accumulator;
 mod any_metric;
+mod design;
 mod evaluator;
 mod finish;
 mod layout;
+mod ledger;
 mod plan;
 mod registry;
 mod resampling;
@@ -15,7 +17,8 @@ mod thresholds;
 mod value;
 
 pub use accumulator::Accumulator;
-pub use evaluator::{Design, Evaluator, Rows};
+pub use design::{Design, Rows};
+pub use evaluator::Evaluator;
 pub use finish::OwnMetric;
 pub use plan::{Plan, PlanSummary};
 pub use resampling::interval::NoInterval;

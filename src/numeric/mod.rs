@@ -78,6 +78,11 @@ pub fn collected<T>(most: usize, mut items: impl Iterator<Item = T>) -> Result<V
     }
 }
 
+/// The parts end to end, or an error where `concat` would abort the process.
+pub fn joined<T>(parts: Vec<Vec<T>>) -> Result<Vec<T>> {
+    collected(parts.iter().map(Vec::len).sum(), parts.into_iter().flatten())
+}
+
 /// [`check_room`] takes less than this to be there. The Python extension keeps memory aside to make it so.
 pub const UNCHECKED_BYTES: usize = 1 << 24;
 

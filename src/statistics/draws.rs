@@ -84,7 +84,6 @@ const THRESHOLDS: [u32; 11] = {
 
 /// How often one pool is drawn in each replicate of a block.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
-#[repr(align(32))]
 pub struct Counts(pub [u8; BLOCK]);
 
 impl Counts {

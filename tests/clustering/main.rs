@@ -5,11 +5,10 @@ use std::rc::Rc;
 
 use lodestar_metrics::ndarray::{Array2, array, s};
 use lodestar_metrics::{
-    CalinskiHarabaszScore, Clustering, ClusteringOptions, Distance, DistanceMatrix, Error,
-    Host, Label, Labels, Metric, OtherClusters, PartialSilhouette, Sampling, Shard, SilhouetteRequest,
-    Summary, Warning, calinski_harabasz_score, davies_bouldin_score, evaluate_clusterings,
-    pairwise_distances, silhouette_estimate, silhouette_report, silhouette_samples, silhouette_score,
-    single_cell, with_host,
+    CalinskiHarabaszScore, Clustering, ClusteringOptions, Distance, DistanceMatrix, Error, Host, Label,
+    Labels, Metric, OtherClusters, PartialSilhouette, Sampling, Shard, SilhouetteRequest, Summary, Warning,
+    calinski_harabasz_score, davies_bouldin_score, evaluate_clusterings, pairwise_distances,
+    silhouette_estimate, silhouette_report, silhouette_samples, silhouette_score, single_cell, with_host,
 };
 
 fn blobs(rows: usize, dims: usize) -> (Array2<f64>, Vec<usize>) {

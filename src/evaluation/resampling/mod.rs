@@ -1,5 +1,4 @@
-//! Resampled totals, and the intervals that replicates give.
+//! The intervals that replicates give, and the metrics that get none.
 
 pub mod interval;
 pub mod policy;
-pub mod pools;

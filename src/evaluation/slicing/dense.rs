@@ -3,7 +3,7 @@
 use super::rows::BatchSlices;
 use crate::input::Weights;
 use crate::numeric::wide::UNDERFLOW_RISK;
-use crate::numeric::zeros;
+use crate::numeric::{joined, reserve, zeros};
 use crate::runtime::chunks::{pieces, reduce};
 use crate::runtime::error::Result;
 use crate::runtime::{checkpoint, map};
@@ -78,7 +78,7 @@ pub fn sums<S: Additive>(
         (Shape { is_counted: false, is_weighted: weights.0.is_some(), values: S::VALUES }, vec![]);
     statistic.origins(data, 0, &mut table);
     if !std::mem::take(&mut table).is_empty() {
-        crate::numeric::reserve(&mut table, slices.len() * dense.outputs)?;
+        reserve(&mut table, slices.len() * dense.outputs)?;
         slices.first_rows().iter().for_each(|&row| statistic.origins(data, row as usize, &mut table));
     }
     let (origins, per_slice) =
@@ -121,5 +121,5 @@ pub fn sums<S: Additive>(
         || (),
         |(), part| Ok(part.map(of_slice).collect::<Option<Vec<_>>>()),
     )?;
-    Ok(parts.into_iter().collect::<Option<Vec<_>>>().map(|parts| parts.into_iter().flatten().collect()))
+    parts.into_iter().collect::<Option<_>>().map(joined).transpose()
 }

@@ -2,6 +2,7 @@
 
 mod dense;
 pub mod keys;
+mod pools;
 mod retaining;
 pub mod rows;
 mod summing;

@@ -3,11 +3,11 @@
 use std::any::Any;
 
 use super::dense;
+use super::pools::Pools;
 use super::rows::{BatchSlices, Placement};
 use super::tracker::{Group, Replicates, Tracked, Tracker, Visit, own_type};
-use crate::evaluation::resampling::pools::Pools;
 use crate::input::{ArgumentNames, Batch, View};
-use crate::numeric::reserve;
+use crate::numeric::{check_room, joined, reserve};
 use crate::runtime::chunks::TASK_VALUES;
 use crate::runtime::error::Result;
 use crate::runtime::{checkpoint, for_each, map};
@@ -59,7 +59,7 @@ fn by_selection<S: Additive>(
             })
         },
     )?;
-    Ok(parts.into_iter().flatten().collect())
+    joined(parts)
 }
 
 impl<S: Additive> Summing<S> {
@@ -107,6 +107,8 @@ impl<S: Additive> Tracker for Summing<S> {
             self.whole.admit(&whole)?;
             check(self.whole.settled_sums(), whole.settled_sums())?;
             if let Some(slices) = placement.slices {
+                // Sums are made slice by slice, and then joined.
+                check_room(slices.len(), 3 * size_of::<S::Sums>())?;
                 let sums = dense::sums(&statistic, data, weights, slices)?;
                 let sums = sums.map_or_else(
                     || by_selection(&statistic, batch, names, slices, whole.settled_sums()),

@@ -9,7 +9,7 @@ use crate::metrics::metric::Run;
 use crate::metrics::score::{Average, Score};
 use crate::numeric::simd::{LANES, vectorised};
 use crate::numeric::sort::order_by;
-use crate::numeric::{reserve, zeros};
+use crate::numeric::{joined, reserve, zeros};
 use crate::runtime::error::Result;
 use crate::runtime::{checkpoint, collect_warnings, map};
 use crate::statistics::draws::{BLOCK, Counts, Resamples, VECTORS};
@@ -229,6 +229,6 @@ impl Area {
             };
             sizes.iter().map(of_slice).collect::<Result<Vec<_>>>()
         };
-        Ok(map(runs.iter(), Default::default, of_run)?.concat())
+        joined(map(runs.iter(), Default::default, of_run)?)
     }
 }

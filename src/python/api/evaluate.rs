@@ -164,10 +164,7 @@ impl Evaluator {
         size_of::<Self>() + self.inner.size() * size_of::<f64>()
     }
 
-    fn __reduce__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> Object<'py> {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Object<'py> {
         let inner = &self.inner;
         let saved = PyBytes::new(py, &run(py, inner.size(), || inner.to_bytes())?);
         (py.get_type::<Self>(), (self.design.bind(py), saved)).into_bound_py_any(py)

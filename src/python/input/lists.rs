@@ -1,8 +1,10 @@
-//! Reads lists of plain numbers, flat or of equal rows, several times faster than numpy does.
+//! Reads lists and object arrays of plain numbers, flat or of equal rows, several times faster than numpy does.
 
 use std::cell::Cell;
 
-use numpy::{PyArrayDescr, PyArrayDescrMethods};
+use numpy::{
+    PyArrayDescr, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
+};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyList, PyString};
@@ -12,12 +14,19 @@ use crate::input::{Argument, Element, Storage};
 use crate::numeric::zeros;
 use crate::runtime::error::Result;
 
-/// A list or a tuple that stays alive and unchanged while it is read.
+/// A list, a tuple or an array of objects that stays alive and unchanged while it is read.
 #[derive(Clone, Copy)]
 struct Sequence {
-    object: *mut ffi::PyObject,
     len: usize,
-    is_list: bool,
+    home: Home,
+}
+
+#[derive(Clone, Copy)]
+enum Home {
+    List(*mut ffi::PyObject),
+    Tuple(*mut ffi::PyObject),
+    /// The first item, the bytes to the next, and for a matrix the length and the stride of a row.
+    Array(*const u8, isize, Option<(usize, isize)>),
 }
 
 // Counting a reference to each item would take longer than reading it. Borrowing them is sound because
@@ -30,24 +39,56 @@ impl Sequence {
         // SAFETY: lists and tuples keep their length in the header of a variable-sized object.
         unsafe {
             let is_list = ffi::PyList_CheckExact(object) != 0;
-            (is_list || ffi::PyTuple_CheckExact(object) != 0).then(|| Self {
-                object,
-                len: ffi::Py_SIZE(object) as usize,
-                is_list,
-            })
+            let home = if is_list { Home::List(object) } else { Home::Tuple(object) };
+            (is_list || ffi::PyTuple_CheckExact(object) != 0)
+                .then(|| Self { len: ffi::Py_SIZE(object) as usize, home })
         }
     }
 
-    #[inline]
-    fn items(self) -> impl Iterator<Item = *mut ffi::PyObject> {
-        // SAFETY: the index is in range, and the object has the type that the function takes.
-        (0..self.len as isize).map(move |index| unsafe {
-            if self.is_list {
-                ffi::PyList_GetItem(self.object, index)
-            } else {
-                ffi::PyTuple_GetItem(self.object, index)
+    /// `None` unless it has an item. To be dropped before any Python code runs.
+    fn of(object: &Bound<'_, PyAny>) -> Option<Self> {
+        let Ok(array) = object.cast_exact::<PyUntypedArray>() else {
+            // SAFETY: `object` is alive.
+            return unsafe { Self::new(object.as_ptr()) }.filter(|own| own.len > 0);
+        };
+        let row = match (array.shape(), array.strides()) {
+            _ if array.dtype().kind() != b'O' || array.is_empty() => return None,
+            ([_] | [_, 1], _) => None,
+            (&[_, width], &[_, stride]) => Some((width, stride)),
+            _ => return None,
+        };
+        let first = array.cast::<PyArrayDyn<Py<PyAny>>>().ok()?.data().cast();
+        Some(Self { len: array.shape()[0], home: Home::Array(first, array.strides()[0], row) })
+    }
+
+    #[inline(always)]
+    fn item(self, index: usize) -> *mut ffi::PyObject {
+        assert!(index < self.len);
+        // SAFETY: the index is in range, and the object has the type that the function takes. numpy lets a
+        // null pointer stand for None.
+        unsafe {
+            match self.home {
+                Home::List(list) => ffi::PyList_GetItem(list, index as isize),
+                Home::Tuple(tuple) => ffi::PyTuple_GetItem(tuple, index as isize),
+                Home::Array(first, stride, _) => {
+                    let item =
+                        first.offset(index as isize * stride).cast::<*mut ffi::PyObject>().read_unaligned();
+                    if item.is_null() { ffi::Py_None() } else { item }
+                }
             }
-        })
+        }
+    }
+
+    #[inline(always)]
+    fn row(self, index: usize) -> Option<Self> {
+        match self.home {
+            Home::Array(first, stride, Some((len, step))) => Some(Self {
+                len,
+                home: Home::Array(first.wrapping_offset(index as isize * stride), step, None),
+            }),
+            // SAFETY: this sequence keeps its items alive.
+            _ => unsafe { Self::new(self.item(index)) }.filter(|row| row.len > 0),
+        }
     }
 
     /// All items of rows of `width`, or of a flat sequence, if `read` takes each.
@@ -58,14 +99,12 @@ impl Sequence {
     ) -> Result<Option<Argument<'static>>> {
         let mut values = zeros(self.len, width.unwrap_or(1))?;
         let fill = |row: Self, out: &mut [T]| {
-            out.iter_mut().zip(row.items()).try_for_each(|(out, item)| read(item).map(|value| *out = value))
+            out.iter_mut().enumerate().try_for_each(|(at, out)| read(row.item(at)).map(|value| *out = value))
         };
         let filled = match width {
             None => fill(self, &mut values),
-            Some(width) => (self.items().zip(values.chunks_mut(width))).try_for_each(|(row, out)| {
-                // SAFETY: the outer sequence keeps its rows alive.
-                fill(unsafe { Self::new(row) }.filter(|row| row.len == width)?, out)
-            }),
+            Some(width) => (values.chunks_mut(width).enumerate())
+                .try_for_each(|(at, out)| fill(self.row(at).filter(|row| row.len == width)?, out)),
         };
         Ok(filled.map(|()| shaped(values, width)))
     }
@@ -82,29 +121,28 @@ fn shaped<T: Element>(values: Vec<T>, width: Option<usize>) -> Argument<'static>
 
 /// `None` for anything but numbers, flat or in equal rows, and for numbers that a common type would round.
 pub fn numbers(object: &Bound<'_, PyAny>) -> PyResult<Option<Argument<'static>>> {
-    // SAFETY: `object` is alive, and keeps its items alive.
-    let first_of =
-        |sequence| unsafe { Sequence::new(sequence) }.and_then(|own| Some((own, own.items().next()?)));
-    let Some((_, item)) = first_of(object.as_ptr()) else { return Ok(None) };
-    // SAFETY: as above.
-    let first =
-        unsafe { Bound::from_borrowed_ptr(object.py(), first_of(item).map_or(item, |(_, first)| first)) };
+    let Some(outer) = Sequence::of(object) else { return Ok(None) };
+    // SAFETY: `object` keeps its items alive.
+    let first = unsafe { Bound::from_borrowed_ptr(object.py(), outer.row(0).unwrap_or(outer).item(0)) };
     if let (Ok(rows), Some(row)) = (object.cast::<PyList>(), Borrowed::new(&first)) {
         return Ok(stacked(rows, &row)?);
     }
-    let is_builtin = first.is_instance_of::<PyFloat>()
+    let is_builtin = first.is_exact_instance_of::<PyFloat>()
         || first.is_instance_of::<PyInt>()
         || first.is_instance_of::<PyString>();
     let dtype = (!is_builtin).then(|| PyArrayDescr::new(object.py(), first.get_type()).ok()).flatten();
     // The Python code above could have changed the list, so its shape is taken only now.
-    let Some((outer, item)) = first_of(object.as_ptr()) else { return Ok(None) };
-    let (width, kind) = (first_of(item).map(|(row, _)| row.len), first.get_type_ptr());
+    let Some(outer) = Sequence::of(object) else { return Ok(None) };
+    let (width, kind) = (outer.row(0).map(|row| row.len), first.get_type_ptr());
     // SAFETY: every pointer is an item that `object` holds, and each is read as the exact type that it was checked to be.
     unsafe {
         if let Some(dtype) = dtype.filter(|dtype| dtype.typeobj().as_type_ptr() == kind) {
             // A numpy scalar is the header of an object, and then its value.
             let payload = |item: *mut ffi::PyObject| (ffi::Py_TYPE(item) == kind).then(|| item.add(1));
-            return Ok(with_element!(dtype, T => outer.read(width, |item| payload(item).map(|at| at.cast::<T>().read()))?).flatten());
+            let read = with_element!(dtype, T => outer.read(width, |item| payload(item).map(|at| at.cast::<T>().read()))?);
+            if let Some(Some(numbers)) = read {
+                return Ok(Some(numbers));
+            }
         }
         let integer = |item| {
             let mut overflow = 0;

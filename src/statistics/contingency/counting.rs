@@ -47,7 +47,9 @@ impl Table {
     }
 
     pub(crate) fn from_codes(mut codes: [Codes<'_>; 2], weights: &Weights<'_>) -> Result<Self> {
-        if !fits_densely(&codes) {
+        // Dropping unused slots may let the table fit, but sorting a few rows is quicker than finding out.
+        let is_short = codes.iter().all(|codes| codes.len <= 512 && codes.slots <= 16 * codes.len);
+        if !(fits_densely(&codes) || is_short) {
             let [rows, columns] = codes.map(Partition::from_codes);
             codes = [rows?.try_into_codes()?, columns?.try_into_codes()?];
         }
@@ -61,8 +63,13 @@ impl Table {
         let [rows, columns] = [0, 1].map(|side| {
             let mut places = zeros::<u32>(codes[side].slots, 1)?;
             walk(&mut cells, 1, |cell| places[*slot_of[side](cell) as usize] = 1)?;
-            let used = (0..places.len() as u32).filter(|&slot| places[slot as usize] == 1);
-            let mut used = collected(places.len().min(cells.len()), used)?;
+            // Without a branch, which could not be predicted.
+            let (mut used, mut count) = (zeros::<u32>(places.len().min(cells.len()) + 1, 1)?, 0);
+            walk(places.iter().zip(0..), 1, |(&is_used, slot)| {
+                used[count] = slot;
+                count += is_used as usize;
+            })?;
+            used.truncate(count);
             codes[side].sort_by_label(&mut used)?;
             walk(used.iter().zip(0..), 1, |(&slot, place)| places[slot as usize] = place)?;
             walk(cells.iter_mut().map(slot_of[side]), 1, |slot| *slot = places[*slot as usize])?;

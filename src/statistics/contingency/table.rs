@@ -54,6 +54,27 @@ impl Cell {
         walk(cells.chunk_by(|a, b| place(a) == place(b)), 1, |run| spare.push(sum(run)))?;
         Ok(spare)
     }
+
+    /// The sum of two tables whose cells are in order.
+    fn merged(ours: impl ExactSizeIterator<Item = Self>, mut theirs: &[Self]) -> Result<Vec<Self>> {
+        let (place, mut cells) = (|cell: &Self| u64::from(cell.row) << 32 | u64::from(cell.column), vec![]);
+        reserve(&mut cells, ours.len() + theirs.len())?;
+        walk(ours, 1, |mut own| {
+            while let [next, rest @ ..] = theirs
+                && place(next) <= place(&own)
+            {
+                if place(next) == place(&own) {
+                    own.weight += next.weight
+                } else {
+                    cells.push(*next)
+                }
+                theirs = rest;
+            }
+            cells.push(own);
+        })?;
+        cells.extend_from_slice(theirs);
+        Ok(cells)
+    }
 }
 
 /// A contingency table. Only cells that occur are stored, so a million singletons cost O(n).
@@ -133,19 +154,24 @@ impl Sums for Table {
         let union = |name, side: usize| {
             Union::of(name, &Vec::from_iter(tables.iter().map(|table| &*table.labels[side])))
         };
-        let (rows, columns, mut cells) = (union("y_true", 0)?, union("y_pred", 1)?, vec![]);
-        reserve(&mut cells, tables.iter().map(|table| table.cells.len()).sum())?;
-        for (table, (rows, columns)) in tables.iter().zip(rows.places.iter().zip(&columns.places)) {
+        let (rows, columns) = (union("y_true", 0)?, union("y_pred", 1)?);
+        let moved = |table: usize| {
+            let (rows, columns) = (&rows.places[table], &columns.places[table]);
             let moved = |cell: &Cell| Cell {
                 row: rows[cell.row as usize],
                 column: columns[cell.column as usize],
                 ..*cell
             };
-            walk(&table.cells, 1, |cell| cells.push(moved(cell)))?;
-        }
+            tables[table].cells.iter().map(moved)
+        };
+        // Our own cells stay in order under the new numbers, so only the others need sorting.
+        let theirs =
+            collected(others.iter().map(|table| table.cells.len()).sum(), (1..tables.len()).flat_map(moved))?;
+        let theirs = Cell::combined(theirs, [rows.labels.len(), columns.labels.len()])?;
+        let cells = Cell::merged(moved(0), &theirs)?;
         let scale = tables.iter().try_fold(&[][..], |scale, table| longer_scale(scale, &table.scale))?;
         *self = Self {
-            cells: Cell::combined(cells, [rows.labels.len(), columns.labels.len()])?,
+            cells,
             labels: [rows.labels, columns.labels],
             kind: tables.iter().map(|table| table.kind).max().unwrap_or_default(),
             scale: collected(scale.len(), scale.iter().cloned())?,

@@ -1,13 +1,13 @@
 //! Picks the cheapest exact method. Costs depend on the data alone, never on timing or threads.
 
 use super::closed_form::ClosedForm;
-use super::job::{Job, pair_cycles};
+use super::job::{Job, Shard, pair_cycles};
 use super::repeats::Repeats;
 use super::row_distances::{OtherClusters, RowDistances};
 use super::skipping::Skipping;
 use super::source::DistanceSource;
 use super::{all_pairs, precomputed, sorted_axes, sparse};
-use crate::distance::{Distance, Points, Precision, Transform};
+use crate::distance::{Distance, Points, Precision, Transform, among_deep_rows};
 use crate::input::{Matrix, Values};
 use crate::numeric::panels::Float;
 use crate::numeric::tiles::Norm;
@@ -64,6 +64,14 @@ impl Job<'_> {
         };
         let dims = x.shape().1;
         let Some((norm, transform)) = distance.parts(dims)? else { return precomputed::of_rows(self, &x, 0) };
+        // Squared distances have a closed form, which is quicker still.
+        if let (Matrix::Dense(values), None, Shard::WHOLE) = (x, self.sample, self.shard)
+            && norm != Norm::Squared
+            && let Some(distances) =
+                among_deep_rows(Points { name: self.clusters.name, values, transform }, norm)?
+        {
+            return precomputed::of_rows(self, &Values::from(&distances).into(), 0);
+        }
         let mut found = runtime::single_threaded_if(self.is_small(dims), || match x {
             Matrix::Dense(values) => self.dense(self.tiling(values, norm, transform, failures)?),
             Matrix::Sparse(rows) => sparse::measure(self, &rows, norm, transform),

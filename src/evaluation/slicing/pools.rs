@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use crate::evaluation::slicing::rows::BatchSlices;
+use super::rows::BatchSlices;
 use crate::input::Weights;
 use crate::numeric::simd::{LANES, vectorised};
 use crate::numeric::{reserve, zeros};
