@@ -168,9 +168,10 @@ class _Callables:
 
 
 def _tables(results: Any, key_names: list[Any], models: list[Any], **about: Any) -> Evaluation:
-    keys, sizes, *both = results
+    keys, sizes, scores, gaps = results
 
-    def columns(entries: list[tuple[int, str]], figures: list[Array], count: int) -> dict[Any, Array]:
+    def columns(part: tuple[list[tuple[int, str]], list[Array]], count: int) -> dict[Any, Array]:
+        entries, figures = part
         by_slice = zip([*key_names, "n"], [*keys, sizes], strict=True)
         *repeated, sized = ((name, np.repeat(column, len(entries))) for name, column in by_slice)
         names = [(models[model] for model, _ in entries), (title for _, title in entries)]
@@ -181,8 +182,8 @@ def _tables(results: Any, key_names: list[Any], models: list[Any], **about: Any)
     overall, differences = about.pop("overall", None), None
     if about.pop("is_compared"):
         of_all = None if overall is None else overall.differences
-        differences = Evaluation(columns(*both[1], 5), key_names, is_difference=True, overall=of_all, **about)
-    return Evaluation(columns(*both[0], 4), key_names, overall=overall, differences=differences, **about)
+        differences = Evaluation(columns(gaps, 5), key_names, is_difference=True, overall=of_all, **about)
+    return Evaluation(columns(scores, 4), key_names, overall=overall, differences=differences, **about)
 
 
 def evaluate(

@@ -55,7 +55,7 @@ def _are_labels(strings: Sequence[str], data: Any) -> bool:
 
 
 def _is_in_memory(data: Any) -> bool:
-    is_frame = bool(library(type(data))) and hasattr(data, "__len__") and not _core.is_lazy(data)
+    is_frame = bool(library(data.__class__)) and hasattr(data, "__len__") and not _core.is_lazy(data)
     return is_frame or isinstance(data, Mapping)
 
 
@@ -98,7 +98,7 @@ def taken(column: Any, frame: Any) -> Data:
         return frame[column.names[0]]
     if isinstance(frame, Mapping | _core.ArrowColumn):
         return Columns({name: frame[name] for name in column.names})
-    return (frame.select if library(type(frame)) == "pyarrow" else frame.__getitem__)(list(column.names))
+    return (frame.select if library(frame.__class__) == "pyarrow" else frame.__getitem__)(list(column.names))
 
 
 def _frames(data: Any, needed: list[str]) -> Iterable[Any] | None:
@@ -144,7 +144,8 @@ def batches(columns: list[Any], data: Any) -> Iterator[list[Data]]:
 
 
 def _rows(column: Data, rows: slice) -> Data:
-    return (column.tocsr() if is_sparse(column) else getattr(column, "iloc", column))[rows]
+    by_position: Data = getattr(column, "iloc", column)
+    return (column.tocsr() if is_sparse(column) else by_position)[rows]
 
 
 def as_array(column: Data) -> Any:
