@@ -29,18 +29,20 @@ def heading(title):
 
 
 def compare(title, name, *args, **options):
-    """Print one row of the table, and return our score."""
+    """Print one row of the table."""
     ours, our_time = timed(getattr(lm, name), *args, **options)
     theirs, their_time = timed(getattr(metrics, name), *args, **options)
     print(f"  {title:<42}{ours:>10.5f}{theirs:>10.5f}{our_time:>13.3f}{their_time:>12.3f}")
-    return ours
 
 
 def choose_k(X):
     labelings = {k: KMeans(k, n_init=3, random_state=0).fit_predict(X) for k in range(6, 14)}
     heading(f"Silhouette of k-means on {len(X):,} digits")
-    scores = {k: compare(f"k = {k}", "silhouette_score", X, labels) for k, labels in labelings.items()}
-    best = max(scores, key=scores.get)
+    for k, labels in labelings.items():
+        compare(f"k = {k}", "silhouette_score", X, labels)
+    clusterings = lm.evaluate_clusterings(X, labelings)
+    print(f"\n{clusterings}")
+    best = clusterings.best
     heading(f"The best is k = {best}")
     for name in ("calinski_harabasz_score", "davies_bouldin_score"):
         compare(name, name, X, labelings[best])
