@@ -157,7 +157,8 @@ def evaluate_clusterings(
 
     if any(map(_core.is_lazy, [X, *columns])):
         dask = import_module("._dask.silhouette", __package__)
-        rows, best = dask.on_one_worker(lambda *data: compute(asking(*data)), X, *columns)
+        titles = ["X", *(f"the labeling {name!r}" for name in names)]
+        rows, best = dask.on_one_worker(lambda *data: compute(asking(*data)), [X, *columns], titles)
     else:
         rows, best = watched(compute, asking(X, *columns), progress)
     scores = zip(_SCORES, map(np.array, zip(*rows, strict=True)), strict=True)

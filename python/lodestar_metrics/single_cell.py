@@ -1,11 +1,13 @@
 """Silhouette scores of single-cell data integration, with the signatures and values of scib-metrics.
 
 X is an embedding, one row a cell; `labels` are the cell types and `batch` the batches.
-`chunk_size` changes nothing, since no block of distances is ever stored.
+`chunk_size` changes nothing, since no block of distances is ever stored. Dask input is joined on one worker.
 """
 
+from collections.abc import Callable
+from importlib import import_module
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 from . import _core
 from ._distances import native
@@ -23,11 +25,20 @@ def _distance(metric: str) -> str | float:
     return name
 
 
+def _score(function: Callable[..., float], data: list[Data], *options: Any) -> float:
+    if not any(map(_core.is_lazy, data)):
+        return function(*data, *options)
+    dask = import_module("._dask.silhouette", __package__)
+    return float(
+        dask.on_one_worker(lambda *whole: function(*whole, *options), data, ["X", "labels", "batch"])
+    )
+
+
 def silhouette_label(
     X: Data, labels: Data, rescale: bool = True, chunk_size: int = 256, metric: str = "euclidean"
 ) -> float:
     """The mean silhouette s by cell type, or (s + 1) / 2 if `rescale`. Higher is better."""
-    return _core.silhouette_label(X, labels, bool(rescale), _distance(metric))
+    return _score(_core.silhouette_label, [X, labels], bool(rescale), _distance(metric))
 
 
 def silhouette_batch(
@@ -47,9 +58,8 @@ def silhouette_batch(
     `between_cluster_distances` chooses the silhouette's b: the least mean distance to another batch,
     the mean over all cells of other batches, or the greatest mean distance.
     """
-    return _core.silhouette_batch(
-        X, labels, batch, bool(rescale), _distance(metric), between_cluster_distances
-    )
+    options = bool(rescale), _distance(metric), between_cluster_distances
+    return _score(_core.silhouette_batch, [X, labels, batch], *options)
 
 
 def bras(
@@ -75,4 +85,4 @@ def isolated_labels(
     if iso_threshold is not None and not (isinstance(iso_threshold, Real) and iso_threshold >= 0):
         raise invalid_parameter(f"iso_threshold must be a number of batches or None, not {iso_threshold!r}")
     threshold = None if iso_threshold is None else int(min(iso_threshold, 2**32))
-    return _core.isolated_labels(X, labels, batch, bool(rescale), threshold)
+    return _score(_core.isolated_labels, [X, labels, batch], bool(rescale), threshold)

@@ -102,7 +102,7 @@ def estimate(
         return silhouette(conclude, X, labels, metric, options, noise_label=noise_label, **choices)
 
     if any(metric == name and scale not in options for name, scale in _SCALES.items()):
-        found: tuple[float, float] = on_one_worker(locally, X, labels)
+        found: tuple[float, float] = on_one_worker(locally, [X, labels], ["X", "labels"])
         return found
     members, codes = Members(X, labels, noise_label), cluster_codes(X, labels, noise_label)
     kept, predictions = np.flatnonzero(codes >= 0), _predictions(members, native(metric, options))

@@ -37,13 +37,14 @@ def _check_rows(rows: int, labels: Data) -> None:
 
 
 def cluster_codes(X: Data, labels: Data, noise_label: Label) -> Array:
-    """As the core's function. A lazy X is only counted."""
+    """As the core's function, in the order of X's rows."""
 
     def number(labels: Data) -> Array:
         return _core.cluster_codes(None, labels, noise_label)
 
+    rows, labels = aligned([X, labels], ["X", "labels"])
     codes: Array = result(task(number, whole(labels)))
-    _check_rows(sum(lengths(X)), codes)
+    _check_rows(sum(lengths(rows)), codes)
     if not _core.is_lazy(X):
         _core.cluster_codes(X, codes, None)
     return codes
@@ -110,10 +111,10 @@ def sampled_score(
     return silhouette(_core.silhouette_score, points, clusters, metric, options)
 
 
-def on_one_worker(compute: Callable[..., Any], *data: Data) -> Any:
+def on_one_worker(compute: Callable[..., Any], data: list[Data], names: list[str]) -> Any:
     """`compute` of the whole of each argument."""
 
     def score(*data: Data) -> Any:
         return compute(*data)
 
-    return result(task(score, *map(whole, aligned(list(data), ["X", *["labels"] * (len(data) - 1)]))))
+    return result(task(score, *map(whole, aligned(data, names))))
