@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 os.environ["MPLBACKEND"] = "agg"
-pytest.register_assert_rewrite("hard_cases")
+pytest.register_assert_rewrite("fuzzed_evaluations", "fuzzing", "hard_cases")
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ SCORES = {
     "candidates": lambda X, labels: lm.evaluate_clusterings(X, {1: labels % 2, 2: labels})["silhouette"],
     "label": single_cell.silhouette_label,
     "batch": lambda X, labels: single_cell.bras(X, labels // 2, labels % 2),
-    "isolated": lambda X, labels: single_cell.isolated_labels(X, labels // 2, labels.clip(upper=2)),
+    "isolated": lambda X, labels: single_cell.isolated_labels(X, labels // 2, labels.clip(0, 2)),
 }
 each_form = pytest.mark.parametrize(
     ("step", "form"),
