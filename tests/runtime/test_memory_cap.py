@@ -8,11 +8,13 @@ from processes import python
 
 SCRIPT = """
 import resource, sys, numpy as np, lodestar_metrics as lm
+from functools import partial
 from scipy import sparse
 lm.set_num_threads(2)
 million, repeated = np.arange(10**6), np.broadcast_to
 wide = sparse.csr_array(([1, 1], [0, 5], [0, 1, 2]), shape=(2, 4 * 10**9))
 long, broad = repeated(0.5, 3 * 10**8), repeated(0.5, (2, 10**10))
+f1_by_class = partial(lm.f1_score, average=None)
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**30,) * 2)
 for call in sys.argv[1:]:
@@ -46,6 +48,15 @@ REQUESTS = [
     "lm.hamming_loss(*[repeated(1, broad.shape)] * 2)",
     "lm.log_loss(repeated(1, broad.shape), broad)",
     "lm.roc_curve(repeated(1, long.shape), long)",
+    "lm.evaluate(million, million, metrics='r2_score', n_resamples=10**9)",
+    "lm.evaluate(million, million, metrics={'f1': f1_by_class}, by=million)",
+    "lm.evaluate(million, million, metrics={'f1': f1_by_class}, n_resamples=10**6)",
+    "lm.evaluate(million, dict.fromkeys(range(300), million), metrics='max_error', by=million)",
+    "lm.evaluate(repeated(1, long.shape), y_score=long, metrics='roc_auc_score')",
+    "lm.evaluate(broad, broad, metrics='r2_score', by=[0, 1])",
+    "lm.evaluate_clusterings(long[:, None], {'a': repeated(0, long.shape)})",
+    "lm.evaluate_clusterings(million[:, None], dict.fromkeys(range(3000), million % 3))",
+    "lm.single_cell.bras(long[:, None], *[repeated(0, long.shape)] * 2)",
 ]
 
 
@@ -89,6 +100,7 @@ while 0 not in seen and room < 1 << 33:
 print(sorted(seen))
 """
 WORDS = "words = ids.astype(str)"
+POINTS = "X = random.random((rows, 2))"
 TABLE = "total = filled('rand_score', ids, others)"
 SWEPT = [
     ("", "lm.accuracy_score(ids, others)"),
@@ -102,6 +114,16 @@ SWEPT = [
     (TABLE + "; saved = pickle.dumps(total)", "pickle.loads(saved)"),
     (TABLE + "; more = filled('rand_score', others, ids)", "total.merge(more).compute()"),
     (WORDS + "; total = filled('accuracy_score', words, words)", "copy.deepcopy(total).merge(total)"),
+    ("", "lm.evaluate(real, real[::-1], metrics=['r2_score', 'median_absolute_error'], by=ids)"),
+    (WORDS, "lm.evaluate(small % 2, y_score=real, metrics='roc_auc_score', by=[words, small % 3])"),
+    (
+        "",
+        "lm.evaluate(real, real[::-1], metrics='r2_score', by=small % 500, n_resamples=50, resample_by=ids)",
+    ),
+    ("", "lm.evaluate(real[:300], real[-300:], metrics='r2_score', n_resamples=rows // 3)"),
+    ("", "lm.evaluate(small % 5000, others % 5000, metrics='balanced_accuracy_score', n_resamples=50)"),
+    (POINTS, "lm.evaluate_clusterings(X, {'a': small % 3, 'b': small % 5}, tolerance=0.01)"),
+    (POINTS, "lm.evaluate_clusterings(X, {'a': small % 3, 'b': small % 5}, metric='cosine', noise_label=0)"),
 ]
 
 

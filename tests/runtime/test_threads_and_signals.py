@@ -71,6 +71,27 @@ LONG_CALLS = {
         labels, np.broadcast_to(0.0, (len(X),) * 2)
     ),
     "centroids": lambda X, _: lm.davies_bouldin_score(X[:200_000], np.arange(200_000) // 2),
+    "candidates": lambda X, labels: lm.evaluate_clusterings(X, {"a": labels, "b": labels % 2}),
+    "estimated candidates": lambda X, labels: lm.evaluate_clusterings(
+        X, {"a": labels % 3, "b": labels % 2}, metric="chebyshev", tolerance=1e-6
+    ),
+    "batches": lambda X, labels: lm.single_cell.silhouette_batch(X, labels % 2, np.arange(len(X)) % 3),
+    "millions of slices": lambda X, _: lm.evaluate(
+        X.ravel()[:3_000_000],
+        X.ravel()[-3_000_000:],
+        metrics=["r2_score", "median_absolute_error", "d2_absolute_error_score"],
+        by=np.arange(3_000_000) * 7919 % 2**31,
+    ),
+    "many resamples": lambda X, labels: lm.evaluate(
+        labels % 2, y_score=X[:, 0], metrics="roc_auc_score", n_resamples=10**6
+    ),
+    "many resamples of sums": lambda X, labels: lm.evaluate(
+        X[:, 0], X[:, 1], metrics="r2_score", by=labels, n_resamples=10**6
+    ),
+    "many classes with resamples": lambda X, _: lm.evaluate(
+        np.arange(len(X)) % 50_000, np.arange(len(X)) % 49_999, metrics="matthews_corrcoef", n_resamples=10**4
+    ),
+    "a resampled callable": lambda X, _: lm.evaluate(X[:, 0], X[:, 1], metrics=np.dot, n_resamples=10**4),
 }
 
 
