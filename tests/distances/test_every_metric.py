@@ -9,6 +9,8 @@ import lodestar_metrics as lm
 import mpmath
 import numpy as np
 import pytest
+from lodestar_metrics import _core
+from lodestar_metrics._sampling import seed
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
@@ -97,11 +99,18 @@ def test_missing_values_leave_the_matrix_symmetric(random):
     assert_array_equal(found, found.T)
 
 
+def sampled_rows(labels):
+    """The 20 rows that an estimate without a predictor draws under the seed 0."""
+    return _core.SilhouetteSampler(
+        [], labels.astype(np.int64), np.bincount(labels).tolist(), 20, seed(0)
+    ).step()
+
+
 def assert_silhouette(X, labels, metric, matrix):
     np.fill_diagonal(matrix, 0)
     expected = definitions.silhouette(matrix, labels)[0]
     assert_allclose(lm.silhouette_samples(X, labels, metric=metric), expected, atol=1e-10)
-    rows = np.random.RandomState(0).permutation(len(labels))[:20]
+    rows = sampled_rows(labels)
     estimate = lm.silhouette_estimate(X, labels, metric=metric, sample_size=20, random_state=0).estimate
     assert estimate == pytest.approx(expected[rows].mean(), abs=1e-10)
 
@@ -121,7 +130,7 @@ def test_fingerprints(metric, bits, random):
 def test_silhouettes_of_codes(metric, dims, random):
     X, labels = random.integers(5, size=(130, dims)), np.arange(130) % 3
     # A sample of these rows alone would pass for bits.
-    X[np.random.RandomState(0).permutation(130)[:20]] %= 2
+    X[sampled_rows(labels)] %= 2
     assert_silhouette(X, labels, metric, np.nan_to_num(squareform(pdist(X, metric))))
 
 
