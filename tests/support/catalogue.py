@@ -223,6 +223,8 @@ CATALOGUE = [
 UNCATALOGUED = {
     "auc",
     "consensus_score",
+    "evaluate",
+    "evaluate_clusterings",
     "get_num_threads",
     "get_scorer",
     "get_scorer_names",

@@ -73,6 +73,8 @@ def check_slices(record, random):
         # Scores stand for the classes of all rows.
         if truth.ndim == 1 and takes_classes and set(truth[chosen]) != set(truth[kept]):
             more["labels"] = options.get("labels", np.unique(truth[kept]))
+            if "pos_label" in signature(metric).parameters and options.get("pos_label") is None:
+                more["pos_label"] = truth[kept].max()
         return attempt(metric, [truth[chosen], models[model][chosen]], more)[0]
 
     settings |= {prediction_name(record): given, "metrics": [metric], "by": by, "sample_weight": weights}
