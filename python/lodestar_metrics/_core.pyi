@@ -4,6 +4,53 @@ from typing import Any, Self, TypeVar, final
 from ._request import Request
 from ._types import Array, Floats
 
+__all__ = [
+    "VERSION",
+    "ArrowColumn",
+    "ArrowStream",
+    "Evaluator",
+    "Report",
+    "SilhouetteSampler",
+    "State",
+    "Table",
+    "auc",
+    "available_cores",
+    "centroid_sums",
+    "cluster_codes",
+    "cluster_sums",
+    "consensus",
+    "consensus_of_similarities",
+    "davies_bouldin",
+    "davies_bouldin_of_sums",
+    "evaluate_clusterings",
+    "get_num_threads",
+    "is_lazy",
+    "isolated_labels",
+    "lodestar_cluster_score",
+    "lodestar_variance_score",
+    "merge_shapes",
+    "merge_shards",
+    "merge_sums",
+    "metric_at_thresholds",
+    "mutual_info_of_table",
+    "on_this_thread",
+    "pairwise_distances",
+    "predictor_pass",
+    "score",
+    "set_num_threads",
+    "silhouette_batch",
+    "silhouette_estimate",
+    "silhouette_label",
+    "silhouette_report",
+    "silhouette_samples",
+    "silhouette_score",
+    "silhouette_shard",
+    "simd_level",
+    "simd_levels",
+    "to_array",
+    "values_of_sums",
+]
+
 # Where a name picks the function, the caller's annotation gives the result's type.
 _Named = TypeVar("_Named")
 
