@@ -1,7 +1,9 @@
 """Draws the README's two pictures. The chart shows the cells of the last run of the matrix."""
 
 import csv
+import re
 from collections import defaultdict
+from pathlib import Path
 from statistics import geometric_mean
 
 import catalogue
@@ -52,6 +54,13 @@ def silhouette():
     plt.savefig("docs/silhouette.png", dpi=110)
 
 
+def forest():
+    """The plot of the first example of docs/evaluate.md."""
+    exec(re.search(r"```python\n(.*?)```", Path("docs/evaluate.md").read_text(), re.DOTALL)[1], {})
+    plt.savefig("docs/evaluate.png", dpi=110)
+
+
 if __name__ == "__main__":
+    forest()
     chart()
     silhouette()

@@ -338,7 +338,13 @@ impl<'a> Codes<'a> {
     }
 
     pub fn labels(&self, slots: &[u32]) -> Result<Vec<Label>> {
-        collected(slots.len(), slots.iter().map(|&slot| self.label(slot as usize)))
+        match (&self.names, &self.rows) {
+            // Finding the element type takes longer than making a label.
+            (None, Slots::Offsets { values, first }) => with_view!(&values.only_column(), view => {
+                collected(slots.len(), slots.iter().map(|&slot| label_of(view, first + i64::from(slot))))
+            }),
+            _ => collected(slots.len(), slots.iter().map(|&slot| self.label(slot as usize))),
+        }
     }
 
     /// About the memory that a copy of the labels of so many slots takes.

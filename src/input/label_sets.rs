@@ -66,10 +66,16 @@ impl Union {
             Some(offset)
         };
         for set in sets {
-            match collected(set.len(), set.iter().map_while(&mut offset))? {
-                offsets if offsets.len() == set.len() => places.push(offsets),
-                _ => return Ok(None),
+            let mut offsets = zeros::<u32>(set.len(), 1)?;
+            if offsets
+                .iter_mut()
+                .zip(*set)
+                .try_for_each(|(out, label)| offset(label).map(|offset| *out = offset))
+                .is_none()
+            {
+                return Ok(None);
             }
+            places.push(offsets);
         }
         let present = (0..).zip(&mut table).filter(|(_, place)| **place == 1);
         let numbered = present.zip(0..).map(|((offset, place), number)| {

@@ -44,7 +44,8 @@ pub trait Summary: Clone + Send + Sync + 'static {
 pub struct Summed<S: Statistic> {
     pub(crate) statistic: S,
     sums: S::Sums,
-    /// Admitted batches. Merging a table costs its size, so they wait until they are as large together.
+    /// Admitted batches. Merging a table costs its size, so they wait until they are larger together:
+    /// four times as large while that takes little memory.
     waiting: Vec<S::Sums>,
     waiting_size: usize,
 }
@@ -62,7 +63,8 @@ impl<S: Statistic> Summed<S> {
     }
 
     fn can_defer(&self, other: &S::Sums) -> bool {
-        self.sums.size() > (self.waiting_size + other.size()).max(64) && other.may_wait()
+        let size = self.sums.size();
+        size > 64 && size + (3 * size).min(1 << 21) > self.waiting_size + other.size() && other.may_wait()
     }
 
     pub(crate) fn settle(&mut self) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::table::{Cell, Table};
-use crate::input::{BLOCK_VALUES, Codes, LabelPairs, Labels, Partition, Weights};
+use crate::input::{BLOCK_VALUES, Codes, Label, LabelPairs, Labels, Partition, Weights};
 use crate::numeric::simd::vectorised;
 use crate::numeric::sort::sort;
 use crate::numeric::sums::count_slots;
@@ -59,26 +59,37 @@ impl Table {
             count_by_sorting(&codes, weights)?
         };
         weights.check_sum(cells.iter().map(|cell| cell.weight).sum())?;
-        let slot_of: [fn(&mut Cell) -> &mut u32; 2] = [|cell| &mut cell.row, |cell| &mut cell.column];
-        let [rows, columns] = [0, 1].map(|side| {
-            let mut places = zeros::<u32>(codes[side].slots, 1)?;
-            walk(&mut cells, 1, |cell| places[*slot_of[side](cell) as usize] = 1)?;
-            // Without a branch, which could not be predicted.
-            let (mut used, mut count) = (zeros::<u32>(places.len().min(cells.len()) + 1, 1)?, 0);
-            walk(places.iter().zip(0..), 1, |(&is_used, slot)| {
-                used[count] = slot;
-                count += is_used as usize;
-            })?;
-            used.truncate(count);
-            codes[side].sort_by_label(&mut used)?;
-            walk(used.iter().zip(0..), 1, |(&slot, place)| places[slot as usize] = place)?;
-            walk(cells.iter_mut().map(slot_of[side]), 1, |slot| *slot = places[*slot as usize])?;
-            codes[side].labels(&used)
-        });
+        let rows = used_labels(&codes[0], &mut cells, |cell| &mut cell.row);
+        let columns = used_labels(&codes[1], &mut cells, |cell| &mut cell.column);
         let labels = [rows?, columns?];
         let cells = Cell::combined(cells, [labels[0].len(), labels[1].len()])?;
         Ok(Self { labels, cells, kind: weights.kind(), scale: vec![] })
     }
+}
+
+/// The sorted labels that occur on one side of `cells`, whose slots become places among those.
+fn used_labels(
+    codes: &Codes<'_>,
+    cells: &mut [Cell],
+    slot_of: impl Fn(&mut Cell) -> &mut u32,
+) -> Result<Vec<Label>> {
+    let mut places = zeros::<u32>(codes.slots, 1)?;
+    walk(cells.chunks_mut(BLOCK_VALUES), BLOCK_VALUES, |cells| {
+        cells.iter_mut().for_each(|cell| places[*slot_of(cell) as usize] = 1)
+    })?;
+    let (mut used, mut count) = (zeros::<u32>(places.len().min(cells.len()) + 1, 1)?, 0);
+    // Without a branch, which could not be predicted.
+    for (&is_used, slot) in places.iter().zip(0..) {
+        used[count] = slot;
+        count += is_used as usize;
+    }
+    used.truncate(count);
+    codes.sort_by_label(&mut used)?;
+    walk(used.iter().zip(0..), 1, |(&slot, place)| places[slot as usize] = place)?;
+    walk(cells.chunks_mut(BLOCK_VALUES), BLOCK_VALUES, |cells| {
+        cells.iter_mut().map(&slot_of).for_each(|slot| *slot = places[*slot as usize])
+    })?;
+    codes.labels(&used)
 }
 
 /// Hands `visit` blocks of rows as `row * width + column`, with their weights.
