@@ -175,9 +175,7 @@ def _tables(results: Any, key_names: list[Any], models: list[Any], **about: Any)
         by_slice = zip([*key_names, "n"], [*keys, sizes], strict=True)
         *repeated, sized = ((name, column.repeat(len(entries))) for name, column in by_slice)
         names = [(models[model] for model, _ in entries), (title for _, title in entries)]
-        tiled = [
-            np.fromiter(each, object, len(entries))[None].repeat(len(sizes), 0).ravel() for each in names
-        ]
+        tiled = [np.fromiter(each, object)[None].repeat(len(sizes), 0).ravel() for each in names]
         named = zip(_RESULT_COLUMNS[3:], figures[: count if about["confidence"] else 1], strict=False)
         return dict([*repeated, *zip(_RESULT_COLUMNS, tiled, strict=False), sized, *named])
 
