@@ -14,7 +14,7 @@ _END_ROWS = 20
 def cell_text(value: Any) -> str:
     """One line of text for a value."""
     if isinstance(value, float):
-        return f"{value:.4f}" if value == 0 or 0.001 <= round(abs(value), 4) < 1e5 else f"{value:.3e}"
+        return f"{value:.4f}" if value == 0 or 0.001 <= round(abs(float(value)), 4) < 1e5 else f"{value:.3e}"
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
     return "(missing)" if value is None else " ".join(str(value).splitlines())

@@ -234,8 +234,10 @@ impl<'a> Codes<'a> {
                         format!("must be one column, not {rows} x {columns}; {hint}"),
                     ));
                 }
+                // Unused slots cost less than hashing and sorting, and next to nothing while they fit in cache.
+                let most_slots = (2 * len as u64).clamp((8 * len as u64).clamp(64, 1 << 12), 1 << 31);
                 match with_view!(values.only_column(), view => key_range(view))? {
-                    Some((first, last)) if last.abs_diff(first) < (2 * len as u64).clamp(64, 1 << 31) => {
+                    Some((first, last)) if last.abs_diff(first) < most_slots => {
                         let rows = Slots::Offsets { values: *values, first };
                         Self { rows, names: None, slots: (last - first) as usize + 1, len }
                     }

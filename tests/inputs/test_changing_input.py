@@ -52,7 +52,7 @@ import numpy as np, pandas as pd, pyarrow as pa
 import lodestar_metrics as lm
 
 lm.set_num_threads(1)
-words = [f"{at:060}" for at in range(400_000)]
+words = [f"{at:060}" for at in range(1_200_000)]
 data = eval(sys.argv[1])
 lm.accuracy_score(data[:2], data[:2])
 refusals = 0
