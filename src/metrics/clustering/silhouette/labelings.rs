@@ -16,6 +16,8 @@ use crate::runtime::error::Result;
 const MOST_SHARED_CLUSTERS: usize = 512;
 /// A call of its own reads and bounds each row at the cost of about this many pairs.
 const OVERHEAD_PAIRS: f64 = 150.0;
+/// Rough cycles to pass one row's sum over a cell on to the clusters.
+const CELL_CYCLES: f64 = 30.0;
 
 impl Clusters<'_> {
     /// About the share of all pairs that the best method measures, if the labels follow the data.
@@ -33,18 +35,24 @@ pub fn values_of_each(
     stage: Stage,
 ) -> Result<Vec<Vec<f64>>> {
     let shared = to_share(source, labelings, rows)?;
+    // Finding the cells reads every row, which a sweep of a sample might not repay.
+    let sweeps = match (shared.is_empty(), rows, source.dense()?) {
+        (false, None, Some((values, ..))) => divided(labelings, &shared, values.columns())?.0,
+        (false, ..) => vec![&shared[..]],
+        _ => vec![],
+    };
     let mut found: Vec<Option<RowDistances>> = labelings.iter().map(|_| None).collect();
-    let calls = (labelings.len() - shared.len().saturating_sub(1)) as f64;
+    let calls = (labelings.len() - shared.len() + sweeps.len()) as f64;
     let mut stages = (0..).map(|call| stage.part(f64::from(call) / calls, f64::from(call + 1) / calls));
-    if let (Some((values, norm, transform)), Some(&first)) = (source.dense()?, shared.first()) {
-        let chosen: Vec<&Clusters<'_>> = shared.iter().map(|&index| labelings[index]).collect();
-        let job = Job { stage: stages.next().unwrap_or(stage), ..Job::whole(labelings[first]) };
+    for (group, (values, norm, transform)) in sweeps.into_iter().zip(source.dense()?.into_iter().cycle()) {
+        let chosen: Vec<&Clusters<'_>> = group.iter().map(|&index| labelings[index]).collect();
+        let job = Job { stage: stages.next().unwrap_or(stage), ..Job::whole(chosen[0]) };
         let (sweep, tiling) = (SharedSweep::new(&chosen)?, job.tiling(values, norm, transform, 0)?);
         let measured = match tiling.single {
             true => sweep.measure::<f32>(&job, tiling, rows)?,
             false => sweep.measure::<f64>(&job, tiling, rows)?,
         };
-        shared.iter().zip(measured).for_each(|(&index, measured)| found[index] = Some(measured));
+        group.iter().zip(measured).for_each(|(&index, measured)| found[index] = Some(measured));
     }
     let of_labeling = |(clusters, found): (&&Clusters<'_>, Option<RowDistances>)| {
         let sample =
@@ -64,6 +72,26 @@ pub fn values_of_each(
         Ok(values)
     };
     labelings.iter().zip(found).map(of_labeling).collect()
+}
+
+/// Halves a group of labelings while two sweeps of coarse cells cost less than one of fine cells.
+/// Returns the groups, and their cycles for each pair of rows.
+fn divided<'a>(
+    labelings: &[&Clusters<'_>],
+    group: &'a [usize],
+    dims: usize,
+) -> Result<(Vec<&'a [usize]>, f64)> {
+    let (chosen, plain) =
+        (Vec::from_iter(group.iter().map(|&index| labelings[index])), pair_cycles::<f32>(dims));
+    let cycles = plain + CELL_CYCLES * SharedSweep::new(&chosen)?.cells_per_row();
+    if group.len() >= 4 && cycles > 2.0 * plain {
+        let (first, second) = group.split_at(group.len().div_ceil(2));
+        let (first, second) = (divided(labelings, first, dims)?, divided(labelings, second, dims)?);
+        if first.1 + second.1 < cycles {
+            return Ok(([first.0, second.0].concat(), first.1 + second.1));
+        }
+    }
+    Ok((vec![group], cycles))
 }
 
 /// The labelings that should share a sweep.

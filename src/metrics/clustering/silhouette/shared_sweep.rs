@@ -66,6 +66,10 @@ impl<'a> SharedSweep<'a> {
         Ok(Self { labelings, cells: SortedRows { order, starts, masses: vec![] }, slots, slots_of_cells })
     }
 
+    pub fn cells_per_row(&self) -> f64 {
+        (self.cells.starts.len() - 1) as f64 / self.cells.order.len() as f64
+    }
+
     fn width(&self) -> usize {
         self.slots[self.slots.len() - 1].end
     }
