@@ -58,7 +58,7 @@ lm.accuracy_score(data[:2], data[:2])
 refusals = 0
 for megabytes in 2, 8, 16, 24, 32, 40, 48, 64, 80:
     used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20), -1))
+    resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20), resource.RLIM_INFINITY))
     try:
         # The second argument is refused once the first has been read.
         lm.accuracy_score(data, None)
@@ -66,7 +66,7 @@ for megabytes in 2, 8, 16, 24, 32, 40, 48, 64, 80:
         refusals += 1
     except lm.InvalidParameterError:
         pass
-    resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+    resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
 print(refusals)
 """
 

@@ -79,6 +79,9 @@ def differs_on_purpose(name, first, second, options):
         return (np.ptp(first[weights != 0], axis=0) == 0).any()
     if name == "adjusted_mutual_info_score":
         return options.get("average_method") == "min" and len(first) in (len(set(first)), len(set(second)))
+    if name == "calibration_curve" and options.get("strategy") == "quantile":
+        # An edge then equals a score, and scikit-learn's can round below it.
+        return np.gcd(len(first) - 1, options.get("n_bins", 5)) > 1
     if name == "hinge_loss":
         labels = set(options.get("labels", ()))
         return "labels" in options and second.ndim == 1 and (len(labels) < 2 or labels != set(first))
