@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._errors import invalid_parameter
-from ._input import is_sparse, library
+from ._input import Columns, is_sparse, library
 from ._types import Array, Data
 
 
@@ -16,12 +16,6 @@ class Named(NamedTuple):
 
     names: tuple[str, ...]
     is_matrix: bool = False
-
-
-class Columns(dict[str, Any]):
-    """Columns by name, which the extension reads as one matrix."""
-
-    is_matrix = True
 
 
 def column_names(frame: Any) -> list[Any] | None:

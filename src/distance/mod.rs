@@ -71,6 +71,33 @@ pub enum Distance {
     Yule,
 }
 
+/// By scipy's name, or "manhattan" or "precomputed". Minkowski's needs its power, and has no name.
+impl std::str::FromStr for Distance {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Ok(match name {
+            "euclidean" => Self::Euclidean,
+            "sqeuclidean" => Self::SquaredEuclidean,
+            "manhattan" | "cityblock" => Self::Manhattan,
+            "chebyshev" => Self::Chebyshev,
+            "cosine" => Self::Cosine,
+            "correlation" => Self::Correlation,
+            "precomputed" => Self::Precomputed,
+            "canberra" => Self::Canberra,
+            "braycurtis" => Self::BrayCurtis,
+            "haversine" => Self::Haversine,
+            "hamming" => Self::Hamming,
+            "jaccard" => Self::Jaccard,
+            "dice" => Self::Dice,
+            "rogerstanimoto" => Self::RogersTanimoto,
+            "sokalsneath" => Self::SokalSneath,
+            "yule" => Self::Yule,
+            _ => return Err(Error::parameter("metric", "the name of a distance", name)),
+        })
+    }
+}
+
 impl Distance {
     /// The norm of the differences between transformed rows; `None` if there is nothing to compute.
     /// Between unit rows, the squared norm is twice the cosine distance.

@@ -8,13 +8,13 @@ use super::output::cut;
 use super::sparse::{Index, Rows, check_supported, safe_transform};
 use super::tiled::{Sides, unscaling};
 use super::{Distance, Points, Transform, single, streamed, tiled};
-use crate::input::{Matrix, SparseRows, Values};
+use crate::input::{Matrix, SparseRows};
 use crate::numeric::panels::Float;
 use crate::numeric::simd::vectorised;
 use crate::numeric::tiles::Norm;
 use crate::numeric::{reserve, zeros};
 use crate::runtime;
-use crate::runtime::chunks::{TASK_VALUES, pieces, task_rows};
+use crate::runtime::chunks::{TASK_VALUES, task_rows};
 use crate::runtime::error::{Error, Result, same_size};
 
 /// Distances in the precision of the input.
@@ -106,11 +106,7 @@ impl Job {
         {
             tiled::fill(sides, self.norm, out.view_mut())?;
         }
-        let is_blank = |values: &Values<'_>, row| {
-            let is_zero = |columns| values.smallest_magnitude(row..row + 1, columns).is_infinite();
-            values.get(row, 0) == 0.0 && pieces(0..self.dims, 1024).all(is_zero)
-        };
-        self.mark_blanks(out, [&|row| is_blank(&sides.x.values, row), &|row| is_blank(&sides.y.values, row)])
+        self.mark_blanks(out, [&|row| sides.x.is_blank(row), &|row| sides.y.is_blank(row)])
     }
 
     /// Puts rows of zeros, of `X` and of `Y`, at cosine distance 1 from all other rows.

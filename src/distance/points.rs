@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::Transform;
-use crate::input::Values;
+use crate::input::{BLOCK_VALUES, Values};
 use crate::numeric::bits::{WORD, pack_bits};
 use crate::numeric::panels::{Float, Line, PANEL, Panels, pack_rows};
 use crate::numeric::tiles::{DEEP, SLAB};
 use crate::numeric::wide::UNDERFLOW_RISK;
 use crate::numeric::{grown, reserve};
-use crate::runtime::chunks::{TASK_VALUES, pieces};
+use crate::runtime::chunks::{TASK_VALUES, pieces, walk};
 use crate::runtime::error::{Error, Result};
 use crate::runtime::{self, checkpoint};
 
@@ -34,6 +34,14 @@ impl<'a> Points<'a> {
 
     pub fn dims(&self) -> usize {
         self.values.columns()
+    }
+
+    /// Whether a row is to be a unit row, but is all zeros.
+    pub fn is_blank(&self, row: usize) -> bool {
+        let is_zero = |columns| self.values.smallest_magnitude(row..row + 1, columns).is_infinite();
+        self.transform == Transform::Unit
+            && self.values.get(row, 0) == 0.0
+            && pieces(0..self.dims(), BLOCK_VALUES).all(is_zero)
     }
 
     /// Consecutive rows. A constant row, which has no correlation, reads as zeros here.
@@ -81,6 +89,8 @@ impl<'a> Points<'a> {
     pub(super) fn packed_dims(&self) -> usize {
         match self.transform {
             Transform::Bits => self.dims().div_ceil(WORD) + 1,
+            // Always more than for `Bits`, which is how the kernel tells them apart.
+            Transform::OneHot { levels, .. } => (self.dims() * levels).div_ceil(WORD) + 2,
             Transform::Sphere => 3,
             _ => self.dims(),
         }
@@ -97,10 +107,17 @@ impl Packer {
     pub fn pack<T: Float>(&mut self, points: &Points<'_>, rows: &[u32], lines: &mut [Line<T>]) -> Result<()> {
         let dims = points.dims();
         // Narrow rows are read several panels at a time, which spreads the cost of a call.
-        let count = if matches!(points.transform, Transform::Bits) { 1 } else { (128 / dims).max(1) };
+        let count = if matches!(points.transform, Transform::Bits | Transform::OneHot { .. }) {
+            1
+        } else {
+            (128 / dims).max(1)
+        };
         for (lines, rows) in lines.chunks_mut(count * points.packed_dims()).zip(rows.chunks(count * PANEL)) {
             match points.transform {
                 Transform::Bits => self.pack_bits(&points.values, rows, bytemuck::cast_slice_mut(lines))?,
+                Transform::OneHot { least, levels } => {
+                    self.pack_one_hot(&points.values, rows, (least, levels), bytemuck::cast_slice_mut(lines))?
+                }
                 Transform::Sphere => pack_sphere(points.gather(rows, &mut self.rows)?, lines),
                 Transform::Scale(scale) if dims > DEEP => {
                     self.pack_deep(&points.values, rows, scale, lines)?
@@ -135,6 +152,27 @@ impl Packer {
                 values.copy_block(row as usize..row as usize + 1, depth.clone(), out, depth.len());
             }
             pack_rows(slab, depth.len(), scale, &mut panel[depth]);
+        }
+        Ok(())
+    }
+
+    /// One panel of words, in which each column sets one of its `levels` bits.
+    fn pack_one_hot(
+        &mut self,
+        values: &Values<'_>,
+        rows: &[u32],
+        (least, levels): (f64, usize),
+        panel: &mut [[u64; PANEL]],
+    ) -> Result<()> {
+        panel.fill([0; PANEL]);
+        for (lane, row) in rows.iter().map(|&row| row as usize).enumerate() {
+            walk(pieces(0..values.columns(), BLOCK_VALUES), BLOCK_VALUES, |depth| {
+                for (column, value) in depth.clone().zip(values.lend(row..row + 1, depth, &mut self.rows)) {
+                    // Another thread may have written a value outside the range that was found.
+                    let bit = column * levels + ((value - least) as u32 as usize).min(levels - 1);
+                    panel[bit / WORD][lane] |= 1 << (bit % WORD);
+                }
+            })?;
         }
         Ok(())
     }

@@ -38,12 +38,15 @@ fn check_dense(x: &Array2<f64>, distance: Distance) {
 fn dense_rows_equal_the_definition() {
     use Distance::*;
     let mut random = fastrand::Rng::with_seed(4);
-    for shape in [(1, 1), (9, 2), (70, 3), (101, 13), (18, 64), (50, 97), (5, 2100), (20, 2100)] {
+    for shape in [(1, 1), (9, 2), (70, 3), (101, 13), (18, 64), (50, 97), (5, 2100), (20, 2100), (70, 2555)] {
         let reals = Array2::from_shape_simple_fn(shape, || {
             (random.f64() - 0.2).max(0.0) - 0.1 * f64::from(random.bool())
         });
         for distance in [Euclidean, Manhattan, Chebyshev, Minkowski(3.0), Canberra, BrayCurtis, Hamming] {
             check_dense(&reals, distance);
+        }
+        for levels in [3, 11, 40] {
+            check_dense(&Array2::from_shape_simple_fn(shape, || f64::from(random.i32(-1..levels))), Hamming);
         }
         let flags = Array2::from_shape_fn(shape, |(row, _)| f64::from(random.usize(..4) < row % 5));
         for distance in [Hamming, Jaccard, Dice, RogersTanimoto, SokalSneath, Yule] {

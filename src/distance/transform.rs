@@ -1,13 +1,21 @@
 //! What is done to each row as it is read.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::Points;
 use crate::input::{BLOCK_VALUES, Values};
-use crate::numeric::simd::{all_zero_or_one, largest_magnitude, sum_by, vectorised};
+use crate::numeric::real::INTEGER_IN_LOW_BITS;
+use crate::numeric::simd::{largest_magnitude, sum_by, vectorised};
 use crate::numeric::wide::scale_towards;
-use crate::runtime::chunks::{pieces, reduce, task_rows};
+use crate::runtime::chunks::{pieces, reduce, task_rows, walk};
 use crate::runtime::error::Result;
+
+/// Squared lengths that have neither overflowed nor lost digits to underflow.
+const SAFE_SQUARES: Range<f64> = 1e-200..1e200;
+/// More categories take as long to compare as bits as they do as numbers.
+const MOST_LEVELS: usize = 32;
 
 /// What is done to each row as it is read.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,9 +28,11 @@ pub enum Transform {
     CentredUnit,
     /// Keeps a bit for each value: whether it is other than zero.
     Bits,
+    /// Keeps a bit for each of so many whole numbers from the `least` that a value may be.
+    OneHot { least: f64, levels: usize },
     /// Reads a latitude and a longitude.
     Sphere,
-    /// Only equality counts. Becomes `Bits` if all values are 0 or 1.
+    /// Only equality counts. Becomes `Bits` if all values are 0 or 1, and `OneHot` if they are a few whole numbers.
     Categories,
     /// Only ratios count. Becomes a `Scale` at which sums do not overflow.
     Ratios,
@@ -39,20 +49,36 @@ impl Transform {
         if matches!(self, Self::Scale(_) | Self::Unit | Self::CentredUnit) {
             return Ok(self);
         }
-        // A word and a count are no narrower than two columns.
-        let (mut largest, mut binary) = (0f64, self == Self::Categories && sides[0].dims() > 2);
-        for side in sides {
-            binary = binary && is_binary(&side.values)?;
-            if side.values.is_float() && !binary {
-                largest = largest.max(side.values.largest_magnitude(side.name)?);
-            }
+        if self == Self::Categories
+            && let Some(bits) = Self::of_few_levels(sides)?
+        {
+            return Ok(bits);
+        }
+        let mut largest = 0f64;
+        for side in sides.iter().filter(|side| side.values.is_float()) {
+            largest = largest.max(side.values.largest_magnitude(side.name)?);
         }
         Ok(match self {
-            Self::Categories if binary => Self::Bits,
             Self::Categories => Self::Scale(1.0),
             Self::Ratios => Self::Scale(scale_towards(largest, 980).min(1.0)),
             _ => self,
         })
+    }
+
+    /// The form of categories as bits, if they have one that is narrower.
+    fn of_few_levels(sides: &[Points<'_>]) -> Result<Option<Self>> {
+        let (mut range, dims) = (NO_LEVELS, sides[0].dims());
+        for side in sides {
+            range = joined_levels(range, levels(&side.values)?);
+        }
+        let (bits, times_narrower) = match range {
+            [least, most] if least >= 0.0 && most <= 1.0 => (Self::Bits, 1),
+            [least, most] if are_few(range) => {
+                (Self::OneHot { least, levels: (most - least) as usize + 1 }, 2)
+            }
+            _ => return Ok(None),
+        };
+        Ok((times_narrower * Points { transform: bits, ..sides[0] }.packed_dims() < dims).then_some(bits))
     }
 
     /// Returns false if a row has no direction although it needs one.
@@ -65,7 +91,7 @@ impl Transform {
             Self::Unit | Self::CentredUnit => vectorised!(simd => {
                 let mut defined = true;
                 for row in rows.chunks_exact_mut(dims) {
-                    defined &= normalise(simd, row, self == Self::CentredUnit).factor != 0.0 || self == Self::Unit;
+                    defined &= normalise(simd, row, self == Self::CentredUnit) || self == Self::Unit;
                 }
                 defined
             }),
@@ -74,19 +100,46 @@ impl Transform {
     }
 }
 
-fn is_binary(values: &Values<'_>) -> Result<bool> {
+const NO_LEVELS: [f64; 2] = [f64::INFINITY, f64::NEG_INFINITY];
+
+fn joined_levels(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}
+
+fn are_few([least, most]: [f64; 2]) -> bool {
+    most - least < MOST_LEVELS as f64
+}
+
+/// The least and the greatest value, if all are whole numbers and [`are_few`]; else some range that is not.
+fn levels(values: &Values<'_>) -> Result<[f64; 2]> {
     let stored = if values.is_column_major() { values.transposed() } else { *values };
     let (rows, columns) = stored.shape();
     let scan = |rows| {
-        let mut scratch = vec![];
-        Ok(pieces(rows, stored.block_rows()).all(|rows| {
-            pieces(0..columns, BLOCK_VALUES).all(|columns| {
-                let block = stored.lend(rows.clone(), columns, &mut scratch);
-                vectorised!(_ => all_zero_or_one(block))
-            })
-        }))
+        let (mut range, mut scratch) = (NO_LEVELS, vec![]);
+        let blocks = pieces(rows, stored.block_rows())
+            .flat_map(|rows| pieces(0..columns, BLOCK_VALUES).map(move |columns| (rows.clone(), columns)));
+        for (rows, columns) in blocks {
+            let block = stored.lend(rows, columns, &mut scratch);
+            let (least, most, others) = vectorised!(_ => {
+                let (mut least, mut most, mut others) = (i32::MAX, i32::MIN, 0u64);
+                for &value in block {
+                    let low_bits = (value + INTEGER_IN_LOW_BITS).to_bits() as i32;
+                    (least, most) = (least.min(low_bits), most.max(low_bits));
+                    others |= u64::from(f64::from(low_bits) != value);
+                }
+                (least, most, others)
+            });
+            range = joined_levels(
+                range,
+                if others == 0 { [least, most].map(f64::from) } else { [-1e300, 1e300] },
+            );
+            if !are_few(range) {
+                break;
+            }
+        }
+        Ok(range)
     };
-    reduce(rows, task_rows(rows, columns, 1), scan, |all, part| *all &= part)
+    reduce(rows, task_rows(rows, columns, 1), scan, |all, part| *all = joined_levels(*all, part))
 }
 
 #[inline(always)]
@@ -96,21 +149,67 @@ fn multiply(values: &mut [f64], factor: f64) {
     }
 }
 
-/// The steps that turned a row into a unit row, to repeat on parts of it.
+/// The steps that turn a row into a unit row, to take on parts of it.
 #[derive(Clone, Copy)]
 pub struct Normalisation {
-    scale: f64,
     pivot: f64,
     mean: f64,
     /// 0 if the row has no length.
-    pub factor: f64,
+    factor: f64,
 }
 
 impl Normalisation {
+    /// That of each row, read in parts. `None` if one needs scaling, is not finite or has no correlation.
+    pub(super) fn of_long_rows(points: &Points<'_>) -> Result<Option<Vec<Self>>> {
+        let (values, centre) = (&points.values, points.transform == Transform::CentredUnit);
+        let pivot = |row| if centre { values.get(row, 0) } else { 0.0 };
+        let mut each =
+            Vec::from_iter((0..values.rows()).map(|row| Self { pivot: pivot(row), mean: 0.0, factor: 1.0 }));
+        if centre {
+            let sums = Self::sums::<false>(&each, values)?;
+            each.iter_mut().zip(sums).for_each(|(row, sum)| row.mean = sum / points.dims() as f64);
+        }
+        for (row, squared) in Self::sums::<true>(&each, values)?.into_iter().enumerate() {
+            each[row].factor = match squared {
+                _ if SAFE_SQUARES.contains(&squared) => squared.sqrt().recip(),
+                0.0 if points.is_blank(row) => 0.0,
+                _ => return Ok(None),
+            };
+        }
+        Ok(Some(each))
+    }
+
+    /// Each row's sum of its centred values, or of their squares.
+    fn sums<const SQUARED: bool>(each: &[Self], values: &Values<'_>) -> Result<Vec<f64>> {
+        let (rows, dims) = values.shape();
+        let (block, slab) = if values.is_column_major() { (rows, 128) } else { (1, 2 * BLOCK_VALUES) };
+        let of_part = |depth: Range<usize>| {
+            let (mut sums, mut scratch) = (vec![0.0; rows], vec![]);
+            for rows in pieces(0..rows, block) {
+                walk(pieces(depth.clone(), slab), block * slab, |depth| {
+                    let parts =
+                        values.lend(rows.clone(), depth.clone(), &mut scratch).chunks_exact(depth.len());
+                    vectorised!(simd => for (row, part) in rows.clone().zip(parts) {
+                        let Self { pivot, mean, .. } = each[row];
+                        sums[row] += sum_by(simd, part, #[inline(always)] |value| {
+                            let centred = (value - pivot) - mean;
+                            if SQUARED { centred * centred } else { centred }
+                        });
+                    });
+                })?;
+            }
+            Ok(sums)
+        };
+        let add = |whole: &mut Vec<f64>, part: Vec<f64>| {
+            whole.iter_mut().zip(part).for_each(|(sum, more)| *sum += more)
+        };
+        reduce(dims, task_rows(dims, rows, rows).max(4 * BLOCK_VALUES), of_part, add)
+    }
+
     #[inline(always)]
     pub fn apply(self, values: &mut [f64]) {
         for value in values {
-            *value = ((*value * self.scale - self.pivot) - self.mean) * self.factor;
+            *value = ((*value - self.pivot) - self.mean) * self.factor;
         }
     }
 }
@@ -125,17 +224,17 @@ fn squared_length<S: Simd>(simd: S, row: &[f64]) -> f64 {
     )
 }
 
+/// Returns whether the row has a length.
 #[inline(always)]
-pub fn normalise<S: Simd>(simd: S, row: &mut [f64], centre: bool) -> Normalisation {
-    let (mut squared, mut scale, mut pivot, mut mean) = (squared_length(simd, row), 1.0, 0.0, 0.0);
-    if !(1e-200..1e200).contains(&squared) {
-        scale = scale_towards(largest_magnitude(row), 0);
-        multiply(row, scale);
+fn normalise<S: Simd>(simd: S, row: &mut [f64], centre: bool) -> bool {
+    let mut squared = squared_length(simd, row);
+    if !SAFE_SQUARES.contains(&squared) {
+        multiply(row, scale_towards(largest_magnitude(row), 0));
         squared = squared_length(simd, row);
     }
     if centre {
-        pivot = row[0];
-        mean = sum_by(
+        let pivot = row[0];
+        let mean = sum_by(
             simd,
             row,
             #[inline(always)]
@@ -148,5 +247,5 @@ pub fn normalise<S: Simd>(simd: S, row: &mut [f64], centre: bool) -> Normalisati
     }
     let factor = if squared == 0.0 { 0.0 } else { squared.sqrt().recip() };
     multiply(row, factor);
-    Normalisation { scale, pivot, mean, factor }
+    factor != 0.0
 }

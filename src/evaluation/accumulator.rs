@@ -67,7 +67,16 @@ impl<M: Metric> Accumulator<M> {
     /// # Errors
     /// If the batch is invalid, does not fit the earlier ones, or could never be scored. Nothing changes then.
     pub fn update(&mut self, batch: &M::Data<'_>) -> Result<()> {
-        self.add(self.metric.summarise(batch)?, M::count_rows(batch))
+        let rows = M::count_rows(batch);
+        // Until a batch has shown what the labels of format 1 are, they say nothing about it.
+        if self.history.may_have_untyped_times {
+            return self.add(self.metric.summarise(batch)?, rows);
+        }
+        match self.metric.summarise_for(&mut self.summary, batch)? {
+            Some(summary) => self.add(summary, rows)?,
+            None => self.history.rows = self.history.rows.saturating_add(rows as u64),
+        }
+        Ok(())
     }
 
     /// [`update`](Self::update) with the metric's summary of a batch of so many `rows`, made elsewhere.
@@ -97,6 +106,7 @@ impl<M: Metric> Accumulator<M> {
         if history.rows == 0 && !history.has_uncounted_rows {
             return Ok(());
         }
+        summary.sum_backlog()?;
         let (mut retyped, mut untyped) = (None, false);
         if self.history.may_have_untyped_times || history.may_have_untyped_times {
             let (ours, theirs) = (any_label(&mut self.summary)?, any_label(&mut summary)?);

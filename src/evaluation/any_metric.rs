@@ -12,13 +12,20 @@ use crate::metrics::score::Proportion;
 use crate::runtime::error::{Error, Result};
 use crate::statistics::draws::Resamples;
 use crate::statistics::saved::Format;
-use crate::statistics::{Statistic, Summary, Summed};
+use crate::statistics::{Statistic, Summary, Summed, Sums};
 
 /// The methods of [`Summary`], for one whose type is not known.
 pub trait AnySummary: Any + Debug + Send + Sync {
     fn has_statistic_of(&self, other: &dyn AnySummary) -> bool;
-    /// The summary of `batch` under the same statistic.
-    fn of_batch(&self, batch: &Batch<'_>, names: ArgumentNames) -> Result<Box<dyn AnySummary>>;
+    /// The summary of `batch` under the same statistic, for adding to one that has the `known` classes.
+    fn of_batch(
+        &self,
+        known: &[Label],
+        batch: &Batch<'_>,
+        names: ArgumentNames,
+    ) -> Result<Box<dyn AnySummary>>;
+    fn known_classes(&self) -> &[Label];
+    fn takes_any_integers(&self) -> bool;
     fn copy(&self) -> Box<dyn AnySummary>;
     fn any_size(&self) -> usize;
     fn admit_any(&mut self, other: &dyn AnySummary) -> Result<()>;
@@ -37,8 +44,21 @@ impl<S: Statistic> AnySummary for Summed<S> {
         (other as &dyn Any).downcast_ref::<Self>().is_some_and(|other| other.statistic == self.statistic)
     }
 
-    fn of_batch(&self, batch: &Batch<'_>, names: ArgumentNames) -> Result<Box<dyn AnySummary>> {
-        let sums = batch.read(names, |data| self.statistic.sum(data))?;
+    fn known_classes(&self) -> &[Label] {
+        self.settled_sums().known_classes()
+    }
+
+    fn takes_any_integers(&self) -> bool {
+        self.settled_sums().takes_any_integers()
+    }
+
+    fn of_batch(
+        &self,
+        known: &[Label],
+        batch: &Batch<'_>,
+        names: ArgumentNames,
+    ) -> Result<Box<dyn AnySummary>> {
+        let sums = batch.read(names, |data| self.statistic.sum_after(known, data))?;
         Ok(Box::new(Self::new(self.statistic.clone(), sums)))
     }
 
@@ -91,6 +111,7 @@ pub trait AnyMetric: Debug + Send + Sync {
     fn any_identity(&self) -> Identity;
     fn reading(&self) -> Reading;
     fn of_batch(&self, batch: &Batch<'_>) -> Result<Value>;
+    fn limits_any_classes(&self) -> bool;
     fn any_summary(&self) -> Box<dyn AnySummary>;
     fn check_any_batch(&self, earlier: &dyn AnySummary, batch: &dyn AnySummary) -> Result<()>;
     fn of_summary(&self, summary: &dyn AnySummary) -> Result<Value>;
@@ -143,6 +164,10 @@ impl<F: Formula<Output: Into<Value> + 'static, Statistic: Tracked>> AnyMetric fo
 
     fn of_batch(&self, batch: &Batch<'_>) -> Result<Value> {
         batch.read(self.arguments(), |data| self.of_rows(data)).map(Into::into)
+    }
+
+    fn limits_any_classes(&self) -> bool {
+        self.limits_classes()
     }
 
     fn any_summary(&self) -> Box<dyn AnySummary> {

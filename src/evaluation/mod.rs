@@ -2,6 +2,7 @@
 
 mod accumulator;
 mod any_metric;
+mod backlog;
 mod design;
 mod evaluator;
 mod finish;

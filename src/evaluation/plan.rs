@@ -1,12 +1,15 @@
 //! Several metrics, of which each distinct statistic is computed once.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::any_metric::{AnySummary, concrete};
+use super::backlog::Backlog;
 use super::spec::Spec;
 use super::value::Value;
 use crate::input::{Batch, Label, check_column_order};
 use crate::metrics::metric::{Identity, Metric};
+use crate::numeric::check_room;
 use crate::runtime::error::{Error, Result};
 use crate::statistics::saved::{self, Format};
 use crate::statistics::{Statistic, Summary, Summed};
@@ -37,6 +40,8 @@ pub struct Plan {
 pub struct PlanSummary {
     pub(super) parts: Vec<Box<dyn AnySummary>>,
     pub(super) columns: ColumnNames,
+    /// Rows that have been admitted, and are in none of the parts yet.
+    backlog: Backlog,
 }
 
 /// The names of the columns of the truth, the prediction and the scores, where batches were frames.
@@ -85,7 +90,7 @@ impl Plan {
                 owners.push(index);
             }
         }
-        let empty = PlanSummary { parts, columns: ColumnNames::default() }.into();
+        let empty = PlanSummary::of(parts, ColumnNames::default()).into();
         Self { specs: specs.into(), places: places.into(), owners: owners.into(), empty }
     }
 
@@ -97,6 +102,19 @@ impl Plan {
     /// How many distinct statistics they need.
     pub fn statistics(&self) -> usize {
         self.owners.len()
+    }
+
+    /// The summary of a batch, for adding to one that has these [`known_classes`](PlanSummary::known_classes).
+    pub(crate) fn summarise_after(
+        &self,
+        known: impl IntoIterator<Item = impl AsRef<[Label]>>,
+        batch: &Batch<'_>,
+    ) -> Result<PlanSummary> {
+        let parts = self.empty.parts.iter().zip(&*self.owners).zip(known);
+        let parts = parts.map(|((part, &owner), known)| {
+            part.of_batch(known.as_ref(), batch, self.specs[owner].reading().names)
+        });
+        Ok(PlanSummary::of(parts.collect::<Result<_>>()?, ColumnNames::of(batch)))
     }
 
     /// The metrics that share one of the distinct statistics.
@@ -119,13 +137,26 @@ impl Metric for Plan {
     type Output = Vec<Value>;
 
     fn summarise(&self, batch: &Batch<'_>) -> Result<PlanSummary> {
-        let parts = self.empty.parts.iter().zip(&*self.owners);
-        let parts = parts.map(|(part, &owner)| part.of_batch(batch, self.specs[owner].reading().names));
-        Ok(PlanSummary { parts: parts.collect::<Result<_>>()?, columns: ColumnNames::of(batch) })
+        self.summarise_after(self.empty.known_classes(), batch)
+    }
+
+    fn summarise_for(&self, earlier: &mut PlanSummary, batch: &Batch<'_>) -> Result<Option<PlanSummary>> {
+        let takes = |spec: &Spec| {
+            !spec.0.limits_any_classes() && (batch.weights.is_none() || spec.reading().takes_weights)
+        };
+        if earlier.parts.iter().all(|part| part.takes_any_integers()) && self.specs.iter().all(takes) {
+            if earlier.backlog.is_due(earlier.size() - earlier.backlog.size()) {
+                earlier.sum_backlog()?;
+            }
+            if earlier.backlog.take(batch)? {
+                return Ok(None);
+            }
+        }
+        self.summarise_after(earlier.known_classes(), batch).map(Some)
     }
 
     fn finish(&self, summary: &PlanSummary) -> Result<Vec<Value>> {
-        self.parts(summary)?.map(|(spec, part)| spec.0.of_summary(part)).collect()
+        self.parts(&*summary.with_backlog_summed()?)?.map(|(spec, part)| spec.0.of_summary(part)).collect()
     }
 
     fn evaluate(&self, batch: &Batch<'_>) -> Result<Vec<Value>> {
@@ -156,6 +187,24 @@ impl Metric for Plan {
 }
 
 impl PlanSummary {
+    fn of(parts: Vec<Box<dyn AnySummary>>, columns: ColumnNames) -> Self {
+        Self { parts, columns, backlog: Backlog::default() }
+    }
+
+    /// For each statistic, the classes that make a later batch cheaper to sum.
+    pub(crate) fn known_classes(&self) -> impl Iterator<Item = &[Label]> {
+        self.parts.iter().map(|part| part.known_classes())
+    }
+
+    fn with_backlog_summed(&self) -> Result<Cow<'_, Self>> {
+        let mut whole = Cow::Borrowed(self);
+        if !self.backlog.is_empty() {
+            check_room(self.size(), size_of::<f64>())?;
+            whole.to_mut().sum_backlog()?;
+        }
+        Ok(whole)
+    }
+
     /// The summary of the first metric, whose statistic the caller knows.
     ///
     /// # Errors
@@ -175,13 +224,28 @@ impl PlanSummary {
 
 impl Clone for PlanSummary {
     fn clone(&self) -> Self {
-        Self { parts: self.parts.iter().map(|part| part.copy()).collect(), columns: self.columns.clone() }
+        let parts = self.parts.iter().map(|part| part.copy()).collect();
+        Self { parts, columns: self.columns.clone(), backlog: self.backlog.clone() }
     }
 }
 
 impl Summary for PlanSummary {
     fn size(&self) -> usize {
-        self.parts.iter().map(|part| part.any_size()).sum()
+        self.backlog.size() + self.parts.iter().map(|part| part.any_size()).sum::<usize>()
+    }
+
+    fn sum_backlog(&mut self) -> Result<()> {
+        if !self.backlog.is_empty() {
+            let parts = self.backlog.as_batch(|batch| {
+                self.parts
+                    .iter()
+                    .map(|part| part.of_batch(&[], batch, ["y_true", "y_pred"]))
+                    .collect::<Result<_>>()
+            })?;
+            self.merge(Self::of(parts, ColumnNames::default()))?;
+            self.backlog = Backlog::default();
+        }
+        Ok(())
     }
 
     fn admit(&mut self, other: &Self) -> Result<()> {
@@ -195,12 +259,13 @@ impl Summary for PlanSummary {
     }
 
     fn visit_labels(&mut self, visit: &mut dyn FnMut(&mut Label)) -> Result<()> {
+        self.sum_backlog()?;
         self.parts.iter_mut().try_for_each(|part| part.visit_any_labels(visit))
     }
 
     fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         saved::write(&self.columns, out)?;
-        self.parts.iter().try_for_each(|part| part.write_any(out))
+        self.with_backlog_summed()?.parts.iter().try_for_each(|part| part.write_any(out))
     }
 
     fn read<'b>(&mut self, mut bytes: &'b [u8], format: Format) -> Result<&'b [u8]> {

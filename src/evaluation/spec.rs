@@ -30,16 +30,35 @@ impl Spec {
     /// # Errors
     /// If there is no such metric or option, or an option is of the wrong type or out of range.
     pub fn new(name: &str, options: impl IntoIterator<Item = (impl AsRef<str>, Setting)>) -> Result<Self> {
-        let unknown =
-            || Error::UnknownName(format!("{name} is not a metric that can be computed batch by batch"));
-        let mut metric = registry::by_name(name).ok_or_else(unknown)?;
-        let own = Arc::get_mut(&mut metric).expect("not yet shared");
-        for (option, setting) in options {
-            if !own.set_option(option.as_ref(), &setting)? {
-                return Err(Error::UnknownName(format!("{name} has no option {}", option.as_ref())));
-            }
+        let mut spec = Self::unchecked(name)?;
+        options.into_iter().try_for_each(|(option, setting)| spec.set(option.as_ref(), &setting))?;
+        spec.checked()
+    }
+
+    /// The defaults, to [`set`](Self::set) options in and then have [`checked`](Self::checked).
+    #[inline]
+    pub(crate) fn unchecked(name: &str) -> Result<Self> {
+        let unknown = || {
+            Error::UnknownName(format!(
+                "{name} is not a metric that can be computed from batches or slices of rows"
+            ))
+        };
+        registry::by_name(name).map(Self).ok_or_else(unknown)
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, option: &str, setting: &Setting) -> Result<()> {
+        let is_known = Arc::get_mut(&mut self.0).expect("not yet shared").set_option(option, setting)?;
+        if is_known {
+            Ok(())
+        } else {
+            Err(Error::UnknownName(format!("{} has no option {option}", self.name())))
         }
-        metric.check_options().map(|()| Self(metric))
+    }
+
+    #[inline]
+    pub(crate) fn checked(self) -> Result<Self> {
+        self.0.check_options().map(|()| self)
     }
 
     /// The metric that Python calls `name`, with its defaults.
@@ -55,7 +74,7 @@ impl Spec {
     /// # Errors
     /// If an option is out of range.
     pub fn of(metric: impl AnyMetric + 'static) -> Result<Self> {
-        metric.check_options().map(|()| Self(Arc::new(metric)))
+        Self(Arc::new(metric)).checked()
     }
 
     /// The name, which never changes.

@@ -18,6 +18,16 @@ enum Content<'a> {
     Sparse(Box<dyn SparseStorage + 'a>),
 }
 
+impl Content<'_> {
+    #[inline]
+    fn stored(&self) -> Matrix<'_> {
+        match self {
+            Self::Numbers(numbers) | Self::Categorical { codes: numbers, .. } => numbers.values().into(),
+            Self::Sparse(storage) => storage.rows().into(),
+        }
+    }
+}
+
 /// The entries that an argument lacks. Whatever is stored in their place means nothing.
 #[derive(Debug, Clone)]
 pub struct Missing {
@@ -28,16 +38,17 @@ pub struct Missing {
 
 impl Missing {
     /// `None` unless some row is marked.
-    pub fn of(rows: Vec<bool>) -> Option<Self> {
+    pub fn of(rows: Vec<bool>) -> Option<Box<Self>> {
         let first = Position::row(rows.iter().position(|&lacks| lacks)?);
-        Some(Self { rows, first })
+        Some(Box::new(Self { rows, first }))
     }
 
     /// Adds those of another argument of as many rows, which may be a `column` of this one.
-    fn with(mut self, other: &Self, column: Option<usize>) -> Self {
+    fn with(mut self: Box<Self>, other: &Self, column: Option<usize>) -> Box<Self> {
         self.rows.iter_mut().zip(&other.rows).for_each(|(ours, theirs)| *ours |= theirs);
         let first = Position { column: column.or(other.first.column), ..other.first };
-        Self { first: if first.row < self.first.row { first } else { self.first }, ..self }
+        self.first = if first.row < self.first.row { first } else { self.first };
+        self
     }
 }
 
@@ -48,9 +59,11 @@ pub struct Argument<'a> {
     content: Content<'a>,
     /// Empty unless the argument is a frame.
     pub(crate) column_names: Vec<Label>,
-    pub(crate) missing: Option<Missing>,
+    /// How many values are stored.
+    size: usize,
+    missing: Option<Box<Missing>>,
     /// The numbers that categories stand for, once they have been asked for.
-    decoded: OnceLock<Result<Stored<'static>>>,
+    decoded: OnceLock<Box<Result<Stored<'static>>>>,
 }
 
 impl<'a, T: Into<Labels<'a>>> From<T> for Argument<'a> {
@@ -65,8 +78,10 @@ impl<'a, T: Into<Labels<'a>>> From<T> for Argument<'a> {
 }
 
 impl<'a> Argument<'a> {
+    #[inline]
     fn new(content: Content<'a>) -> Self {
-        Self { content, column_names: vec![], missing: None, decoded: OnceLock::new() }
+        let size = content.stored().size();
+        Self { content, column_names: vec![], size, missing: None, decoded: OnceLock::new() }
     }
 
     /// Numbers that `storage` keeps.
@@ -106,7 +121,7 @@ impl<'a> Argument<'a> {
         if columns.is_empty() {
             return Err(Error::Empty { argument });
         }
-        let (width, mut missing) = (columns.len(), None::<Missing>);
+        let (width, mut missing) = (columns.len(), None::<Box<Missing>>);
         let mut stored = Vec::with_capacity(width);
         for (column, part) in columns.into_iter().enumerate() {
             if part.rows() != rows || part.column_count() != 1 {
@@ -117,7 +132,7 @@ impl<'a> Argument<'a> {
             }
             let column = (width > 1).then_some(column);
             if let Some(theirs) = &part.missing {
-                let none = || Missing { rows: vec![false; rows], first: Position::row(rows) };
+                let none = || Box::new(Missing { rows: vec![false; rows], first: Position::row(rows) });
                 missing = Some(missing.unwrap_or_else(none).with(theirs, column));
             }
             stored.push(match part.content {
@@ -125,7 +140,7 @@ impl<'a> Argument<'a> {
                 _ => part.decode(argument).map_err(|error| error.moved(|at| Position { column, ..at }))?,
             });
         }
-        Ok(Self { missing, ..Self::of_numbers(Frame(stored)) })
+        Ok(Self { missing, ..Self::of_numbers(Frame::new(stored)) })
     }
 
     /// Reads one flat column of numbers as rows of `width`.
@@ -135,9 +150,11 @@ impl<'a> Argument<'a> {
     pub fn into_rows(self, argument: &'static str, width: usize) -> Result<Self> {
         let in_rows =
             |at: Position| Position { row: at.row / width.max(1), column: Some(at.row % width.max(1)) };
-        let missing = self.missing.as_ref().map(|flat| Missing {
-            rows: flat.rows.chunks(width.max(1)).map(|row| row.contains(&true)).collect(),
-            first: in_rows(flat.first),
+        let missing = self.missing.as_ref().map(|flat| {
+            Box::new(Missing {
+                rows: flat.rows.chunks(width.max(1)).map(|row| row.contains(&true)).collect(),
+                first: in_rows(flat.first),
+            })
         });
         let flat = match self.content {
             Content::Numbers(numbers) => numbers,
@@ -164,31 +181,23 @@ impl<'a> Argument<'a> {
         Ok(Self { missing, ..self })
     }
 
-    fn stored(&self) -> Matrix<'_> {
-        match &self.content {
-            Content::Numbers(numbers) | Content::Categorical { codes: numbers, .. } => {
-                numbers.values().into()
-            }
-            Content::Sparse(storage) => storage.rows().into(),
-        }
-    }
-
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.stored().shape().0
+        self.content.stored().shape().0
     }
 
     fn column_count(&self) -> usize {
-        self.stored().shape().1
+        self.content.stored().shape().1
     }
 
     /// How many values are stored.
     pub fn size(&self) -> usize {
-        self.stored().size()
+        self.size
     }
 
+    #[inline]
     fn check_complete(&self, argument: &'static str) -> Result<()> {
-        let Some(Missing { first: position, .. }) = self.missing else { return Ok(()) };
+        let Some(&Missing { first: position, .. }) = self.missing.as_deref() else { return Ok(()) };
         // A NaN that stands before it is the first bad value.
         if let Content::Numbers(numbers) = &self.content {
             numbers.values().of_rows(0..position.row).check_finite(argument)?;
@@ -200,6 +209,7 @@ impl<'a> Argument<'a> {
     ///
     /// # Errors
     /// If an entry is missing.
+    #[inline]
     pub fn labels(&self, argument: &'static str) -> Result<Labels<'_>> {
         if matches!(self.content, Content::Categorical { .. }) && self.column_count() > 1 {
             return self.numbers(argument).map(Labels::from);
@@ -222,14 +232,15 @@ impl<'a> Argument<'a> {
     ///
     /// # Errors
     /// If an entry is missing or is no number.
+    #[inline]
     pub fn matrix(&self, argument: &'static str) -> Result<Matrix<'_>> {
         self.check_complete(argument)?;
         match self.content {
             Content::Categorical { .. } => {
-                let decoded = self.decoded.get_or_init(|| self.decode(argument));
-                decoded.as_ref().map(|numbers| numbers.values().into()).map_err(Error::clone)
+                let decoded = self.decoded.get_or_init(|| Box::new(self.decode(argument)));
+                decoded.as_ref().as_ref().map(|numbers| numbers.values().into()).map_err(Error::clone)
             }
-            _ => Ok(self.stored()),
+            _ => Ok(self.content.stored()),
         }
     }
 
@@ -237,6 +248,7 @@ impl<'a> Argument<'a> {
     ///
     /// # Errors
     /// As for [`matrix`](Self::matrix), or if it is sparse.
+    #[inline]
     pub fn numbers(&self, argument: &'static str) -> Result<Values<'_>> {
         match self.matrix(argument)? {
             Matrix::Dense(values) => Ok(values),
@@ -282,7 +294,7 @@ impl<'a> Argument<'a> {
         for (mark, lacks) in marks.iter_mut().zip(self.missing.iter().flat_map(|missing| &missing.rows)) {
             *mark |= lacks;
         }
-        let (Matrix::Dense(values), mut scratch) = (self.stored(), vec![]) else { return };
+        let (Matrix::Dense(values), mut scratch) = (self.content.stored(), vec![]) else { return };
         let known = match &self.content {
             Content::Categorical { categories, .. } => 0.0..=categories.len() as f64 - 1.0,
             _ if values.is_float() && values.columns() > 0 => f64::NEG_INFINITY..=f64::INFINITY,

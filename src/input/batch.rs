@@ -207,7 +207,7 @@ fn check_class_columns(data: &ClassScores<'_>, names: &[Label]) -> Result<()> {
         Label::Text(text) if !class.is_text() => super::times::parse_time(text),
         _ => Some(name.clone()),
     };
-    let first = Partition::new(&data.truth.of_rows(0..1), "y_true")?.labels().remove(0);
+    let first = Partition::new(&data.truth.borrowed().of_rows(0..1), "y_true")?.labels().remove(0);
     let Some(named) = names.iter().map(|name| as_class(name, &first)).collect::<Option<Vec<_>>>() else {
         return Ok(());
     };
@@ -264,7 +264,7 @@ impl<'a> View<'a> for LabelPairs<'a> {
 
     fn of_rows(&self, rows: Range<usize>) -> Self {
         Self {
-            labels: self.labels.each_ref().map(|labels| labels.part(rows.clone())),
+            labels: self.labels.each_ref().map(|labels| labels.of_rows(rows.clone())),
             weights: self.weights.of_rows(rows),
             names: self.names,
         }
@@ -293,7 +293,7 @@ impl<'a> View<'a> for ClassScores<'a> {
         let columns = self.scores.columns();
         let remainders = self.remainders.get(rows.start * columns..rows.end * columns).unwrap_or_default();
         Self {
-            truth: self.truth.part(rows.clone()),
+            truth: self.truth.of_rows(rows.clone()),
             scores: self.scores.of_rows(rows.clone()),
             weights: self.weights.of_rows(rows),
             remainders,
@@ -343,7 +343,7 @@ impl<'a> View<'a> for Clustering<'a> {
     fn of_rows(&self, rows: Range<usize>) -> Self {
         Self {
             features: self.features.of_rows(rows.clone()),
-            labels: self.labels.part(rows),
+            labels: self.labels.of_rows(rows),
             name: self.name,
         }
     }

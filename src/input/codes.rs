@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use ndarray::{ArrayView2, Axis};
 
+use super::element::{Flag, with_view};
 use super::labels::Source;
-use super::values::{BLOCK_VALUES, Flag, block, with_view};
+use super::values::{BLOCK_VALUES, block};
 use super::{Dictionary, Element, Label, Labels, Values};
 use crate::numeric::real::INTEGER_IN_LOW_BITS;
 use crate::numeric::simd::vectorised;

@@ -3,7 +3,8 @@
 use ndarray::Array2;
 
 use super::Values;
-use super::values::{Buffer, Layout};
+use super::element::Buffer;
+use super::values::Layout;
 use crate::numeric::sort::{order, sort_in_steps};
 use crate::numeric::{reserve, zeros};
 use crate::runtime::checkpoint;

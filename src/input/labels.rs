@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::element::Buffer;
 use super::{Dictionary, Label, Matrix, SparseRows, Values};
 use crate::runtime::error::{Error, Result};
 
@@ -65,21 +66,20 @@ impl<'a> Labels<'a> {
         }
     }
 
-    pub(crate) fn of_rows(&self, rows: Range<usize>) -> Labels<'_> {
+    /// The same labels, owning nothing.
+    pub(crate) fn borrowed(&self) -> Labels<'_> {
         Labels(match &self.0 {
-            Source::Numbers(values) => Source::Numbers(values.of_rows(rows)),
-            Source::Categorical(codes, categories, order) => {
-                Source::Categorical(codes.of_rows(rows), Cow::Borrowed(categories), *order)
+            Source::Categorical(codes, names, order) => Source::Categorical(*codes, names[..].into(), *order),
+            Source::Coded(codes, names) => {
+                Source::Categorical(codes.into(), names.into(), CategoryOrder::None)
             }
-            Source::Coded(codes, categories) => {
-                Source::Categorical(codes[rows].into(), categories.into(), CategoryOrder::None)
-            }
-            Source::Sparse(matrix) => Source::Sparse(matrix.of_rows(rows)),
+            Source::Numbers(values) => Source::Numbers(*values),
+            Source::Sparse(matrix) => Source::Sparse(*matrix),
         })
     }
 
-    /// [`of_rows`](Self::of_rows) for as long as the data lives, at the cost of a copy of what is not borrowed.
-    pub(crate) fn part(&self, rows: Range<usize>) -> Self {
+    /// Some rows, with a copy of whatever is not [`borrowed`](Self::borrowed).
+    pub(crate) fn of_rows(&self, rows: Range<usize>) -> Self {
         Self(match &self.0 {
             Source::Numbers(values) => Source::Numbers(values.of_rows(rows)),
             Source::Categorical(codes, categories, order) => {
@@ -88,6 +88,13 @@ impl<'a> Labels<'a> {
             Source::Coded(codes, categories) => Source::Coded(codes[rows].to_vec(), categories.clone()),
             Source::Sparse(matrix) => Source::Sparse(matrix.of_rows(rows)),
         })
+    }
+
+    /// The labels, if they are one column of an integer type.
+    pub(crate) fn integers(&self) -> Option<Values<'a>> {
+        let Source::Numbers(values) = self.0 else { return None };
+        let is_integer = |buffer| !matches!(buffer, Buffer::F64(_) | Buffer::F32(_) | Buffer::Bool(_));
+        (values.columns() == 1 && is_integer(values.only_column())).then_some(values)
     }
 
     /// Whether the labels are the numbers themselves.

@@ -2,9 +2,11 @@
 
 mod argument;
 mod batch;
+mod checks;
 mod clustering;
 mod codes;
 mod dictionary;
+pub(crate) mod element;
 mod exact_order;
 mod indicator;
 mod label;
@@ -28,6 +30,7 @@ pub use clustering::Clustering;
 pub(crate) use clustering::DATA_FIRST;
 pub(crate) use codes::Codes;
 pub(crate) use dictionary::Dictionary;
+pub use element::Element;
 pub(crate) use exact_order::ExactOrder;
 pub(crate) use indicator::Indicator;
 pub use label::{Label, Span};
@@ -41,5 +44,5 @@ pub(crate) use scores::{check_sorted, class_columns, positive_label};
 pub use sparse::{Matrix, SparseRows, SparseStorage};
 pub use targets::Targets;
 pub(crate) use values::BLOCK_VALUES;
-pub use values::{Element, Storage, Values};
+pub use values::{Storage, Values};
 pub(crate) use weights::{WeightKind, Weights, weighted_mean};

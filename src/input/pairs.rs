@@ -34,7 +34,7 @@ impl<'a> LabelPairs<'a> {
     }
 
     pub(crate) fn of_rows(&self, rows: Range<usize>) -> LabelPairs<'_> {
-        let labels = self.labels.each_ref().map(|labels| labels.of_rows(rows.clone()));
+        let labels = self.labels.each_ref().map(|labels| labels.borrowed().of_rows(rows.clone()));
         LabelPairs { labels, weights: self.weights.of_rows(rows), names: self.names }
     }
 

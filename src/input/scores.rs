@@ -58,7 +58,7 @@ impl<'a> ClassScores<'a> {
         match &order {
             None => call(self, None),
             Some(order) => {
-                let truth = self.truth.of_rows(0..self.truth.len());
+                let truth = self.truth.borrowed();
                 call(
                     &ClassScores { truth, scores: order.ranks(), remainders: &[], ..*self },
                     Some(&order.scores),

@@ -2,7 +2,8 @@
 
 use ndarray::{Array, Array2, ArrayView2, Ix1, Ix2};
 
-use super::values::{Layout, Storage, Stored, with_view};
+use super::element::{Buffer, with_view};
+use super::values::{Layout, Storage, Stored};
 use super::{Element, Values};
 use crate::numeric::zeros;
 use crate::runtime::chunks::TASK_VALUES;
@@ -46,11 +47,29 @@ impl Storage for Widened<'_> {
 }
 
 /// A matrix whose columns are kept apart, each in its own type. It has at least one, and all are equally long.
-pub struct Frame<'a>(pub Vec<Stored<'a>>);
+pub struct Frame<'a> {
+    columns: Vec<Stored<'a>>,
+    epsilon: f64,
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(columns: Vec<Stored<'a>>) -> Self {
+        // As numpy would promote them: narrow integers do not widen a frame of float32.
+        let sets_precision = |line: &Values<'_>| {
+            line.is_float()
+                || matches!(
+                    line.only_column(),
+                    Buffer::I64(_) | Buffer::U64(_) | Buffer::I32(_) | Buffer::U32(_)
+                )
+        };
+        let precisions = columns.iter().map(Storage::values).filter(sets_precision).map(|line| line.epsilon);
+        Self { epsilon: precisions.reduce(f64::min).unwrap_or(f64::EPSILON), columns }
+    }
+}
 
 impl Storage for Frame<'_> {
     fn values(&self) -> Values<'_> {
-        Values::of_columns(&self.0)
+        Values::of_columns(&self.columns, self.epsilon)
     }
 }
 
@@ -116,7 +135,7 @@ impl Values<'_> {
             }
             Layout::Columns(_) => {
                 let columns = (0..self.columns()).map(|column| self.column(column).select(rows));
-                Box::new(Frame(columns.collect::<Result<_>>()?))
+                Box::new(Frame::new(columns.collect::<Result<_>>()?))
             }
         };
         let epsilon = self.epsilon;

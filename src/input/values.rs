@@ -2,90 +2,17 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, ViewRepr, s};
+use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Data, Ix1, Ix2, s};
 
-use crate::numeric::simd::{largest_magnitude, smallest_magnitude, vectorised};
+use super::element::{Buffer, Element, with_view};
+use crate::numeric::simd::vectorised;
 use crate::numeric::transpose::copy_rows;
 use crate::numeric::{grown, zeros};
-use crate::runtime::checkpoint;
-use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows, walk};
-use crate::runtime::error::{Error, Position, Result};
+use crate::runtime::chunks::{TASK_VALUES, pieces, walk};
+use crate::runtime::error::{Error, Result};
 
 /// Values converted at a time, so that a few blocks share the first-level cache.
 pub(crate) const BLOCK_VALUES: usize = 1024;
-
-/// A type that [`Values`] can borrow: a float, an integer of up to 64 bits, or `bool`.
-pub trait Element: Copy + Send + Sync + bytemuck::Zeroable + 'static {
-    #[doc(hidden)]
-    fn wrap(view: ArrayView2<'_, Self>) -> Buffer<'_>;
-    #[doc(hidden)]
-    fn real(self) -> f64;
-}
-
-/// A `bool` as numpy stores it: any byte but 0 is true.
-#[derive(Debug, Clone, Copy, bytemuck::Zeroable)]
-#[repr(transparent)]
-pub struct Flag(pub u8);
-
-macro_rules! elements {
-    ($($variant:ident($type:ty) $read:expr),*) => {
-        #[derive(Debug, Clone, Copy)]
-        pub enum Buffer<'a> {
-            // Naming the element type keeps the lifetime covariant, which `ArrayView2` does not.
-            $($variant(ArrayBase<ViewRepr<&'a $type>, Ix2, $type>)),*
-        }
-
-        $(impl Element for $type {
-            #[inline]
-            fn wrap(view: ArrayView2<'_, Self>) -> Buffer<'_> {
-                Buffer::$variant(view)
-            }
-
-            #[inline(always)]
-            fn real(self) -> f64 {
-                $read(self)
-            }
-        })*
-    };
-}
-
-elements!(
-    F64(f64) f64::from, F32(f32) f64::from, Bool(Flag) |flag: Flag| f64::from(flag.0.min(1)),
-    I64(i64) |value| value as f64, I32(i32) f64::from, I16(i16) f64::from, I8(i8) f64::from,
-    U64(u64) |value| value as f64, U32(u32) f64::from, U16(u16) f64::from, U8(u8) f64::from
-);
-
-macro_rules! elements_stored_as {
-    ($($type:ty => $stored:ty),*) => {$(
-        impl Element for $type {
-            fn wrap(view: ArrayView2<'_, Self>) -> Buffer<'_> {
-                // SAFETY: the stored type has the same size and alignment, and no invalid values.
-                <$stored>::wrap(unsafe { view.raw_view().cast::<$stored>().deref_into_view() })
-            }
-
-            fn real(self) -> f64 {
-                self as u64 as f64
-            }
-        }
-    )*};
-}
-
-elements_stored_as!(bool => Flag);
-#[cfg(target_pointer_width = "64")]
-elements_stored_as!(usize => u64);
-
-/// Evaluates `$body` with `$view` bound to the typed view inside a [`Buffer`].
-macro_rules! with_view {
-    ($buffer:expr, $view:ident => $body:expr) => {
-        with_view!($buffer, $view => $body; F64 F32 Bool I64 I32 I16 I8 U64 U32 U16 U8)
-    };
-    ($buffer:expr, $view:ident => $body:expr; $($variant:ident)*) => {
-        match $buffer {
-            $($crate::input::values::Buffer::$variant($view) => $body),*
-        }
-    };
-}
-pub(super) use with_view;
 
 /// Some rows of some columns that are each kept on their own.
 #[derive(Debug, Clone, Copy)]
@@ -206,19 +133,9 @@ fn as_rows<T>(flat: ArrayView1<'_, T>, width: usize) -> Option<ArrayView2<'_, T>
 }
 
 impl<'a> Values<'a> {
-    /// Equally long single columns, at least one, as a matrix.
-    pub(super) fn of_columns(columns: &'a [Stored<'a>]) -> Self {
+    /// Equally long single columns, at least one, as a matrix of the given precision.
+    pub(super) fn of_columns(columns: &'a [Stored<'a>], epsilon: f64) -> Self {
         let frame = Columns { columns, rows: (0, columns[0].values().rows()), is_transposed: false };
-        // As numpy would promote them: narrow integers do not widen a frame of float32.
-        let is_wide = |line: &Values<'_>| {
-            matches!(
-                line.layout,
-                Layout::Strided(Buffer::I64(_) | Buffer::U64(_) | Buffer::I32(_) | Buffer::U32(_))
-            )
-        };
-        let precisions =
-            frame.lines().filter(|line| line.is_float() || is_wide(line)).map(|line| line.epsilon);
-        let epsilon = precisions.reduce(f64::min).unwrap_or(f64::EPSILON);
         Self { layout: Layout::Columns(frame), is_vector: false, epsilon }
     }
 
@@ -462,114 +379,6 @@ impl<'a> Values<'a> {
         };
         let least = ((1 << 17) / self.columns().max(1)).clamp(1, most);
         (BLOCK_VALUES / self.columns().max(1)).max(least)
-    }
-
-    /// The first value, row by row, that is `bad`.
-    pub(crate) fn find(&self, bad: impl Fn(f64) -> bool) -> Option<(Position, f64)> {
-        self.search(bad, || Ok(())).unwrap_or_default()
-    }
-
-    /// [`find`](Self::find), calling `pause` every few milliseconds.
-    fn search(
-        &self,
-        bad: impl Fn(f64) -> bool,
-        pause: fn() -> Result<()>,
-    ) -> Result<Option<(Position, f64)>> {
-        let ((rows, width), mut scratch, mut read) = (self.shape(), vec![], 0);
-        // Only a block of one row is ever this wide, so the order stays row by row.
-        for rows in pieces(0..rows, self.block_rows()) {
-            for columns in pieces(0..width, 2 * TASK_VALUES) {
-                let block = self.lend(rows.clone(), columns.clone(), &mut scratch);
-                // The first test has no early exit, so that it runs on vectors.
-                let any = vectorised!(_ => block.iter().fold(0u64, #[inline(always)] |any, &value| any | u64::from(bad(value))));
-                if any != 0
-                    && let Some(at) = block.iter().position(|&value| bad(value))
-                {
-                    let column = (width > 1).then_some(columns.start + at % columns.len());
-                    return Ok(Some((Position { row: rows.start + at / columns.len(), column }, block[at])));
-                }
-                read += block.len();
-                if read >= 4 * TASK_VALUES {
-                    read = 0;
-                    pause()?;
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// Names the first NaN or infinity. Kernels call this once a sum has shown that there may be one.
-    pub(crate) fn check_finite(&self, argument: &'static str) -> Result<()> {
-        self.search(|value| !value.is_finite(), checkpoint)?
-            .map_or(Ok(()), |(position, value)| Err(Error::NotFinite { argument, position, value }))
-    }
-
-    /// Names the first value that is not finite or not `allowed`.
-    pub(crate) fn check_domain(
-        &self,
-        argument: &'static str,
-        domain: &'static str,
-        allowed: impl Fn(f64) -> bool,
-    ) -> Result<()> {
-        self.check_finite(argument)?;
-        self.search(|value| !allowed(value), checkpoint)?
-            .map_or(Ok(()), |(position, value)| Err(Error::OutOfDomain { argument, domain, position, value }))
-    }
-
-    pub(crate) fn check_probabilities(&self, argument: &'static str) -> Result<()> {
-        self.check_domain(argument, "probabilities in [0, 1]", |value| (0.0..=1.0).contains(&value))
-    }
-
-    pub(crate) fn check_not_empty(&self, argument: &'static str) -> Result<()> {
-        if self.rows() == 0 || self.columns() == 0 { Err(Error::Empty { argument }) } else { Ok(()) }
-    }
-
-    pub(crate) fn check_one_column(&self, argument: &'static str) -> Result<()> {
-        match self.shape() {
-            (_, 1) => Ok(()),
-            (rows, columns) => {
-                Err(Error::input(argument, format!("must be one column, not {rows} x {columns}")))
-            }
-        }
-    }
-
-    /// Refuses anything but a matrix with columns.
-    pub(crate) fn check_matrix(&self, argument: &'static str) -> Result<()> {
-        if self.is_vector {
-            return Err(Error::input(argument, "must have two axes, one row a sample"));
-        }
-        if self.columns() == 0 { Err(Error::Empty { argument }) } else { Ok(()) }
-    }
-
-    /// The largest absolute value, once all are known to be finite.
-    pub(crate) fn largest_magnitude(&self, argument: &'static str) -> Result<f64> {
-        let stored = if self.is_column_major() && self.columns() > 1 { self.transposed() } else { *self };
-        let (rows, columns) = stored.shape();
-        let scan = |rows| {
-            let mut scratch = vec![];
-            let mut largest = 0;
-            for rows in pieces(rows, stored.block_rows()) {
-                for columns in pieces(0..columns, 1 << 14) {
-                    let block = stored.lend(rows.clone(), columns, &mut scratch);
-                    largest = largest.max(vectorised!(_ => largest_magnitude(block)).to_bits());
-                }
-            }
-            Ok(largest)
-        };
-        let largest = f64::from_bits(reduce(rows, task_rows(rows, columns, 1), scan, |a, b| *a = b.max(*a))?);
-        if !largest.is_finite() {
-            self.check_finite(argument)?;
-        }
-        Ok(largest)
-    }
-
-    /// The smallest absolute value other than zero in a block; infinity if there is none.
-    pub(crate) fn smallest_magnitude(&self, rows: Range<usize>, columns: Range<usize>) -> f64 {
-        let mut scratch = vec![];
-        pieces(rows, BLOCK_VALUES.div_ceil(columns.len())).fold(f64::INFINITY, |smallest, rows| {
-            let block = self.lend(rows, columns.clone(), &mut scratch);
-            smallest.min(vectorised!(_ => smallest_magnitude(block)))
-        })
     }
 }
 

@@ -7,7 +7,7 @@ use super::score::Proportion;
 use crate::input::{ArgumentNames, Label, listed};
 use crate::runtime::error::Result;
 use crate::statistics::draws::Resamples;
-use crate::statistics::{Statistic, Summary, Summed};
+use crate::statistics::{Statistic, Summary, Summed, Sums};
 
 /// A metric with its options.
 pub trait Metric {
@@ -38,6 +38,14 @@ pub trait Metric {
 
     /// The summary of no rows.
     fn empty_summary(&self) -> Self::Summary;
+
+    /// [`summarise`](Self::summarise), for adding to `earlier`. `None` if `earlier` has taken the rows as they are.
+    #[doc(hidden)]
+    fn summarise_for(
+        &self,
+        earlier: &mut Self::Summary,
+        data: &Self::Data<'_>,
+    ) -> Result<Option<Self::Summary>>;
 
     /// Refuses a batch after which no rows could give a score.
     #[doc(hidden)]
@@ -121,6 +129,11 @@ pub trait Formula: Options {
         Ok(())
     }
 
+    /// Whether [`admit`](Self::admit) refuses a batch for how many classes there are.
+    fn limits_classes(&self) -> bool {
+        false
+    }
+
     fn arguments(&self) -> ArgumentNames {
         self.statistic().arguments()
     }
@@ -173,6 +186,16 @@ impl<F: Formula> Metric for F {
 
     fn empty_summary(&self) -> Self::Summary {
         Summed::new(self.statistic(), Default::default())
+    }
+
+    fn summarise_for(
+        &self,
+        earlier: &mut Self::Summary,
+        data: &Self::Data<'_>,
+    ) -> Result<Option<Self::Summary>> {
+        let statistic = self.check().map(|()| self.statistic())?;
+        let sums = statistic.sum_after(earlier.settled_sums().known_classes(), data)?;
+        Ok(Some(Summed::new(statistic, sums)))
     }
 
     fn check_batch(&self, earlier: &Self::Summary, batch: &Self::Summary) -> Result<()> {

@@ -2,33 +2,57 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::norm::{ABSOLUTE, Formula, LARGEST, Norm, PRODUCT, RELATIVE, SQUARE, UNEQUAL, step};
+use super::norm::{ABSOLUTE, ABSOLUTE_SUM, Formula, LARGEST, Norm, PRODUCT, RELATIVE, SQUARE, UNEQUAL, step};
 use super::simd::{LANES, load, vectorised};
 
-/// Whether [`add_sums`] can compute `norm`.
-pub fn supports(norm: Norm) -> bool {
-    norm.splits_by_coordinates() || matches!(norm, Norm::Formula(Formula::Canberra | Formula::Hamming(_)))
-}
-
-/// Adds to `sums` the terms between `ours` and each row of `theirs`, before any root or division.
-pub fn add_sums(norm: Norm, ours: &[f64], theirs: &[f64], sums: &mut [f64]) {
+/// The term of each sum that `norm` needs; none if it cannot be computed here.
+pub fn steps(norm: Norm) -> &'static [u8] {
     match norm {
-        Norm::Euclidean | Norm::Squared => vectorised!(simd => add::<_, SQUARE>(simd, ours, theirs, sums)),
-        Norm::Manhattan => vectorised!(simd => add::<_, ABSOLUTE>(simd, ours, theirs, sums)),
-        Norm::Chebyshev => vectorised!(simd => add::<_, LARGEST>(simd, ours, theirs, sums)),
-        Norm::Product => vectorised!(simd => add::<_, PRODUCT>(simd, ours, theirs, sums)),
-        Norm::Formula(Formula::Canberra) => vectorised!(simd => add::<_, RELATIVE>(simd, ours, theirs, sums)),
-        Norm::Formula(Formula::Hamming(_)) => {
-            vectorised!(simd => add::<_, UNEQUAL>(simd, ours, theirs, sums))
-        }
-        _ => unreachable!("{norm:?} is not supported"),
+        Norm::Euclidean | Norm::Squared => &[SQUARE],
+        Norm::Manhattan => &[ABSOLUTE],
+        Norm::Chebyshev => &[LARGEST],
+        Norm::Product => &[PRODUCT],
+        Norm::Formula(Formula::Canberra) => &[RELATIVE],
+        Norm::Formula(Formula::BrayCurtis) => &[ABSOLUTE, ABSOLUTE_SUM],
+        Norm::Formula(Formula::Hamming(_)) => &[UNEQUAL],
+        _ => &[],
     }
 }
 
+/// Evaluates `$body` on vectors, with `$STEP` a constant that equals `$step`.
+macro_rules! with_step {
+    ($step:expr, $simd:ident, $STEP:ident => $body:expr) => {
+        with_step!($step, $simd, $STEP => $body; SQUARE ABSOLUTE ABSOLUTE_SUM LARGEST PRODUCT RELATIVE UNEQUAL)
+    };
+    ($step:expr, $simd:ident, $STEP:ident => $body:expr; $($each:ident)*) => {
+        match $step {
+            $($each => {
+                const $STEP: u8 = $each;
+                vectorised!($simd => $body)
+            })*
+            _ => unreachable!("not one of the steps"),
+        }
+    };
+}
+
+/// Adds to `sums` the terms between `ours` and each row of `theirs`, before any root or division.
+pub fn add_sums(step: u8, ours: &[f64], theirs: &[f64], sums: &mut [f64]) {
+    with_step!(step, simd, STEP => add::<_, STEP>(simd, ours, theirs, sums));
+}
+
+/// [`add_sums`] for each of `ours`, whose rows are `depth` long, to rows of `sums` that start `stride` apart.
+pub fn add_table(step: u8, [ours, theirs]: [&[f64]; 2], depth: usize, sums: &mut [f64], stride: usize) {
+    if ours.len() < 3 * depth {
+        let rows = ours.chunks_exact(depth).zip(sums.chunks_mut(stride));
+        return rows.for_each(|(ours, sums)| add_sums(step, ours, theirs, sums));
+    }
+    with_step!(step, simd, STEP => add_tiles::<_, STEP>(simd, [ours, theirs], depth, sums, stride));
+}
+
 /// The sum of the terms between two rows.
-pub fn sum(norm: Norm, ours: &[f64], theirs: &[f64]) -> f64 {
+pub fn sum(step: u8, ours: &[f64], theirs: &[f64]) -> f64 {
     let mut sums = [0.0];
-    add_sums(norm, ours, theirs, &mut sums);
+    add_sums(step, ours, theirs, &mut sums);
     sums[0]
 }
 
@@ -60,4 +84,86 @@ fn add<S: Simd, const STEP: u8>(simd: S, ours: &[f64], theirs: &[f64], sums: &mu
             _ => *sum + ((parts[0] + parts[1]) + (parts[2] + parts[3])).reduce_sum(),
         };
     }
+}
+
+/// Rows of each side in a tile at most.
+pub const TILE_ROWS: usize = 4;
+
+/// Each vector that is loaded serves several pairs, so that arithmetic is the limit.
+#[inline(always)]
+fn add_tiles<S: Simd, const STEP: u8>(
+    simd: S,
+    [ours, theirs]: [&[f64]; 2],
+    depth: usize,
+    sums: &mut [f64],
+    stride: usize,
+) {
+    // As many sums as the registers hold.
+    let side = if const { S::f64s::LEN == LANES } { TILE_ROWS } else { TILE_ROWS / 2 };
+    let (rows, columns, whole) = (ours.len() / depth, theirs.len() / depth, depth / LANES);
+    for top in (0..rows).step_by(side) {
+        for left in (0..columns).step_by(side) {
+            let (mut lines, zero) = ([[ours; TILE_ROWS]; 2], f64x8::splat(simd, 0.0));
+            let mut vectors = [[ours.as_chunks::<LANES>().0; TILE_ROWS]; 2];
+            for at in 0..side {
+                // A tile that reaches past the last row repeats it.
+                lines[0][at] = &ours[(top + at).min(rows - 1) * depth..][..depth];
+                lines[1][at] = &theirs[(left + at).min(columns - 1) * depth..][..depth];
+                vectors[0][at] = &lines[0][at].as_chunks().0[..whole];
+                vectors[1][at] = &lines[1][at].as_chunks().0[..whole];
+            }
+            let (mut tile, mut loaded) = ([[zero; TILE_ROWS]; TILE_ROWS], [[zero; TILE_ROWS]; 2]);
+            for vector in 0..whole {
+                for at in 0..side {
+                    loaded[0][at] = f64x8::load_array_ref(simd, &vectors[0][at][vector]);
+                    loaded[1][at] = f64x8::load_array_ref(simd, &vectors[1][at][vector]);
+                }
+                step_tile::<S, STEP>(&mut tile, &loaded, side);
+            }
+            if whole * LANES < depth {
+                for at in 0..side {
+                    loaded[0][at] = load(simd, &lines[0][at][whole * LANES..]);
+                    loaded[1][at] = load(simd, &lines[1][at][whole * LANES..]);
+                }
+                step_tile::<S, STEP>(&mut tile, &loaded, side);
+            }
+            for row in 0..side {
+                let totals = lane_totals::<S, STEP>(tile[row]);
+                if top + row < rows {
+                    let sums = &mut sums[(top + row) * stride + left..][..side.min(columns - left)];
+                    for (sum, total) in sums.iter_mut().zip(totals) {
+                        *sum = if STEP == LARGEST { sum.max(total) } else { *sum + total };
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn step_tile<S: Simd, const STEP: u8>(
+    tile: &mut [[f64x8<S>; TILE_ROWS]; TILE_ROWS],
+    [ours, theirs]: &[[f64x8<S>; TILE_ROWS]; 2],
+    side: usize,
+) {
+    for row in 0..side {
+        for column in 0..side {
+            tile[row][column] = step::<S, _, STEP>(tile[row][column], ours[row], theirs[column]);
+        }
+    }
+}
+
+/// The sum, or the largest, of each vector's lanes.
+#[inline(always)]
+fn lane_totals<S: Simd, const STEP: u8>([a, b, c, d]: [f64x8<S>; TILE_ROWS]) -> [f64; TILE_ROWS] {
+    let halves = folded::<S, STEP>(folded::<S, STEP>(a, c), folded::<S, STEP>(b, d));
+    let totals = folded::<S, STEP>(halves, halves);
+    [totals[0], totals[2], totals[4], totals[6]]
+}
+
+/// Joins the two halves of each vector, and gives their lanes in turn.
+#[inline(always)]
+fn folded<S: Simd, const STEP: u8>(first: f64x8<S>, second: f64x8<S>) -> f64x8<S> {
+    let (low, high) = first.interleave(second);
+    if STEP == LARGEST { low.max(high) } else { low + high }
 }

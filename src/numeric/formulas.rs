@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{f64x8, prelude::*};
 
+use super::bits::WORD;
 use super::norm::{ABSOLUTE, ABSOLUTE_SUM, Boolean, COMMON_BITS, Formula, RELATIVE, UNEQUAL, step};
 use super::panels::{Float, Line, PANEL};
 use super::real::{INTEGER_IN_LOW_BITS, Real};
@@ -48,7 +49,12 @@ impl Pair<'_> {
             Formula::Haversine => vectorised!(simd => self.haversine(simd, out)),
             Formula::Hamming(columns) if columns == dims => vectorised!(simd => self.hamming(simd, out)),
             Formula::Hamming(columns) => {
-                return self.fill(Formula::Boolean(Boolean::Hamming, columns), undefined, out);
+                let kind = if dims == columns.div_ceil(WORD) + 1 {
+                    Boolean::Hamming
+                } else {
+                    Boolean::OneHotHamming
+                };
+                return self.fill(Formula::Boolean(kind, columns), undefined, out);
             }
             Formula::Boolean(kind, columns) => {
                 vectorised!(simd => self.boolean(simd, kind, columns as f64, undefined, out));
@@ -116,6 +122,7 @@ impl Pair<'_> {
                 let unequal = ours + theirs;
                 let distances = match kind {
                     Boolean::Hamming => unequal / columns,
+                    Boolean::OneHotHamming => (-both + columns) / columns,
                     Boolean::Jaccard => ratio(unequal, both + unequal, 0.0),
                     Boolean::Dice => ratio(unequal, both * 2.0 + unequal, undefined),
                     Boolean::RogersTanimoto => unequal * 2.0 / (unequal + columns),

@@ -80,7 +80,10 @@ pub fn collected<T>(most: usize, mut items: impl Iterator<Item = T>) -> Result<V
 
 /// The parts end to end, or an error where `concat` would abort the process.
 pub fn joined<T>(parts: Vec<Vec<T>>) -> Result<Vec<T>> {
-    collected(parts.iter().map(Vec::len).sum(), parts.into_iter().flatten())
+    let (mut all, len) = (vec![], parts.iter().map(Vec::len).sum::<usize>());
+    reserve(&mut all, len)?;
+    let typical = len / parts.len().max(1);
+    walk(parts, typical, |mut part| all.append(&mut part)).map(|()| all)
 }
 
 /// [`check_room`] takes less than this to be there. The Python extension keeps memory aside to make it so.

@@ -24,7 +24,7 @@ use crate::runtime::error::Result;
 use crate::runtime::{Host, Warning, checkpoint, lock, with_host};
 
 /// Work on fewer values than this ends sooner than the GIL could be won back.
-const BRIEF: usize = 1 << 13;
+pub const BRIEF: usize = 1 << 13;
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The facade sets it when it is imported.

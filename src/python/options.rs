@@ -2,7 +2,6 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use smallvec::SmallVec;
 
 use super::input::{Role, label, read};
 use crate::evaluation::Spec;
@@ -54,11 +53,10 @@ pub fn option<T: OptionType>(name: &'static str, value: &Bound<'_, PyAny>) -> Py
 
 /// The metric called `name`, with `options` in place of its defaults.
 pub fn spec(name: &str, options: &Bound<'_, PyDict>) -> PyResult<Spec> {
-    let entries: SmallVec<[_; 6]> = options.iter().collect();
-    let mut settings = SmallVec::<[_; 6]>::new();
-    for (key, value) in &entries {
+    let mut spec = Spec::unchecked(name)?;
+    for (key, value) in options {
         let key = key.cast::<PyString>()?.to_str()?;
-        settings.push((key, setting(key, value)?));
+        spec.set(key, &setting(key, &value)?)?;
     }
-    Ok(Spec::new(name, settings)?)
+    Ok(spec.checked()?)
 }

@@ -43,6 +43,16 @@ pub trait Sums: Debug + Default + Clone + Send + Sync + Serialize + DeserializeO
         false
     }
 
+    /// Whether they are of single integer labels, so that any more of those would be admitted.
+    fn takes_any_integers(&self) -> bool {
+        false
+    }
+
+    /// The classes seen so far, if knowing them makes a later batch cheaper to sum.
+    fn known_classes(&self) -> &[Label] {
+        &[]
+    }
+
     /// Whether sums that were read from bytes fit together.
     fn is_consistent(&self) -> bool {
         true
@@ -58,6 +68,11 @@ pub trait Statistic: Debug + Clone + PartialEq + Send + Sync + 'static {
 
     /// Validates and sums a batch, which may be empty or degenerate.
     fn sum(&self, data: &Self::Data<'_>) -> Result<Self::Sums>;
+
+    /// [`sum`](Self::sum), for adding to sums that have these [`known_classes`](Sums::known_classes).
+    fn sum_after(&self, _known: &[Label], data: &Self::Data<'_>) -> Result<Self::Sums> {
+        self.sum(data)
+    }
 
     /// [`sum`](Self::sum), when no other rows will follow.
     fn sum_all(&self, data: &Self::Data<'_>) -> Result<Self::Sums> {

@@ -13,12 +13,19 @@ pub trait Summary: Clone + Send + Sync + 'static {
     ///
     /// # Errors
     /// If the two sum different things, or data of different widths or kinds. `self` is then unchanged.
-    fn merge(&mut self, other: Self) -> Result<()> {
+    fn merge(&mut self, mut other: Self) -> Result<()> {
+        other.sum_backlog()?;
         self.admit(&other).map(|()| self.absorb(other))
     }
 
     /// About how many numbers it holds.
     fn size(&self) -> usize;
+
+    /// Sums any rows that were set aside. It comes before a merge into another summary. No value changes.
+    #[doc(hidden)]
+    fn sum_backlog(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     /// The half of a merge that can fail. No value changes.
     #[doc(hidden)]

@@ -8,9 +8,9 @@ from .. import _core
 from .._errors import invalid_parameter
 from .._types import Array
 from .arrays import Adapted, is_sparse, of_objects, of_sparse, of_tensor
-from .frames import is_arrow, library, of_pandas_column, of_pandas_frame, of_polars, of_pyarrow
+from .frames import Columns, is_arrow, library, of_pandas_column, of_pandas_frame, of_polars, of_pyarrow
 
-__all__ = ["Adapted", "adapt", "is_arrow", "is_sparse", "library", "numbers"]
+__all__ = ["Adapted", "Columns", "adapt", "is_arrow", "is_sparse", "library", "numbers"]
 
 
 def numbers(value: Any, name: str) -> Array:
@@ -23,6 +23,10 @@ def adapt(value: Any, name: str, role: int) -> Any:
     home = library(value.__class__)
     if home == "pandas" and getattr(value, "ndim", None):
         return (of_pandas_frame if value.ndim == 2 else of_pandas_column)(value, name, role)
+    if isinstance(value, Columns):
+        plain = (list, _core.ArrowColumn)
+        columns = [each if type(each) in plain else adapt(each, name, role) for each in value.values()]
+        return Adapted(columns, column_names=list(value))
     if is_arrow(value):
         return of_pyarrow(value, name, role) if home == "pyarrow" else of_polars(value) if home else value
     if is_sparse(value):

@@ -13,7 +13,7 @@ from .._labels import Encoded, in_ticks, plain
 from .._types import Array
 
 #: What the core will read an argument as, and what the order of categories means, as it numbers them.
-NUMBERS, LABELS, SCALE = range(3)
+FEATURES, NUMBERS, LABELS, SCALE = range(4)
 NO_ORDER, LISTING_ORDER, SCALE_ORDER = range(3)
 _EPSILON = {"float16": 2.0**-10, "bfloat16": 2.0**-7, "float32": 2.0**-23}
 _NOT_REAL = (str, bytes, complex, np.complexfloating, np.datetime64, np.timedelta64)
@@ -109,7 +109,8 @@ def of_array(array: Array, name: str, was_bfloat16: bool = False) -> Any:
 
 def coded(codes: Array, categories: list[Any], order: int = NO_ORDER) -> Adapted:
     """Drops missing categories, and joins those that stand for one label."""
-    if set(map(type, categories)) not in ({str}, {int}):
+    kinds = set(map(type, categories))
+    if kinds not in ({str}, {int}) and not (kinds == {float} and not np.isnan(categories).any()):
         labels = list(map(plain, categories))
         categories = list(dict.fromkeys(label for label in labels if label is not None and label == label))
         if len(categories) < len(labels):
@@ -154,7 +155,7 @@ def of_objects(items: list[Any], name: str, role: int, shape: tuple[int, ...] | 
     if are_integers and (array := np.array(items)).dtype.kind in "iub":
         return array.reshape(shape)
     are_real = all(hasattr(kind, "__float__") and not issubclass(kind, _NOT_REAL) for kind in kinds)
-    if role == NUMBERS and are_real:
+    if role <= NUMBERS and are_real:
         with suppress(TypeError, ValueError, OverflowError):  # The way below names the item.
             return np.array(items, np.float64).reshape(shape)
     if not all(kind.__hash__ for kind in kinds):

@@ -7,10 +7,30 @@ from typing import Any
 import numpy as np
 
 from .._labels import in_ticks
-from .arrays import LISTING_ORDER, SCALE, SCALE_ORDER, Adapted, coded, native, of_array
+from .._types import Array
+from .arrays import (
+    FEATURES,
+    LABELS,
+    LISTING_ORDER,
+    NUMBERS,
+    SCALE,
+    SCALE_ORDER,
+    Adapted,
+    coded,
+    native,
+    of_array,
+)
 
 #: A shorter pandas frame is copied faster than its columns are taken one by one.
 _LONG_FRAME = 20_000
+#: The same, for a frame that must be converted as well.
+_SHORT_COLUMN = 2_000
+#: Of more columns, listing the dtypes takes longer than finding that they are one block.
+_WIDE_FRAME = 2_000
+
+
+class Columns(dict[str, Any]):
+    """Columns by name, to be read as one matrix."""
 
 
 @lru_cache(64)
@@ -24,12 +44,28 @@ def is_arrow(value: object) -> bool:
     return hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__")
 
 
+def _is_numeric(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and (dtype.kind in "iub" or dtype.char in "fd")
+
+
+def _are_plain_numbers(categories: Any, role: int) -> bool:
+    """Whether a column is read sooner, and to the same effect, as the numbers that its codes stand for."""
+    if not (_is_numeric(categories.dtype) and len(categories)):
+        return False
+    return role <= NUMBERS or (
+        role == LABELS and len(categories) > 256 and categories.is_monotonic_increasing
+    )
+
+
 def of_pandas_column(value: Any, name: str, role: int) -> Any:
     if isinstance(value.dtype, np.dtype):
         return of_array(np.asarray(getattr(value, "values", value)), name)
     column = getattr(value, "array", value)
     if hasattr(column, "categories"):
         codes, categories = column.codes, column.categories
+        if _are_plain_numbers(categories, role):
+            values, missing = categories.values[codes], codes < 0
+            return Adapted(values, missing=missing) if missing.any() else values
         if len(categories) > len(codes) and not (column.ordered and role == SCALE):
             used, places = np.unique(np.r_[-1, codes], return_inverse=True)
             codes, categories = places[1:] - 1, categories[used[1:]]
@@ -49,22 +85,42 @@ def of_pandas_column(value: Any, name: str, role: int) -> Any:
 
 
 def of_pandas_frame(frame: Any, name: str, role: int) -> Adapted:
-    names = frame.columns.tolist()
-    if not names:
-        return Adapted(np.empty((len(frame), 0)))
-    if len(names) > 1 and (len(frame) < _LONG_FRAME or _is_one_block(frame)):
-        # Of other columns, `to_numpy` may make numbers of nulls, or round integers.
-        dtype, *others = set(frame.dtypes.tolist())
-        if not others and isinstance(dtype, np.dtype) and (dtype.kind in "iub" or dtype.char in "fd"):
-            return Adapted(native(frame.to_numpy()), column_names=names)
-    return Adapted([of_pandas_column(column, name, role) for _, column in frame.items()], column_names=names)
+    rows, width = frame.shape
+    if not width:
+        return Adapted(np.empty((rows, 0)))
+    values = _as_one_array(frame) if width > 1 else None
+    if values is None:
+        values = [of_pandas_column(column, name, role) for _, column in frame.items()]
+    return Adapted(values, column_names=None if role == FEATURES else frame.columns.tolist())
+
+
+def _as_one_array(frame: Any) -> Array | None:
+    """None if the columns are better read one by one, as they must be if one is no number or has a null."""
+    if len(frame) >= _LONG_FRAME and not _is_one_block(frame):
+        return None
+    if frame.shape[1] >= _WIDE_FRAME and _is_one_block(frame):
+        # It is a view only if all columns are in that block.
+        array = frame.to_numpy()
+        if np.may_share_memory(array, frame.iloc[:, 0].values):
+            return native(array)
+    dtypes = set(frame.dtypes.tolist())
+    stored = [getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes]
+    if not all(map(_is_numeric, stored)):
+        return None
+    if len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype):
+        return native(frame.to_numpy())
+    if len(frame) > _SHORT_COLUMN:
+        return None
+    # A null becomes NaN, and a large integer is rounded. Neither passes the test.
+    array = frame.to_numpy(np.float64, na_value=np.nan)
+    return array.astype(np.result_type(*stored), copy=False) if (np.abs(array) < 2**53).all() else None
 
 
 def _is_one_block(frame: Any) -> bool:
-    """Whether the first and the last column are views of one array, as all then probably are."""
+    """Whether the first and the last column are views of one array of numbers, as all then probably are."""
     first, last = (frame.iloc[:, at] for at in (0, -1))
-    are_arrays = isinstance(first.dtype, np.dtype) and isinstance(last.dtype, np.dtype)
-    return are_arrays and first.values.base is not None and first.values.base is last.values.base
+    are_numeric = _is_numeric(first.dtype) and _is_numeric(last.dtype)
+    return are_numeric and first.values.base is not None and first.values.base is last.values.base
 
 
 def _is_polars_only(dtype: Any) -> bool:

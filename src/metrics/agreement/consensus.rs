@@ -3,7 +3,7 @@
 use crate::input::Values;
 use crate::numeric::assignment::best_matching;
 use crate::numeric::bits::{WORD, common_ones, pack_bits};
-use crate::numeric::norm::Norm;
+use crate::numeric::norm::PRODUCT;
 use crate::numeric::wide::scale_towards;
 use crate::numeric::{along, check_room, precise_sum, zeros};
 use crate::runtime::chunks::{TASK_VALUES, pieces};
@@ -92,12 +92,7 @@ impl<'a> Indicator<'a> {
         pieces(0..self.values.columns(), RUN).try_fold(0.0, |sum, columns| {
             checkpoint()?;
             let ours = self.values.lend(row..row + 1, columns.clone(), ours);
-            Ok(sum
-                + along::sum(
-                    Norm::Product,
-                    ours,
-                    other.values.lend(other_row..other_row + 1, columns, theirs),
-                ))
+            Ok(sum + along::sum(PRODUCT, ours, other.values.lend(other_row..other_row + 1, columns, theirs)))
         })
     }
 }

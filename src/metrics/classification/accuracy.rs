@@ -4,11 +4,10 @@ use crate::input::{Weights, listed};
 use crate::metrics::metric::metric;
 use crate::metrics::score::{Proportion, warn_if_nan};
 use crate::numeric::precise_sum;
-use crate::numeric::sums::sums_of_others;
 use crate::numeric::wide::Wide;
 use crate::runtime::error::Result;
 use crate::runtime::{Warning, warn};
-use crate::statistics::tallies::{ClassCounts, ClassTallies, Tallies};
+use crate::statistics::tallies::{ClassTallies, Tallies};
 
 fn share(part: f64, tallies: &ClassTallies, normalize: bool) -> Result<f64> {
     tallies.check_scorable()?;
@@ -100,15 +99,18 @@ metric! {
         tallies.check_scorable()?;
         tallies.check_one_label_a_sample()?;
         super::confusion::warn_of_one_class(tallies.labels.len());
-        let each = |part: fn(ClassCounts) -> f64| tallies.classes.iter().map(move |&tally| Wide::from(part(tally)));
-        let variance = |part| each(part).zip(sums_of_others(each(part))).map(|(own, others)| own * others).sum::<Wide>();
-        // Each class's own 2 x 2 determinant: the usual difference of two large products cancels.
-        let determinant = |(tally, other_correct): (&ClassCounts, Wide)| {
-            let rejections = other_correct + (tallies.wrong - tally.false_positives - tally.false_negatives);
-            rejections * tally.true_positives - Wide::from(tally.false_positives) * tally.false_negatives
-        };
-        let covariance: Wide = tallies.classes.iter().zip(sums_of_others(each(|tally| tally.true_positives))).map(determinant).sum();
-        let variances = variance(ClassCounts::support) * variance(ClassCounts::predicted);
+        // Sums over pairs of classes, since the usual differences of two large squares cancel.
+        let (mut earlier, mut pairs, mut rest) = ([Wide::ZERO; 3], [Wide::ZERO; 3], Wide::ZERO);
+        for class in &tallies.classes {
+            let own = [class.true_positives, class.support(), class.predicted()].map(Wide::from);
+            for part in 0..3 {
+                pairs[part] += earlier[part] * own[part];
+                earlier[part] += own[part];
+            }
+            let other_errors = tallies.wrong - class.false_positives - class.false_negatives;
+            rest += own[0] * other_errors - Wide::from(class.false_positives) * class.false_negatives;
+        }
+        let (covariance, variances) = (pairs[0] + rest * 0.5, pairs[1] * pairs[2]);
         let correlation = if variances.is_zero() { 0.0 } else { (covariance / variances.sqrt()).value() };
         warn_if_nan(correlation, "negative weights make a variance negative");
         Ok(correlation.clamp(-1.0, 1.0))

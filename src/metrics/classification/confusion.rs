@@ -242,6 +242,10 @@ metric! {
         check_chosen(&self.labels, &batch.labels[0])?;
         if up_to_three(earlier.labels.iter().chain(&batch.labels)).len() > 2 { Err(not_two_classes()) } else { Ok(()) }
     }
+
+    fn limits_classes(&self) -> bool {
+        true
+    }
 }
 
 impl ClassLikelihoodRatios {

@@ -77,8 +77,11 @@ fn by_chance(later: &[f64], earlier: &[f64], power: usize) -> Result<Wide> {
     let (mut sum, mut moments) = (Wide::ZERO, [Wide::ZERO; 3]);
     walk(later.iter().zip(earlier), 1, |(&later, &earlier)| {
         sum += moments[power] * later;
-        let [mass, first, second] = [moments[0] + earlier, moments[1], moments[2]];
-        moments = [mass, first + mass, second + first * 2.0 + mass];
+        moments[0] += earlier;
+        if power > 0 {
+            let [mass, first, second] = moments;
+            moments = [mass, first + mass, second + first * 2.0 + mass];
+        }
     })?;
     Ok(sum)
 }
@@ -90,7 +93,7 @@ impl CohenKappaScore {
         let errors = confusion.cells.iter().filter(|cell| cell.row != cell.column);
         let observed: Wide = errors
             .map(|cell| {
-                Wide::from(cell.weight) * f64::from(cell.row.abs_diff(cell.column)).powi(power as i32)
+                Wide::from(cell.weight) * u64::from(cell.row.abs_diff(cell.column)).pow(power as u32) as f64
             })
             .sum();
         let (expected, total) = (

@@ -24,6 +24,10 @@ macro_rules! averaged_ratio {
                 self.0.admit(earlier, batch)
             }
 
+            fn limits_classes(&self) -> bool {
+                self.0.average == Average::Binary
+            }
+
             fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
                 self.0.classes(tallies)
             }
@@ -88,6 +92,10 @@ metric! {
 
     fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
         self.averaging.admit(earlier, batch)
+    }
+
+    fn limits_classes(&self) -> bool {
+        self.averaging.average == Average::Binary
     }
 
     fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
@@ -169,6 +177,10 @@ metric! {
 
     fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
         self.averaging.admit(earlier, batch)
+    }
+
+    fn limits_classes(&self) -> bool {
+        self.averaging.average == Average::Binary
     }
 
     fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {

@@ -41,6 +41,10 @@ metric! {
         }
         batch.check_selection(self.labels.as_deref(), false)
     }
+
+    fn limits_classes(&self) -> bool {
+        self.target_names.is_some() && self.labels.is_none()
+    }
 }
 
 /// One class or one average.

@@ -18,14 +18,20 @@ impl RowLoss for Squared {
         self.cell(score, is_positive) * 2.0
     }
 
+    /// The highest probability, and the sum of the squares of the others. Kept apart, they never cancel.
     #[inline(always)]
-    fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S> {
-        let mut sum = f64x8::splat(rows.truth.simd, 0.0);
+    fn outline<S: Simd>(&self, rows: RowLanes<'_, S>) -> [f64x8<S>; 2] {
+        let [mut best, mut others] = [f64x8::splat(rows.truth.simd, 0.0); 2];
         for column in 0..rows.width {
-            let (score, is_true) = rows.column(column);
-            sum += self.cell(score, is_true);
+            let score = rows.column(column).0;
+            (best, others) = (best.max(score), others + best.min(score) * best.min(score));
         }
-        sum
+        [best, others]
+    }
+
+    #[inline(always)]
+    fn of_column<S: Simd>(&self, [best, others]: [f64x8<S>; 2], own: f64x8<S>, _: f64x8<S>) -> f64x8<S> {
+        others + (best - own) * (best + own) + (own - 1.0) * (own - 1.0)
     }
 
     #[inline(always)]

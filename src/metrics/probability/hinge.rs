@@ -19,14 +19,20 @@ impl RowLoss for HalfHinge {
         (is_positive.select(-score, score) * 0.5 + 0.5).max(0.0)
     }
 
+    /// The two highest scores.
     #[inline(always)]
-    fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S> {
-        let mut rival = rows.truth.constant(f64::MIN);
+    fn outline<S: Simd>(&self, rows: RowLanes<'_, S>) -> [f64x8<S>; 2] {
+        let [mut best, mut second] = [rows.truth.constant(f64::MIN); 2];
         for column in 0..rows.width {
-            let (score, is_true) = rows.column(column);
-            rival = is_true.select(rival, rival.max(score));
+            let score = rows.column(column).0;
+            (best, second) = (best.max(score), second.max(best.min(score)));
         }
-        ((rival * 0.5 - rows.own() * 0.5) + 0.5).max(0.0)
+        [best, second]
+    }
+
+    #[inline(always)]
+    fn of_column<S: Simd>(&self, [best, second]: [f64x8<S>; 2], own: f64x8<S>, _: f64x8<S>) -> f64x8<S> {
+        ((own.simd_eq(best).select(second, best) * 0.5 - own * 0.5) + 0.5).max(0.0)
     }
 }
 

@@ -29,8 +29,13 @@ impl RowLoss for Clipped {
     }
 
     #[inline(always)]
-    fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S> {
-        self.surprise(rows.own())
+    fn outline<S: Simd>(&self, rows: RowLanes<'_, S>) -> [f64x8<S>; 2] {
+        [rows.truth; 2]
+    }
+
+    #[inline(always)]
+    fn of_column<S: Simd>(&self, _: [f64x8<S>; 2], own: f64x8<S>, _: f64x8<S>) -> f64x8<S> {
+        self.surprise(own)
     }
 
     #[inline(always)]

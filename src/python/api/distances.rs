@@ -1,6 +1,6 @@
 //! Distances between rows.
 
-use numpy::PyArray2;
+use numpy::{PyArray2, PyUntypedArray};
 use pyo3::prelude::*;
 
 use crate::distance::{self, Distance, DistanceMatrix};
@@ -12,24 +12,9 @@ use crate::python::output::Object;
 
 /// A native distance by its canonical name, or Minkowski's by its power.
 pub fn distance(metric: &Bound<'_, PyAny>) -> PyResult<Distance> {
-    Ok(match metric.extract().ok() {
-        Some("euclidean") => Distance::Euclidean,
-        Some("sqeuclidean") => Distance::SquaredEuclidean,
-        Some("manhattan") => Distance::Manhattan,
-        Some("chebyshev") => Distance::Chebyshev,
-        Some("cosine") => Distance::Cosine,
-        Some("correlation") => Distance::Correlation,
-        Some("precomputed") => Distance::Precomputed,
-        Some("canberra") => Distance::Canberra,
-        Some("braycurtis") => Distance::BrayCurtis,
-        Some("haversine") => Distance::Haversine,
-        Some("hamming") => Distance::Hamming,
-        Some("jaccard") => Distance::Jaccard,
-        Some("dice") => Distance::Dice,
-        Some("rogerstanimoto") => Distance::RogersTanimoto,
-        Some("sokalsneath") => Distance::SokalSneath,
-        Some("yule") => Distance::Yule,
-        _ => Distance::Minkowski(option("p", metric)?),
+    Ok(match metric.extract::<&str>() {
+        Ok(name) => name.parse()?,
+        Err(_) => Distance::Minkowski(option("p", metric)?),
     })
 }
 
@@ -41,7 +26,9 @@ pub fn pairwise_distances<'py>(
     metric: &Bound<'py, PyAny>,
 ) -> Object<'py> {
     let (py, distance) = (x.py(), distance(metric)?);
-    let (x, y) = (read(x, "X", Role::Numbers)?, y.map(|y| read(y, "Y", Role::Numbers)).transpose()?);
+    let is_array = |data: &Bound<'_, PyAny>| data.is_instance_of::<PyUntypedArray>();
+    let role = if is_array(x) || y.is_none_or(is_array) { Role::Features } else { Role::Numbers };
+    let (x, y) = (read(x, "X", role)?, y.map(|y| read(y, "Y", role)).transpose()?);
     y.iter().try_for_each(|y| check_column_order(("Y", &y.column_names), ("X", &x.column_names)))?;
     let (x, y) = (x.matrix("X")?, y.as_ref().map(|y| y.matrix("Y")).transpose()?);
     let size = x.shape().0.saturating_mul(y.unwrap_or(x).shape().0).saturating_mul(x.shape().1.div_ceil(16));

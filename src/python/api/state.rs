@@ -11,7 +11,7 @@ use super::batch::Arguments;
 use crate::evaluation::{Accumulator, Plan};
 use crate::metrics::metric::Metric;
 use crate::numeric::check_room;
-use crate::python::host::{enter, run};
+use crate::python::host::{BRIEF, enter, run};
 use crate::python::input::is_lazy;
 use crate::python::options::spec;
 use crate::python::output::{self, Object};
@@ -90,7 +90,12 @@ impl State {
         let plan = this.try_borrow()?.accumulator.metric().clone();
         let arguments = Arguments::read(plan.specs(), [first, second, sample_weight], scores)?;
         let batch = arguments.batch();
-        let summary = run(this.py(), batch.size(), || plan.summarise(&batch))?;
+        if batch.size() < BRIEF {
+            return this.try_borrow_mut()?.change(this.py(), |ours| ours.update(&batch)).map(|()| true);
+        }
+        let known =
+            Vec::from_iter(this.try_borrow()?.accumulator.summary().known_classes().map(<[_]>::to_vec));
+        let summary = run(this.py(), batch.size(), || plan.summarise_after(&known, &batch))?;
         this.try_borrow_mut()?
             .change(this.py(), |ours| ours.add(summary, Plan::count_rows(&batch)))
             .map(|()| true)

@@ -100,9 +100,11 @@ unsafe impl GlobalAlloc for SystemThenSpare {
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are passed on, and a borrowed block has the layout's size.
         unsafe {
-            let mut block = System.alloc_zeroed(layout);
+            // glibc's calloc passes by its cache of small blocks. The compiler must not make one of the malloc.
+            let mut block =
+                if layout.size() > 1024 { System.alloc_zeroed(layout) } else { std::ptr::null_mut() };
             if block.is_null() {
-                block = borrow(layout);
+                block = std::hint::black_box(self.alloc(layout));
                 if !block.is_null() {
                     block.write_bytes(0, layout.size());
                 }

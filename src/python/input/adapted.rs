@@ -3,7 +3,7 @@
 use numpy::{PyArray1, PyArrayMethods, PyUntypedArray};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyList, PyTuple};
 
 use super::{arrays, arrow, lists, objects};
 use crate::input::storage::Widened;
@@ -15,6 +15,8 @@ use crate::runtime::error::Error;
 /// What an argument will be read as. It picks the quickest conversion, and never changes a value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
+    /// Numbers whose column names nothing is compared with.
+    Features,
     Numbers,
     Labels,
     /// Labels, with every category of an ordered column.
@@ -48,15 +50,6 @@ pub fn read(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResu
     if let Some(argument) = plain(object, name, role)? {
         return Ok(argument);
     }
-    // `_sources.Columns`, the one subclass that has this attribute.
-    if let Ok(columns) = object.cast::<PyDict>()
-        && object.hasattr("is_matrix")?
-    {
-        let names = columns.keys().extract::<Vec<String>>()?.into_iter().map(Label::Text).collect();
-        let columns =
-            columns.values().iter().map(|column| read(&column, name, role)).collect::<PyResult<_>>()?;
-        return Ok(Argument::of_columns(name, columns)?.with_column_names(names));
-    }
     let adapt = ADAPT.import(object.py(), "lodestar_metrics._input", "adapt")?;
     assemble(&adapt.call1((object, name, role as u8))?, name, role)
 }
@@ -70,6 +63,7 @@ pub fn read_optional(
 }
 
 /// `None` if the object must be adapted first.
+#[inline]
 fn plain(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Option<Argument<'static>>> {
     if let Some(array) = arrays::Borrowed::new(object) {
         return Ok(Some(Argument::of_numbers(array)));

@@ -110,7 +110,7 @@ pub fn coded(
     }
     let Ok(list) = object.cast_exact::<PyList>() else { return Ok(None) };
     let is_text = list.iter().next().is_none_or(|first| first.is_instance_of::<PyString>());
-    if is_text || role != Role::Numbers { of_list(list) } else { Ok(None) }
+    if is_text || role > Role::Numbers { of_list(list) } else { Ok(None) }
 }
 
 fn of_list(list: &Bound<'_, PyList>) -> PyResult<Option<Argument<'static>>> {

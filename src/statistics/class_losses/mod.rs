@@ -5,6 +5,7 @@ pub mod indicator;
 mod pass;
 mod sums;
 mod top_k;
+mod undecided;
 
 pub use columns::{Columns, Single};
 pub use pass::{ClassLoss, RowLanes, RowLoss};

@@ -7,7 +7,8 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::columns::Columns;
 use super::sums::{Class, ClassLosses, clipping, sum_tolerance};
-use crate::input::{ArgumentNames, ClassScores, Label, Partition};
+use super::undecided::Undecided;
+use crate::input::{ArgumentNames, ClassScores, Label, Partition, check_comparable};
 use crate::numeric::simd::{LANES, all_within, first_lanes, load, vectorised};
 use crate::numeric::sums::WeightedSum;
 use crate::numeric::wide::Wide;
@@ -35,10 +36,22 @@ impl<S: Simd> RowLanes<'_, S> {
         (load(self.truth.simd, &self.scores[column * self.stride..]), self.truth.simd_eq(column as f64))
     }
 
+    /// One score. Lanes past the last row hold values that mean nothing.
+    #[inline(always)]
+    pub fn score(&self, lane: usize, column: usize) -> f64 {
+        self.scores.get(column * self.stride + lane).copied().unwrap_or(0.0)
+    }
+
     /// The score of the true class.
     #[inline(always)]
     pub fn own(&self) -> f64x8<S> {
         let mut own = self.truth;
+        if self.width > 2 * LANES {
+            for lane in 0..LANES {
+                own[lane] = self.score(lane, self.truth[lane] as usize);
+            }
+            return own;
+        }
         for column in 0..self.width {
             let (scores, is_true) = self.column(column);
             own = is_true.select(scores, own);
@@ -52,7 +65,15 @@ pub trait RowLoss: Debug + Clone + PartialEq + Send + Sync + 'static {
     const PROBABILITIES: bool;
 
     fn binary<S: Simd>(&self, score: f64x8<S>, is_positive: mask64x8<S>) -> f64x8<S>;
-    fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S>;
+    /// What the loss needs to know of each row, whichever column is the true one.
+    fn outline<S: Simd>(&self, rows: RowLanes<'_, S>) -> [f64x8<S>; 2];
+    /// The loss of a row with this outline, if its true `column` holds the score `own`.
+    fn of_column<S: Simd>(&self, outline: [f64x8<S>; 2], own: f64x8<S>, column: f64x8<S>) -> f64x8<S>;
+
+    #[inline(always)]
+    fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S> {
+        self.of_column(self.outline(rows), rows.own(), rows.truth)
+    }
 
     /// One column's part of a loss of probabilities.
     #[inline(always)]
@@ -80,12 +101,16 @@ impl<L: RowLoss> Statistic for ClassLoss<L> {
     type Sums = ClassLosses;
 
     fn sum(&self, data: &ClassScores<'_>) -> Result<ClassLosses> {
-        self.sum_of(data, true)
+        self.sum_after(&[], data)
+    }
+
+    fn sum_after(&self, known: &[Label], data: &ClassScores<'_>) -> Result<ClassLosses> {
+        self.sum_of(data, Some(known))
     }
 
     fn sum_all(&self, data: &ClassScores<'_>) -> Result<ClassLosses> {
         // A D2 score of one sample is NaN rather than an error, although its classes cannot match the columns.
-        self.sum_of(data, self.weigh_classes && data.truth.len() == 1)
+        self.sum_of(data, (self.weigh_classes && data.truth.len() == 1).then_some(&[]))
     }
 
     fn arguments(&self) -> ArgumentNames {
@@ -99,6 +124,8 @@ pub struct LossBlock<'a> {
     pub classes: &'a [u32],
     pub shift: usize,
     pub losses: &'a [f64],
+    /// Column after column.
+    scores: &'a [f64],
     pub weights: Option<&'a [f64]>,
 }
 
@@ -114,7 +141,8 @@ pub struct Pass<'a, L> {
 }
 
 impl<L: RowLoss> ClassLoss<L> {
-    pub fn pass<'a>(&self, data: &'a ClassScores<'a>, may_grow: bool) -> Result<Pass<'a, L>> {
+    /// If there are other batches, `elsewhere` has the classes that they are known to hold.
+    pub fn pass<'a>(&self, data: &'a ClassScores<'a>, elsewhere: Option<&[Label]>) -> Result<Pass<'a, L>> {
         let (partition, width) = (data.classes()?, data.scores.columns());
         if !L::PROBABILITIES && width == 2 {
             let reason =
@@ -123,8 +151,10 @@ impl<L: RowLoss> ClassLoss<L> {
         }
         let labels = partition.labels();
         let known = data.all_classes.filter(|all| !self.columns.are_open(all, width)).unwrap_or(&labels);
-        let (columns, missing) = if labels.is_empty() || (may_grow && self.columns.are_open(known, width)) {
-            ((0..labels.len() as u32).collect(), width.max(2) - labels.len())
+        let (columns, missing) = if labels.is_empty() {
+            (vec![], 0)
+        } else if let Some(elsewhere) = elsewhere.filter(|_| self.columns.are_open(known, width)) {
+            least_columns(&labels, elsewhere, width.max(2))
         } else {
             let columns = self.columns.of(known, width)?;
             (labels.iter().map(|label| columns[known.binary_search(label).unwrap_or(0)]).collect(), 0)
@@ -139,13 +169,13 @@ impl<L: RowLoss> ClassLoss<L> {
         })
     }
 
-    fn sum_of(&self, data: &ClassScores<'_>, may_grow: bool) -> Result<ClassLosses> {
+    fn sum_of(&self, data: &ClassScores<'_>, elsewhere: Option<&[Label]>) -> Result<ClassLosses> {
         if L::PROBABILITIES && data.truth.indicator().is_some() {
             return super::indicator::losses(&self.loss.clipped(clipping(&data.scores)), data);
         }
-        let pass = self.pass(data, may_grow)?;
+        let pass = self.pass(data, elsewhere)?;
         let (rows, width) = data.scores.shape();
-        let kept = pass.labels.len() * if pass.missing > 0 { width } else { 1 };
+        let kept = pass.labels.len() * (1 + pass.missing);
         let task = |rows| pass.sum(rows, self.weigh_classes);
         let mut losses = reduce(rows, task_rows(rows, width, kept), task, ClassLosses::add_alike)?;
         if data.weights.0.is_none() {
@@ -156,37 +186,84 @@ impl<L: RowLoss> ClassLoss<L> {
     }
 }
 
+/// The least column of each of `labels`, and how many of `width` classes are neither among them nor `elsewhere`.
+fn least_columns(labels: &[Label], elsewhere: &[Label], width: usize) -> (Vec<u32>, usize) {
+    let (mut columns, mut new) = (Vec::with_capacity(labels.len()), 0);
+    for label in labels {
+        let place = elsewhere.binary_search(label);
+        columns.push((new + place.unwrap_or_else(|place| place)) as u32);
+        new += usize::from(place.is_err());
+    }
+    match width.checked_sub(elsewhere.len() + new) {
+        Some(missing) if check_comparable("y_true", labels, elsewhere).is_ok() => (columns, missing),
+        // The merge will refuse these labels, unless it finds that the others stand for times.
+        _ => least_columns(labels, &[], width),
+    }
+}
+
 impl<L: RowLoss> Pass<'_, L> {
     fn sum(&self, rows: Range<usize>, weigh_classes: bool) -> Result<ClassLosses> {
-        let undecided = if self.missing > 0 { self.data.scores.columns().max(2) } else { 0 };
-        let class = |_| Ok(Class { weight: Wide::ZERO, undecided: zeros(undecided, 1)? });
+        let class = |&first: &u32| {
+            let losses = zeros(self.missing + 1, usize::from(self.missing > 0))?;
+            let first = if self.missing > 0 { first as usize } else { 0 };
+            Ok(Class { weight: Wide::ZERO, undecided: Undecided { first, losses } })
+        };
         let (mut classes, mut total) =
             (self.columns.iter().map(class).collect::<Result<Vec<_>>>()?, WeightedSum::default());
-        let findings = self.for_each_block(rows, &mut |block| {
-            let weighted = block.classes.iter().enumerate().map(|(row, &class)| {
-                (row, class as usize, Wide::from(block.weights.map_or(1.0, |weights| weights[row])))
-            });
-            if self.missing > 0 {
-                for (row, class, weight) in weighted.clone().filter(|(.., weight)| !weight.is_zero()) {
-                    classes[class].undecided[class + block.shift] += weight * block.losses[row];
+        // Each shift is a pass over all the columns.
+        let (is_along_rows, mut scratch) = (self.missing > 2, vec![]);
+        let findings =
+            self.for_each_block(rows, if is_along_rows { 0 } else { self.missing }, &mut |block| {
+                let weighted = block.classes.iter().enumerate().map(|(row, &class)| {
+                    (row, class as usize, Wide::from(block.weights.map_or(1.0, |weights| weights[row])))
+                });
+                if is_along_rows {
+                    self.add_along_rows(&block, &mut classes, &mut scratch);
+                } else if self.missing > 0 {
+                    for (row, class, weight) in weighted.clone().filter(|(.., weight)| !weight.is_zero()) {
+                        classes[class].undecided.losses[block.shift] += weight * block.losses[row];
+                    }
                 }
-            }
-            if block.shift == 0 {
-                let sum = WeightedSum::of(block.losses, block.weights);
-                total.add(if self.missing > 0 { WeightedSum { sum: Wide::ZERO, ..sum } } else { sum });
-                if weigh_classes && block.weights.is_some() {
-                    weighted.for_each(|(_, class, weight)| classes[class].weight += weight);
+                if block.shift == 0 {
+                    let sum = WeightedSum::of(block.losses, block.weights);
+                    total.add(if self.missing > 0 { WeightedSum { sum: Wide::ZERO, ..sum } } else { sum });
+                    if weigh_classes && block.weights.is_some() {
+                        weighted.for_each(|(_, class, weight)| classes[class].weight += weight);
+                    }
                 }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            })?;
         Ok(ClassLosses { classes, total, ..findings })
     }
 
-    /// Hands `visit` the losses of `rows`. The result holds what was noticed about the scores, and no sums.
+    /// Adds each row's loss in all the columns that its class may have, with vectors that run along the row.
+    fn add_along_rows(&self, block: &LossBlock<'_>, classes: &mut [Class], scratch: &mut Vec<f64>) {
+        let (width, stride) = (self.data.scores.columns(), block.rows.len());
+        let by_row = self.data.scores.lend_rows(block.rows.clone(), scratch);
+        vectorised!(simd => for first in (0..stride).step_by(LANES) {
+            let steps = f64x8::simd_from(simd, [0., 1., 2., 3., 4., 5., 6., 7.]);
+            let outlines = self.loss.outline(RowLanes { scores: &block.scores[first..], stride, width, truth: steps });
+            for row in first..stride.min(first + LANES) {
+                let weight = Wide::from(block.weights.map_or(1.0, |weights| weights[row]));
+                let outline = [f64x8::splat(simd, outlines[0][row - first]), f64x8::splat(simd, outlines[1][row - first])];
+                let sums = &mut classes[block.classes[row] as usize].undecided;
+                for (column, sums) in (sums.first..).step_by(LANES).zip(sums.losses.chunks_mut(LANES)) {
+                    let own = load(simd, &by_row[row * width + column..]);
+                    let losses = self.loss.of_column(outline, own, steps + column as f64);
+                    for (sum, &loss) in sums.iter_mut().zip(&*losses) {
+                        *sum += weight * loss;
+                    }
+                }
+            }
+        });
+    }
+
+    /// Hands `visit` the losses of `rows` for each shift up to `last_shift`.
+    /// The result holds what was noticed about the scores, and no sums.
     pub fn for_each_block(
         &self,
         rows: Range<usize>,
+        last_shift: usize,
         visit: &mut dyn FnMut(LossBlock<'_>) -> Result<()>,
     ) -> Result<ClassLosses> {
         let (data, mut findings) = (self.data, ClassLosses::default());
@@ -212,7 +289,7 @@ impl<L: RowLoss> Pass<'_, L> {
                     data.scores.check_finite(data.name)?;
                 }
             }
-            for shift in 0..=self.missing {
+            for shift in 0..=last_shift {
                 findings.unnormalised |= vectorised!(simd => {
                     true_columns(classes, (!in_order).then_some(&self.columns), shift as u32, losses);
                     Self::replace_truth_by_loss(&self.loss, simd, scores, width, losses) > tolerance
@@ -221,6 +298,7 @@ impl<L: RowLoss> Pass<'_, L> {
                     rows: rows.clone(),
                     classes,
                     shift,
+                    scores,
                     losses: &losses[..rows.len()],
                     weights,
                 })?;
@@ -265,6 +343,6 @@ impl<L: RowLoss> Pass<'_, L> {
 #[inline(always)]
 fn true_columns(classes: &[u32], columns: Option<&[u32]>, shift: u32, out: &mut [f64]) {
     for (out, &class) in out.iter_mut().zip(classes) {
-        *out = f64::from(columns.map_or(class + shift, |columns| columns[class as usize]));
+        *out = f64::from(shift + columns.map_or(class, |columns| columns[class as usize]));
     }
 }

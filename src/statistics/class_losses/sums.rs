@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
+use super::undecided::Undecided;
 use crate::input::{ClassScores, Label, Union, Values, Weights, check_comparable, is_label_set};
 use crate::numeric::sums::{WeightedSum, sums_of_others};
 use crate::numeric::wide::Wide;
@@ -15,15 +16,14 @@ use crate::statistics::saved::long_list;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Class {
     pub weight: Wide,
-    /// From batches that did not show which column is this label's: its loss for each column.
-    pub undecided: Vec<Wide>,
+    /// From batches that did not show which column is this label's.
+    pub undecided: Undecided,
 }
 
 impl Class {
-    fn add(&mut self, other: Self) {
+    fn add(&mut self, other: &Self) {
         self.weight += other.weight;
-        self.undecided.resize(self.undecided.len().max(other.undecided.len()), Wide::ZERO);
-        self.undecided.iter_mut().zip(other.undecided).for_each(|(ours, theirs)| *ours += theirs);
+        self.undecided.add(&other.undecided);
     }
 }
 
@@ -86,7 +86,24 @@ impl ClassLosses {
 
     /// Adds losses over the same labels.
     pub(crate) fn add_alike(&mut self, other: Self) {
-        self.classes.iter_mut().zip(other.classes).for_each(|(ours, theirs)| ours.add(theirs));
+        self.classes.iter_mut().zip(&other.classes).for_each(|(ours, theirs)| ours.add(theirs));
+        self.add_totals(&other);
+    }
+
+    /// Adds admitted losses, in a time that depends on their classes alone unless they bring new ones.
+    pub(super) fn add(&mut self, other: &Self) -> Result<()> {
+        if other.labels.iter().any(|label| self.labels.binary_search(label).is_err()) {
+            self.widen(&other.labels)?;
+        }
+        for (label, theirs) in other.labels.iter().zip(&other.classes) {
+            self.classes[self.labels.partition_point(|ours| ours < label)].add(theirs);
+        }
+        self.width = self.width.max(other.width);
+        self.add_totals(other);
+        Ok(())
+    }
+
+    fn add_totals(&mut self, other: &Self) {
         self.total.add(other.total);
         self.rows = self.rows.saturating_add(other.rows);
         self.epsilon = self.epsilon.max(other.epsilon);
@@ -102,7 +119,7 @@ impl ClassLosses {
         }
         let mut total = self.total;
         for (class, column) in self.classes.iter().zip(columns.of(&self.labels, self.width)?) {
-            total.sum += class.undecided.get(column as usize).copied().unwrap_or_default();
+            total.sum += class.undecided.in_column(column as usize);
         }
         if total.sum.is_zero() {
             Weights::check_total(total.weight)?;
@@ -170,10 +187,8 @@ impl Sums for ClassLosses {
         while let Some(other) = others.last_mut() {
             if self.labels.is_empty() {
                 std::mem::swap(self, other);
-            } else if !other.labels.is_empty() {
-                self.widen(&other.labels)?;
-                other.widen(&self.labels)?;
-                self.add_alike(std::mem::take(other));
+            } else {
+                self.add(other)?;
             }
             others.pop();
         }
@@ -181,12 +196,17 @@ impl Sums for ClassLosses {
     }
 
     fn size(&self) -> usize {
-        let losses: usize = self.classes.iter().map(|class| 5 + 2 * class.undecided.len()).sum();
+        let losses: usize = self.classes.iter().map(|class| 5 + 2 * class.undecided.losses.len()).sum();
         losses + Label::size_of_all(&self.labels)
     }
 
     fn check_room_to_score(&self) -> Result<()> {
         check_room(self.labels.len(), size_of::<[Wide; 4]>())
+    }
+
+    fn known_classes(&self) -> &[Label] {
+        // Two columns cost little either way.
+        if self.width > 2 && !self.is_indicator { &self.labels } else { &[] }
     }
 
     fn visit_labels(&mut self, visit: &mut dyn FnMut(&mut Label)) {
@@ -199,6 +219,6 @@ impl Sums for ClassLosses {
             && self.labels.len() == self.classes.len()
             && self.labels.len() <= columns
             && [self.rows == 0, self.width == 0] == [self.labels.is_empty(); 2]
-            && self.classes.iter().all(|class| [0, columns].contains(&class.undecided.len()))
+            && self.classes.iter().all(|class| class.undecided.end() <= columns)
     }
 }

@@ -7,6 +7,8 @@ use super::pass::{ClassLoss, RowLanes, RowLoss};
 use super::sums::ClassLosses;
 use crate::input::{ArgumentNames, ClassScores, Label};
 use crate::numeric::real::Real;
+use crate::numeric::simd::LANES;
+use crate::numeric::sort::key;
 use crate::runtime::error::Result;
 use crate::statistics::{Statistic, Sums};
 
@@ -26,6 +28,26 @@ impl RowLoss for Hit {
             .select(score.constant(f64::from(self.k > 1)), score.constant(1.0))
     }
 
+    /// The score and the column in the last place that counts. Of tied columns the later comes first.
+    #[inline(always)]
+    fn outline<S: Simd>(&self, rows: RowLanes<'_, S>) -> [f64x8<S>; 2] {
+        let (mut last, mut row) = ([rows.truth.constant(f64::INFINITY); 2], Vec::with_capacity(rows.width));
+        for lane in 0..if self.k > 0 { LANES } else { 0 } {
+            row.clear();
+            row.extend((0..rows.width).map(|column| (!key(rows.score(lane, column) + 0.0), !column)));
+            let column = !row.select_nth_unstable(self.k.min(rows.width) - 1).1.1;
+            (last[0][lane], last[1][lane]) = (rows.score(lane, column), column as f64);
+        }
+        last
+    }
+
+    #[inline(always)]
+    fn of_column<S: Simd>(&self, [score, last]: [f64x8<S>; 2], own: f64x8<S>, column: f64x8<S>) -> f64x8<S> {
+        (own.simd_gt(score) | (own.simd_eq(score) & column.simd_ge(last)))
+            .select(own.constant(1.0), own.constant(0.0))
+    }
+
+    /// Counting the columns that are ahead of one is quicker than selecting.
     #[inline(always)]
     fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S> {
         let (own, zero) = (rows.own(), rows.truth.constant(0.0));
@@ -66,7 +88,7 @@ impl TopK {
     fn hits(
         &self,
         data: &ClassScores<'_>,
-        sum: fn(&ClassLoss<Hit>, &ClassScores<'_>) -> Result<ClassLosses>,
+        sum: impl Fn(&ClassLoss<Hit>, &ClassScores<'_>) -> Result<ClassLosses>,
     ) -> Result<Hits> {
         let of_margins = Self::in_exact_order(data, |data| sum(&self.half(false), data))?;
         let may_differ = of_margins.width == 1 && self.k == 1 && !of_margins.has_margins;
@@ -79,7 +101,11 @@ impl Statistic for TopK {
     type Sums = Hits;
 
     fn sum(&self, data: &ClassScores<'_>) -> Result<Hits> {
-        self.hits(data, |half, data| half.sum(data))
+        self.sum_after(&[], data)
+    }
+
+    fn sum_after(&self, known: &[Label], data: &ClassScores<'_>) -> Result<Hits> {
+        self.hits(data, |half, data| half.sum_after(known, data))
     }
 
     fn sum_all(&self, data: &ClassScores<'_>) -> Result<Hits> {
@@ -100,17 +126,22 @@ impl Sums for Hits {
     }
 
     fn absorb(&mut self, others: &mut Vec<Self>) -> Result<()> {
-        let (mut first, mut second) =
-            others.iter().map(|[first, second]| (first.clone(), second.clone())).unzip();
-        let mut merged = self.clone();
-        merged[0].absorb(&mut first).and(merged[1].absorb(&mut second))?;
-        *self = merged;
-        others.clear();
+        while let Some([first, second]) = others.last() {
+            // The second half has at most two classes, so a copy is the cheap way to change both or neither.
+            let mut merged = self[1].clone();
+            merged.add(second).and_then(|()| self[0].add(first))?;
+            self[1] = merged;
+            others.pop();
+        }
         Ok(())
     }
 
     fn size(&self) -> usize {
         self[0].size() + self[1].size()
+    }
+
+    fn known_classes(&self) -> &[Label] {
+        self[0].known_classes()
     }
 
     fn visit_labels(&mut self, visit: &mut dyn FnMut(&mut Label)) {

@@ -5,13 +5,14 @@ use std::ops::Range;
 use fearless_simd::{f64x8, prelude::*};
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::input::BLOCK_VALUES;
 use crate::input::Targets;
 use crate::numeric::real::Real;
 use crate::numeric::simd::{LANES, first_lanes, largest_magnitude, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
-use crate::numeric::{collected, grown};
+use crate::numeric::{grown, joined};
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
 use crate::runtime::error::{Error, Result};
@@ -92,7 +93,7 @@ pub fn fold<const N: usize, F: Terms<N>>(formula: &F, data: &Targets<'_>) -> Res
         let group = task_rows(outputs, rows, 0).next_multiple_of(width);
         runtime::map(pieces(0..outputs, group), || (), |(), columns| strips(columns))?
     };
-    collected(outputs, groups.into_iter().flatten().flatten())
+    joined(groups.into_iter().flatten().collect())
 }
 
 /// Below this many rows, finishing each output on its own would take as long as summing it.
@@ -138,7 +139,8 @@ pub fn fold_ordinary<S: Simd, const N: usize, F: Terms<N>>(
 #[derive(Default)]
 pub struct Scratch<const N: usize> {
     inputs: [Vec<f64>; 4],
-    lanes: Vec<Lanes<N>>,
+    /// Allocating such aligned memory takes longer than summing a hundred rows.
+    lanes: SmallVec<[Lanes<N>; SHORT_PERIOD / LANES]>,
 }
 
 /// The running sums and the anchors of eight positions of the period.
@@ -244,7 +246,7 @@ impl<F> Block<'_, '_, F> {
         F: Terms<N>,
     {
         self.sum(scratch);
-        let (data, width, period, lanes) = (self.data, self.columns.len(), self.period(), &scratch.lanes);
+        let (data, width, period, lanes) = (self.data, self.columns.len(), self.period(), &scratch.lanes[..]);
         let mut has_tiny_values = None;
         for (output, total) in totals.iter_mut().enumerate() {
             let (mut terms, mut weight, mut position) = ([0.0; N], 0.0, output);

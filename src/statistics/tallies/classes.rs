@@ -224,6 +224,10 @@ impl Sums for ClassTallies {
         check_room(2 * self.classes.len() + self.samples.len(), size_of::<[f64; 8]>())
     }
 
+    fn takes_any_integers(&self) -> bool {
+        !self.multilabel && matches!(self.labels[..], [Label::Integer(_), ..])
+    }
+
     fn may_wait(&self) -> bool {
         !self.multilabel && self.total().abs() < LIGHT
     }

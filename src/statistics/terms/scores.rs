@@ -66,14 +66,14 @@ impl<L: RowLoss> ClassLoss<L> {
             })
             .map(drop);
         }
-        let pass = self.pass(data, true)?;
+        let pass = self.pass(data, Some(&[]))?;
         let mut key = |(label, &column): (&crate::input::Label, &u32), shift| {
             out.sink.key(Key::Class(label.clone(), tag(column as usize + shift, half)))
         };
         let keys: Vec<Vec<u32>> = (0..=pass.missing)
             .map(|shift| pass.labels.iter().zip(&pass.columns).map(|class| key(class, shift)).collect())
             .collect();
-        pass.for_each_block(rows, &mut |block| {
+        pass.for_each_block(rows, pass.missing, &mut |block| {
             block
                 .rows
                 .zip(block.classes)

@@ -64,17 +64,16 @@ impl Job<'_> {
         };
         let dims = x.shape().1;
         let Some((norm, transform)) = distance.parts(dims)? else { return precomputed::of_rows(self, &x, 0) };
-        // Squared distances have a closed form, which is quicker still.
-        if let (Matrix::Dense(values), None, Shard::WHOLE) = (x, self.sample, self.shard)
-            && norm != Norm::Squared
-            && let Some(distances) =
+        let among_deep_rows = match (x, self.sample, self.shard) {
+            (Matrix::Dense(values), None, Shard::WHOLE) => {
                 among_deep_rows(Points { name: self.clusters.name, values, transform }, norm)?
-        {
-            return precomputed::of_rows(self, &Values::from(&distances).into(), 0);
-        }
-        let mut found = runtime::single_threaded_if(self.is_small(dims), || match x {
-            Matrix::Dense(values) => self.dense(self.tiling(values, norm, transform, failures)?),
-            Matrix::Sparse(rows) => sparse::measure(self, &rows, norm, transform),
+            }
+            _ => None,
+        };
+        let mut found = runtime::single_threaded_if(self.is_small(dims), || match (x, &among_deep_rows) {
+            (_, Some(distances)) => precomputed::of_rows(self, &Values::from(distances).into(), 0),
+            (Matrix::Dense(values), _) => self.dense(self.tiling(values, norm, transform, failures)?),
+            (Matrix::Sparse(rows), _) => sparse::measure(self, &rows, norm, transform),
         })?;
         found.provenance.rounding_limit = if transform.is_angular() { UNIT_ROUNDING } else { 0.0 };
         Ok(found)
