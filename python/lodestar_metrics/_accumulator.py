@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ._core import State
 from ._errors import invalid_parameter
-from ._metric import Named, by_title, named
+from ._metric import SCORE_NAMES, Named, by_title, named
 from ._types import Data
 
 
@@ -68,7 +68,7 @@ class Accumulator:
     def _by_name(self, y_true: Data, y_pred: Data, named: dict[str, Data]) -> tuple[Data, Data, Data]:
         firsts, seconds = ({names[at] for names in self._arguments} for at in (0, 1))
         truths = [data for data in (y_true, *(named.pop(name, None) for name in firsts)) if data is not None]
-        scored = [name for name in seconds if name in ("y_score", "y_proba", "y_prob", "pred_decision")]
+        scored = [name for name in seconds if name in SCORE_NAMES]
         is_mixed = 0 < len(scored) < len(seconds)
         scores = [named.pop(name) for name in {"y_score", *scored} if scored and name in named]
         labels = [data for data in (y_pred, *(named.pop(name, None) for name in seconds)) if data is not None]

@@ -1,22 +1,24 @@
 """Many metrics of several models, by slice, with intervals."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from importlib import import_module
+from itertools import chain
 from numbers import Integral
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core, _sources
+from ._callables import Callables
 from ._errors import invalid_parameter
 from ._evaluation import Evaluation
 from ._metric import by_title, named
-from ._types import Array, Data, Integer, Real
+from ._types import Data, Integer, Real
 
 _RESULT_COLUMNS = ("model", "metric", "n", "value", "low", "high", "standard_error", "p_value")
-_SCORE_NAMES = ("y_score", "y_proba", "y_prob", "pred_decision")
 
 
 class Design(NamedTuple):
@@ -31,32 +33,27 @@ class Design(NamedTuple):
     confidence: Any
     seed: int
 
-    def update(self, evaluator: _core.Evaluator, columns: list[Data]) -> None:
-        """`columns` are the truth, the weights, each model's prediction and scores, the keys and units."""
-        truth, weights, *rest = columns
-        models, keys = rest[: 2 * self.models], rest[2 * self.models :]
-        pairs = list(zip(models[::2], models[1::2], strict=True))
-        evaluator.update(truth, pairs, weights, keys[: self.keys], keys[self.keys :])
-
 
 def _models(y_pred: Any, y_score: Any, data: Any) -> dict[Any, list[Any]]:
     """Each model's wanted prediction and scores."""
-    given = {"y_pred": y_pred, "y_score": y_score}
-    are_named = [isinstance(each, Mapping) for each in given.values() if each is not None]
-    if not are_named or any(are_named) != all(are_named):
+    given = [y_pred, y_score]
+    are_named = {isinstance(each, Mapping) for each in given if each is not None}
+    if len(are_named) != 1:
         raise invalid_parameter(
             "give y_pred or y_score or both: each one prediction, or each a dict of models"
         )
-    if not all(are_named):
-        name = next((each for each in given.values() if isinstance(each, str)), "model")
-        given = {argument: {name: each} for argument, each in given.items()}
-    names = dict.fromkeys(name for models in given.values() for name in models or ())
-    if not names:
+    if False in are_named:
+        pairs = {
+            y_pred if isinstance(y_pred, str) else y_score if isinstance(y_score, str) else "model": given
+        }
+    else:
+        y_pred, y_score = y_pred or {}, y_score or {}
+        pairs = {name: [y_pred.get(name), y_score.get(name)] for name in {**y_pred, **y_score}}
+    if not pairs:
         raise invalid_parameter("y_pred and y_score hold no model")
-    return {
-        name: [_sources.wanted((each or {}).get(name), key, data) for key, each in given.items()]
-        for name in names
-    }
+    for pair in pairs.values():
+        pair[:] = _sources.wanted(pair[0], "y_pred", data), _sources.wanted(pair[1], "y_score", data)
+    return pairs
 
 
 def _spec(metric: Any) -> Any:
@@ -69,31 +66,23 @@ def _spec(metric: Any) -> Any:
     return None
 
 
-def _takes_scores(function: Callable[..., Any], model: list[Any]) -> bool:
-    """Whether a callable gets a model's scores: if it has nothing else, or the callable names them."""
-    import inspect
-
-    if model[0] is None or model[1] is None:
-        return model[0] is None
-    try:
-        return not set(_SCORE_NAMES).isdisjoint(list(inspect.signature(function).parameters)[1:2])
-    except (TypeError, ValueError):
-        return False
-
-
 def _key_names(keys: list[tuple[Any, Any]]) -> list[Any]:
-    unnamed = iter(["group", *(f"group_{number}" for number in range(2, len(keys) + 1))])
-    names = [next(unnamed) if name is None else name for name, _ in keys]
-    for name in names:
-        if name in _RESULT_COLUMNS or names.count(name) > 1:
+    names: list[Any] = []
+    unnamed = 0
+    for name, _ in keys:
+        if name is None:
+            unnamed += 1
+            name = "group" if unnamed == 1 else f"group_{unnamed}"
+        if name in _RESULT_COLUMNS or name in names:
             raise invalid_parameter(
                 f"by has a key named {name!r}, as another column of the result is; rename it in a dict"
             )
+        names.append(name)
     return names
 
 
 def _seed(random_state: Any) -> int:
-    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**64:
+    if isinstance(random_state, (int, Integral)) and 0 <= int(random_state) < 2**64:
         return int(random_state)
     if random_state is not None and not isinstance(random_state, np.random.Generator | np.random.RandomState):
         raise invalid_parameter(
@@ -103,11 +92,8 @@ def _seed(random_state: Any) -> int:
 
 
 @contextmanager
-def _progress(wanted: bool) -> Iterator[Callable[..., None] | None]:
+def _progress() -> Iterator[Callable[..., None] | None]:
     """A function that shows the fraction done or, while a stream is read, its rows so far."""
-    if not wanted:
-        yield None
-        return
     from tqdm.auto import tqdm
 
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
@@ -121,69 +107,51 @@ def _progress(wanted: bool) -> Iterator[Callable[..., None] | None]:
         show(1.0)
 
 
-class _Callables:
-    """Calls the metrics that are not ours on chosen rows."""
-
-    def __init__(self, metrics: list[Any], models: list[list[Any]], own: list[int]) -> None:
-        self.metrics, self.parts, self.seen = metrics, list[list[Any]](), set[tuple[int, int]]()
-        self.sides = {
-            (at, index): _takes_scores(metrics[at], model) for at in own for index, model in enumerate(models)
-        }
-        self.width = 2 + 2 * len(models) if own else 0
-
-    def keep(self, batch: list[Data]) -> None:
-        self.parts.append(
-            [None if column is None else _sources.as_array(column) for column in batch[: self.width]]
-        )
-
-    def __call__(self, metric: int, model: int, rows: Array) -> Any:
-        if len(self.parts) > 1:
-            self.parts = [
-                [None if each[0] is None else np.concatenate(each) for each in zip(*self.parts, strict=True)]
-            ]
-        truth, weights, *predictions = self.parts[0]
-        arguments = [
-            _sources.selected(each, rows)
-            for each in (truth, predictions[2 * model + self.sides[metric, model]])
-        ]
-        options = {} if weights is None else {"sample_weight": _sources.selected(weights, rows)}
-        # The first call is on all rows, where errors and warnings are the caller's to see.
-        if (metric, model) not in self.seen:
-            self.seen.add((metric, model))
-            return self._numbers(self.metrics[metric](*arguments, **options))
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return self._numbers(self.metrics[metric](*arguments, **options))
-        except (ValueError, ArithmeticError) as error:
-            return str(error)
-
-    @staticmethod
-    def _numbers(value: Any) -> Any:
-        try:
-            if (array := np.asarray(value, float)).ndim <= 1 and value is not None:
-                return array.tolist()
-        except (TypeError, ValueError):
-            pass
-        raise invalid_parameter(f"a metric must give a number, or one for each class, not {value!r:.80}")
+def _table(
+    results: list[Any],
+    key_names: list[Any],
+    models: list[Any],
+    confidence: float | None,
+    baseline: Any,
+    is_difference: bool = False,
+) -> Evaluation:
+    """`results` are the core's for the slices, if there are any, and for all rows."""
+    keys, sizes, *figures = results[0]
+    model_numbers, titles, numbers = figures[is_difference]
+    columns, entries = {}, len(titles)
+    for at, name in enumerate(key_names):
+        columns[name] = keys[at].repeat(entries)
+    for name, names in ("model", map(models.__getitem__, model_numbers)), ("metric", titles):
+        columns[name] = np.fromiter(names, object, entries)[None].repeat(len(sizes), 0).ravel()
+    columns["n"] = sizes.repeat(entries)
+    about = (models, confidence, baseline)
+    is_compared = baseline is not None and not is_difference
+    return Evaluation(
+        columns | numbers,
+        key_names,
+        confidence=confidence,
+        baseline=baseline,
+        is_difference=is_difference,
+        overall=partial(_table, results[1:], [], *about, is_difference) if key_names else None,
+        differences=partial(_table, results, key_names, *about, True) if is_compared else None,
+    )
 
 
-def _tables(results: Any, key_names: list[Any], models: list[Any], **about: Any) -> Evaluation:
-    keys, sizes, scores, gaps = results
-
-    def columns(part: tuple[list[tuple[int, str]], list[Array]], count: int) -> dict[Any, Array]:
-        entries, figures = part
-        by_slice = zip([*key_names, "n"], [*keys, sizes], strict=True)
-        *repeated, sized = ((name, column.repeat(len(entries))) for name, column in by_slice)
-        names = [(models[model] for model, _ in entries), (title for _, title in entries)]
-        tiled = [np.fromiter(each, object)[None].repeat(len(sizes), 0).ravel() for each in names]
-        named = zip(_RESULT_COLUMNS[3:], figures[: count if about["confidence"] else 1], strict=False)
-        return dict([*repeated, *zip(_RESULT_COLUMNS, tiled, strict=False), sized, *named])
-
-    overall, differences = about.pop("overall", None), None
-    if about.pop("is_compared"):
-        of_all = None if overall is None else overall.differences
-        differences = Evaluation(columns(gaps, 5), key_names, is_difference=True, overall=of_all, **about)
-    return Evaluation(columns(scores, 4), key_names, overall=overall, differences=differences, **about)
+def _check_readings(
+    titled: dict[Any, Any], readings: list[Any], models: dict[Any, list[Any]], is_weighted: bool
+) -> None:
+    for title, reading in zip(titled, readings, strict=True):
+        if reading is None:
+            continue
+        takes_scores, takes_weights = reading
+        for name, model in models.items():
+            if model[takes_scores] is None:
+                whose = f" for the model {name!r}" if len(models) > 1 else ""
+                raise invalid_parameter(
+                    f"{title} needs {'y_score' if takes_scores else 'y_pred'}, which is missing{whose}"
+                )
+        if is_weighted and not takes_weights:
+            raise invalid_parameter(f"{title} takes no sample_weight")
 
 
 def evaluate(
@@ -223,7 +191,7 @@ def evaluate(
         random_state: The seed of the resamples, which all metrics, models and slices share.
         progress: Whether to show a tqdm bar.
     """
-    titled = by_title(metrics if isinstance(metrics, list | tuple | Mapping) else [metrics])
+    titled = by_title(metrics if isinstance(metrics, (list, tuple, Mapping)) else [metrics])
     models, keys = _models(y_pred, y_score, data), _sources.keys(by, "by", data)
     key_names, units = _key_names(keys), _sources.keys(resample_by, "resample_by", data)
     if missing not in ("raise", "omit"):
@@ -244,41 +212,28 @@ def evaluate(
     )
     evaluator = _core.Evaluator(design)
     readings = evaluator.readings()
-    for title, (takes_scores, takes_weights) in ((t, r) for t, r in zip(titled, readings, strict=True) if r):
-        if lacking := [name for name, model in models.items() if model[takes_scores] is None]:
-            whose = f" for the model {lacking[0]!r}" if len(models) > 1 else ""
-            raise invalid_parameter(
-                f"{title} needs {'y_score' if takes_scores else 'y_pred'}, which is missing{whose}"
-            )
-        if sample_weight is not None and not takes_weights:
-            raise invalid_parameter(f"{title} takes no sample_weight")
+    _check_readings(titled, readings, models, sample_weight is not None)
     columns = [_sources.wanted(y_true, "y_true", data), _sources.wanted(sample_weight, "sample_weight", data)]
-    columns += [
-        *(each for model in models.values() for each in model),
-        *(column for _, column in keys + units),
-    ]
-    own = [at for at, reading in enumerate(readings) if not reading]
-    callables = _Callables(list(titled.values()), list(models.values()), own)
-    with _progress(progress) as show:
-        if any(map(_core.is_lazy, [data, *columns])):
+    columns += chain(*models.values(), map(itemgetter(1), keys + units))
+    callables = (
+        Callables(list(titled.values()), list(models.values()), readings) if None in readings else None
+    )
+    with _progress() if progress else nullcontext() as show:
+        if _core.is_lazy(data) or any(map(_core.is_lazy, columns)):
             _sources.check_known(columns, data)
             lazy = [_sources.taken(column, data) for column in columns]
             dask = import_module("._dask.evaluate", __package__)
-            batches, evaluator = (dask.gathered(lazy), evaluator) if own else ([], dask.summary(design, lazy))
+            batches, evaluator = (
+                (dask.gathered(lazy), evaluator) if callables else ([], dask.summary(design, lazy))
+            )
         else:
-            batches = _sources.batches(columns, data)
+            batches = [columns] if data is None else _sources.batches(columns, data)
         rows = 0
         for batch in batches:
-            design.update(evaluator, batch)
-            if own:
+            evaluator.update(batch)
+            if callables:
                 callables.keep(batch)
             if show:
                 show(0.0, rows := rows + _sources.length(batch[0]))
-        slices, whole = evaluator.finish(callables, show)
-    about = {
-        "confidence": float(confidence) if n_resamples else None,
-        "baseline": baseline,
-        "is_compared": baseline is not None,
-    }
-    overall = _tables(whole, [], list(models), **about)
-    return _tables(slices, key_names, list(models), overall=overall, **about) if keys else overall
+        results = evaluator.finish(callables, show)
+    return _table(results, key_names, list(models), float(confidence) if n_resamples else None, baseline)

@@ -1,6 +1,7 @@
 """The result of `evaluate`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ._table import Table, cell_text
@@ -26,30 +27,31 @@ class Evaluation(Table):
         confidence: float | None = None,
         baseline: Any = None,
         is_difference: bool = False,
-        overall: "Evaluation | None" = None,
-        differences: "Evaluation | None" = None,
+        overall: "Callable[[], Evaluation] | None" = None,
+        differences: "Callable[[], Evaluation] | None" = None,
     ) -> None:
         super().__init__(columns)
         self._key_names = key_names
         self._confidence = confidence
         self._baseline = baseline
         self._is_difference = is_difference
+        # The related tables are laid out when they are first read.
         self._overall = overall
         self._differences = differences
 
-    @property
+    @cached_property
     def overall(self) -> "Evaluation":
         """The same table over all rows."""
-        return self if self._overall is None else self._overall
+        return self if self._overall is None else self._overall()
 
-    @property
+    @cached_property
     def differences(self) -> "Evaluation":
         """Each model minus the baseline, on the same rows and resamples."""
         if self._is_difference:
             raise AttributeError("this table holds the differences already")
         if self._differences is None:
             raise AttributeError("there are no differences: pass `baseline=`, a model's name, to evaluate")
-        return self._differences
+        return self._differences()
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw a forest plot: a dot for each value and a line for its interval. Needs matplotlib.

@@ -2,8 +2,8 @@
 
 import numbers
 import sys
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +16,8 @@ from ._types import Data
 #: The name picks the function, so the caller's annotation gives the type of its result.
 _Result = TypeVar("_Result")
 _DEFAULTS: dict[str, Any] = {}
+#: What metrics call an argument of scores or probabilities.
+SCORE_NAMES = ("y_score", "y_proba", "y_prob", "pred_decision")
 
 
 def score(name: str, first: Data, second: Data, weights: Data = None, options: Any = _DEFAULTS) -> _Result:  # type: ignore[type-var]
@@ -62,6 +64,10 @@ def report_presenter(output_dict: Any = False, target_names: Data = None) -> Cal
     return as_dict if _flag("output_dict", output_dict) else _core.Report.text
 
 
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
 class Named(NamedTuple):
     """One of this package's functions, with options."""
 
@@ -70,16 +76,16 @@ class Named(NamedTuple):
 
     def split(self) -> tuple[tuple[str, dict[str, Any]], Callable[[Any], Any]]:
         """The core's metric, and a function that presents its value as the other options say."""
-        options = dict(self.options)
-
-        def taken(*keys: str) -> dict[str, Any]:
-            return {key: options.pop(key) for key in keys if key in options}
-
-        present: Callable[[Any], Any] = lambda value: value  # noqa: E731
         if self.name == "contingency_matrix":
-            present = table_presenter(**taken("eps", "sparse", "dtype"))
+            options = dict(self.options)
+            present = table_presenter(
+                **{key: options.pop(key) for key in ("eps", "sparse", "dtype") if key in options}
+            )
         elif self.name == "classification_report":
-            present = report_presenter(**taken("output_dict"), target_names=options.get("target_names"))
+            options = dict(self.options)
+            present = report_presenter(options.pop("output_dict", False), options.get("target_names"))
+        else:
+            return (self.name, self.options), _as_it_is
         return (self.name, options), present
 
     def __str__(self) -> str:
@@ -87,27 +93,41 @@ class Named(NamedTuple):
         return f"{self.name}({options})" if options else self.name
 
 
+@cache
+def _functions() -> dict[str, Any]:
+    public = {
+        name: each
+        for name, each in vars(sys.modules[__package__]).items()
+        if name.islower() and callable(each)
+    }
+    return {name: each for name, each in public.items() if each.__module__.partition(".")[0] == __package__}
+
+
 def named(metric: Any) -> Named | None:
     """None unless `metric` is one of this package's functions, its name, or a `functools.partial` of it."""
-    if isinstance(metric, partial):
-        inner = None if metric.args else named(metric.func)
-        return inner and Named(inner.name, inner.options | metric.keywords)
+    options: dict[str, Any] = {}
+    while isinstance(metric, partial) and not metric.args:
+        metric, options = metric.func, metric.keywords | options
     name = metric if isinstance(metric, str) else getattr(metric, "__name__", "")
-    function = vars(sys.modules[__package__]).get(name)
-    is_ours = callable(function) and name.islower() and function.__module__.partition(".")[0] == __package__
-    return Named(name, {}) if is_ours and (isinstance(metric, str) or metric is function) else None
+    function = _functions().get(name)
+    return Named(name, options) if function and (name is metric or metric is function) else None
 
 
 def by_title(metrics: Any) -> dict[Any, Any]:
     """A dict of metrics as it is, or a list under their names, with options where names repeat."""
-    if isinstance(metrics, Mapping):
+    if not isinstance(metrics, (list, tuple)):
         return dict(metrics)
-    functions = [getattr(metric, "func", metric) for metric in metrics]
-    names = [each if isinstance(each, str) else getattr(each, "__name__", repr(each)) for each in functions]
-    titles = [
-        title if names.count(title) == 1 else str(Named(title, getattr(metric, "keywords", {})))
-        for title, metric in zip(names, metrics, strict=True)
-    ]
-    if repeated := {title for title in titles if titles.count(title) > 1}:
-        raise invalid_parameter(f"two metrics are called {min(repeated)}; give them names in a dict")
-    return dict(zip(titles, metrics, strict=True))
+    names = list(map(_name, metrics))
+    if len(set(names)) < len(names):
+        names = [
+            name if names.count(name) == 1 else str(Named(name, getattr(metric, "keywords", {})))
+            for name, metric in zip(names, metrics, strict=True)
+        ]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise invalid_parameter(f"two metrics are called {min(repeated)}; give them names in a dict")
+    return dict(zip(names, metrics, strict=True))
+
+
+def _name(metric: Any) -> str:
+    function = getattr(metric, "func", metric)
+    return function if isinstance(function, str) else getattr(function, "__name__", None) or repr(function)

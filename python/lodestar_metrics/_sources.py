@@ -57,14 +57,14 @@ def keys(given: Any, argument: str, data: Any) -> list[tuple[Any, Any]]:
     """The name, or None, and the column of each key."""
     if given is None:
         return []
+    if isinstance(given, np.ndarray):
+        return [(None, column) for column in given.T] if given.ndim == 2 else [(None, given)]
     if isinstance(given, Mapping):
         return [(name, wanted(column, argument, data)) for name, column in given.items()]
     if isinstance(found := wanted(given, argument, data), Named):
         return [(name, Named((name,))) for name in found.names]
     if (names := column_names(given)) is not None:
         return [(name, given[name]) for name in names]
-    if isinstance(given, np.ndarray) and given.ndim == 2:
-        return [(None, column) for column in given.T]
     if isinstance(given, list | tuple) and any(map(_is_column, given[:8])):
         return [key for each in given for key in keys(each, argument, data)]
     name = getattr(given, "name", None)

@@ -78,13 +78,14 @@ impl<'a, T: Into<Labels<'a>>> From<T> for Argument<'a> {
 }
 
 impl<'a> Argument<'a> {
-    #[inline]
+    #[inline(always)]
     fn new(content: Content<'a>) -> Self {
         let size = content.stored().size();
         Self { content, column_names: vec![], size, missing: None, decoded: OnceLock::new() }
     }
 
     /// Numbers that `storage` keeps.
+    #[inline(always)]
     pub fn of_numbers(storage: impl Storage + 'a) -> Self {
         Self::new(Content::Numbers(Box::new(storage)))
     }
@@ -209,8 +210,15 @@ impl<'a> Argument<'a> {
     ///
     /// # Errors
     /// If an entry is missing.
-    #[inline]
+    #[inline(always)]
     pub fn labels(&self, argument: &'static str) -> Result<Labels<'_>> {
+        match (&self.content, &self.missing) {
+            (Content::Numbers(numbers), None) => Ok(numbers.values().into()),
+            _ => self.checked_labels(argument),
+        }
+    }
+
+    fn checked_labels(&self, argument: &'static str) -> Result<Labels<'_>> {
         if matches!(self.content, Content::Categorical { .. }) && self.column_count() > 1 {
             return self.numbers(argument).map(Labels::from);
         }
@@ -232,7 +240,6 @@ impl<'a> Argument<'a> {
     ///
     /// # Errors
     /// If an entry is missing or is no number.
-    #[inline]
     pub fn matrix(&self, argument: &'static str) -> Result<Matrix<'_>> {
         self.check_complete(argument)?;
         match self.content {
@@ -248,8 +255,11 @@ impl<'a> Argument<'a> {
     ///
     /// # Errors
     /// As for [`matrix`](Self::matrix), or if it is sparse.
-    #[inline]
+    #[inline(always)]
     pub fn numbers(&self, argument: &'static str) -> Result<Values<'_>> {
+        if let (Content::Numbers(numbers), None) = (&self.content, &self.missing) {
+            return Ok(numbers.values());
+        }
         match self.matrix(argument)? {
             Matrix::Dense(values) => Ok(values),
             Matrix::Sparse(_) => Err(Error::parameter(argument, "dense for this metric", "a sparse matrix")),

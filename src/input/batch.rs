@@ -102,6 +102,7 @@ impl<'a> Batch<'a> {
     }
 
     /// About how many values it has.
+    #[inline]
     pub fn size(&self) -> usize {
         self.arguments().map(|(_, argument)| argument.size()).max().unwrap_or(0)
     }
@@ -144,12 +145,17 @@ impl<'a> Batch<'a> {
     }
 
     /// Runs `call` on the view that a metric takes.
+    #[inline]
     pub(crate) fn read<V: View<'a>, T>(
         &self,
         names: ArgumentNames,
         call: impl FnOnce(&V) -> Result<T>,
     ) -> Result<T> {
-        V::of(self, names).and_then(|data| call(&data)).map_err(|error| self.located(error))
+        let result = match &V::of(self, names) {
+            Ok(data) => call(data),
+            Err(error) => Err(error.clone()),
+        };
+        result.map_err(|error| self.located(error))
     }
 
     /// Gives an error's row by its original number.
@@ -160,20 +166,26 @@ impl<'a> Batch<'a> {
         error.moved(|at| Position { row: origin(at.row), ..at })
     }
 
+    #[inline]
     pub(crate) fn prediction(&self, kind: Prediction, name: &'static str) -> Result<&'a Argument<'a>> {
         let found = if kind == Prediction::Scores { self.scores.or(self.predicted) } else { self.predicted };
         found.ok_or_else(|| Error::input(name, "is needed, but only scores were given"))
     }
 
     /// The prediction, once its columns are known to pair with those of the truth.
+    #[inline(always)]
     fn paired(&self, kind: Prediction, [first, second]: ArgumentNames) -> Result<&'a Argument<'a>> {
         let prediction = self.prediction(kind, second)?;
-        check_column_order((second, &prediction.column_names), (first, &self.truth.column_names))?;
+        if !prediction.column_names.is_empty() {
+            check_column_order((second, &prediction.column_names), (first, &self.truth.column_names))?;
+        }
         Ok(prediction)
     }
 
+    #[inline(always)]
     pub(crate) fn sample_weight(&self) -> Result<Weights<'a>> {
-        self.weights.map(|weights| weights.numbers(Weights::NAME)).transpose().map(Weights)
+        let Some(weights) = self.weights else { return Ok(Weights(None)) };
+        Ok(Weights(Some(weights.numbers(Weights::NAME)?)))
     }
 }
 
@@ -195,7 +207,7 @@ pub fn check_column_order(
 
 /// Refuses score columns that are named after the classes, but do not stand in the classes' sorted order.
 fn check_class_columns(data: &ClassScores<'_>, names: &[Label]) -> Result<()> {
-    if names.len() < 2 || data.truth.indicator().is_some() || data.truth.len() == 0 {
+    if data.truth.indicator().is_some() || data.truth.len() == 0 {
         return Ok(());
     }
     // Most libraries can name a column by text only, so "10" may name the class 10.
@@ -230,6 +242,7 @@ impl<'a> View<'a> for Targets<'a> {
     const PREDICTION: Prediction = Prediction::Values;
     const ARE_LABELS: [bool; 2] = [false; 2];
 
+    #[inline(always)]
     fn of(batch: &Batch<'a>, names: ArgumentNames) -> Result<Self> {
         let (truth, predicted) = (batch.truth.numbers(names[0])?, batch.paired(Self::PREDICTION, names)?);
         Ok(Self { truth, predicted: predicted.numbers(names[1])?, weights: batch.sample_weight()? })
@@ -252,6 +265,7 @@ impl<'a> View<'a> for LabelPairs<'a> {
     const PREDICTION: Prediction = Prediction::Labels;
     const ARE_LABELS: [bool; 2] = [true; 2];
 
+    #[inline(always)]
     fn of(batch: &Batch<'a>, names: ArgumentNames) -> Result<Self> {
         let labels =
             [batch.truth.labels(names[0])?, batch.paired(Self::PREDICTION, names)?.labels(names[1])?];
@@ -275,6 +289,7 @@ impl<'a> View<'a> for ClassScores<'a> {
     const PREDICTION: Prediction = Prediction::Scores;
     const ARE_LABELS: [bool; 2] = [true, false];
 
+    #[inline(always)]
     fn of(batch: &Batch<'a>, names: ArgumentNames) -> Result<Self> {
         let (truth, scores) = (batch.truth.labels(names[0])?, batch.paired(Self::PREDICTION, names)?);
         let data = Self {
@@ -282,7 +297,10 @@ impl<'a> View<'a> for ClassScores<'a> {
             name: names[1],
             ..Self::new(truth, scores.numbers(names[1])?)
         };
-        check_class_columns(&data, &scores.column_names).map(|()| data)
+        if scores.column_names.len() > 1 {
+            check_class_columns(&data, &scores.column_names)?;
+        }
+        Ok(data)
     }
 
     fn len(&self) -> usize {
@@ -306,6 +324,7 @@ impl<'a> View<'a> for Rankings<'a> {
     const PREDICTION: Prediction = Prediction::Scores;
     const ARE_LABELS: [bool; 2] = [false; 2];
 
+    #[inline(always)]
     fn of(batch: &Batch<'a>, names: ArgumentNames) -> Result<Self> {
         let (relevance, scores) = (batch.truth.matrix(names[0])?, batch.paired(Self::PREDICTION, names)?);
         Ok(Self { relevance, scores: scores.numbers(names[1])?, weights: batch.sample_weight()? })
@@ -328,6 +347,7 @@ impl<'a> View<'a> for Clustering<'a> {
     const PREDICTION: Prediction = Prediction::Labels;
     const ARE_LABELS: [bool; 2] = [false, true];
 
+    #[inline(always)]
     fn of(batch: &Batch<'a>, names: ArgumentNames) -> Result<Self> {
         batch.sample_weight()?.check_absent("a score of clusters")?;
         // Labels are read before their data, so that swapped arguments are named as such.

@@ -273,6 +273,15 @@ impl<'a> Codes<'a> {
         }
     }
 
+    /// Whether each slot, in the order of the labels, stands for the same label in both.
+    pub fn names_slots_as(&self, other: &Codes<'_>) -> bool {
+        let naming = |codes: &Codes<'_>| match (&codes.names, &codes.rows) {
+            (None, Slots::Offsets { first, .. }) => Some((*first, std::mem::discriminant(&codes.label(0)))),
+            _ => None,
+        };
+        naming(self).is_some_and(|ours| Some(ours) == naming(other))
+    }
+
     /// The first row whose label is `bad`. Only named slots are asked.
     fn find(&self, bad: impl Fn(&Label) -> bool) -> Result<Option<Position>> {
         let (names, mut any) = (self.names.as_deref().unwrap_or_default(), false);

@@ -203,6 +203,7 @@ pub fn run_attached<T>(py: Python<'_>, call: impl FnOnce() -> PyResult<T>) -> Py
 }
 
 /// Runs a computation on about `size` values.
+#[inline]
 pub fn run<T: Send>(py: Python<'_>, size: usize, call: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
     run_watched(py, size, None, call)
 }

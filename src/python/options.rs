@@ -1,7 +1,9 @@
 //! Python options as Rust values. Whatever does not fit is an `InvalidParameterError`.
 
+use std::sync::Mutex;
+
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyString, PyTuple};
 
 use super::input::{Role, label, read};
 use crate::evaluation::Spec;
@@ -9,6 +11,7 @@ use crate::input::Label;
 use crate::metrics::options::{OptionType, Setting};
 use crate::numeric::check_room;
 use crate::runtime::error::Error;
+use crate::runtime::lock;
 
 /// The bytes that an item of a list takes in the setting, the metric, its statistic and its identity.
 const ITEM_BYTES: usize = size_of::<[Label; 4]>();
@@ -59,4 +62,41 @@ pub fn spec(name: &str, options: &Bound<'_, PyDict>) -> PyResult<Spec> {
         spec.set(key, &setting(key, &value)?)?;
     }
     Ok(spec.checked()?)
+}
+
+/// [`spec`], remembering the last of each name: reading options takes a quarter of a small call.
+#[inline]
+pub fn recent_spec(name: &Bound<'_, PyString>, options: &Bound<'_, PyDict>) -> PyResult<Spec> {
+    /// The name and each key and value, which cannot change, and their spec. Locked only with the GIL held.
+    static RECENT: Mutex<[Option<(Vec<Py<PyAny>>, Spec)>; 256]> = Mutex::new([const { None }; 256]);
+    let slot = (name.as_ptr().addr() >> 4) % 256;
+    if let Some((known, spec)) = &lock(&RECENT)[slot]
+        && known.len() == 1 + 2 * options.len()
+        && known[0].is(name)
+        && known[1..]
+            .chunks(2)
+            .zip(options)
+            .all(|(pair, (key, value))| pair[0].is(&key) && pair[1].is(&value))
+    {
+        return Ok(spec.clone());
+    }
+    let spec = spec(name.to_str()?, options)?;
+    if options.values().iter().all(|value| is_constant(&value)) {
+        let entries = options.iter().flat_map(|(key, value)| [key, value]);
+        let known = [name.clone().into_any()].into_iter().chain(entries).map(Bound::unbind).collect();
+        // What it replaces is dropped after the lock is, since that may run Python code.
+        let _outdated = lock(&RECENT)[slot].replace((known, spec.clone()));
+    }
+    Ok(spec)
+}
+
+fn is_constant(value: &Bound<'_, PyAny>) -> bool {
+    let is_scalar = value.is_instance_of::<PyString>()
+        || value.is_instance_of::<PyInt>()
+        || value.is_instance_of::<PyFloat>();
+    is_scalar
+        || value.is_none()
+        || value
+            .cast_exact::<PyTuple>()
+            .is_ok_and(|items| items.iter().all(|item| item.is_exact_instance_of::<PyString>()))
 }

@@ -22,7 +22,7 @@ def _spans(columns: list[Data]) -> dict[tuple[int, int], list[Any]]:
 def _evaluate(design: "Design", first_row: int, *pieces: Data) -> _core.Evaluator:
     evaluator = _core.Evaluator(design)
     evaluator.start_at(first_row)
-    design.update(evaluator, list(pieces))
+    evaluator.update(list(pieces))
     return evaluator
 
 
@@ -38,7 +38,7 @@ def _complete_rows(design: "Design", *pieces: Data) -> int:
     counting = design._replace(metrics=[("rows", None)], baseline=None, keys=0, resamples=0)
     try:
         evaluator = _evaluate(counting, 0, *pieces[: 2 + 2 * design.models])
-        _, (_, sizes, *_) = evaluator.finish(lambda *_: 0.0, None)
+        ((_, sizes, *_),) = evaluator.finish(lambda *_: 0.0, None)
     except ValueError:  # No row is left, or the chunk has a fault, which the next pass reports.
         return 0
     return int(sizes[0])

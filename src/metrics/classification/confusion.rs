@@ -25,6 +25,7 @@ pub(super) struct Confusion<'a> {
 
 impl<'a> Confusion<'a> {
     /// Over `labels` in their order, or over all classes. Samples of other classes are dropped.
+    #[inline]
     pub fn of(table: &'a Table, labels: Option<&[Label]>) -> Result<Self> {
         if table.cells.iter().all(|cell| cell.weight == 0.0) {
             return Err(if table.cells.is_empty() {
@@ -66,6 +67,7 @@ impl<'a> Confusion<'a> {
         Ok(Self { classes: labels.map_or(all.len(), <[Label]>::len), cells, seen: all.len() })
     }
 
+    #[inline]
     pub fn margins(&self) -> [SmallVec<[f64; 4]>; 2] {
         Cell::margins(&self.cells, [self.classes; 2])
     }

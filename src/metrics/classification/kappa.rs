@@ -72,15 +72,18 @@ fn scale(table: &Table) -> Result<Option<&[Label]>> {
     )
 }
 
-/// The sum over `i > j` of `later[i] earlier[j] (i - j)^power`, by running moments of the distance.
-fn by_chance(later: &[f64], earlier: &[f64], power: usize) -> Result<Wide> {
-    let (mut sum, mut moments) = (Wide::ZERO, [Wide::ZERO; 3]);
-    walk(later.iter().zip(earlier), 1, |(&later, &earlier)| {
-        sum += moments[power] * later;
-        moments[0] += earlier;
-        if power > 0 {
-            let [mass, first, second] = moments;
-            moments = [mass, first + mass, second + first * 2.0 + mass];
+/// The sum over `i != j` of `rows[i] columns[j] |i - j|^power`, by running moments of the distance to earlier classes.
+fn by_chance(rows: &[f64], columns: &[f64], power: usize) -> Result<Wide> {
+    let (mut sum, mut moments) = (Wide::ZERO, [[Wide::ZERO; 3]; 2]);
+    walk(rows.iter().zip(columns), 1, |(&row, &column)| {
+        let own = [Wide::from(row), Wide::from(column)];
+        sum += moments[0][power] * own[1] + moments[1][power] * own[0];
+        for (moments, own) in moments.iter_mut().zip(own) {
+            moments[0] += own;
+            if power > 0 {
+                let [mass, first, second] = *moments;
+                *moments = [mass, first + mass, second + first * 2.0 + mass];
+            }
         }
     })?;
     Ok(sum)
@@ -96,10 +99,7 @@ impl CohenKappaScore {
                 Wide::from(cell.weight) * u64::from(cell.row.abs_diff(cell.column)).pow(power as u32) as f64
             })
             .sum();
-        let (expected, total) = (
-            by_chance(&rows, &columns, power)? + by_chance(&columns, &rows, power)?,
-            rows.iter().sum::<f64>(),
-        );
+        let (expected, total) = (by_chance(&rows, &columns, power)?, rows.iter().sum::<f64>());
         if expected.is_zero() || total == 0.0 {
             warn(Warning::Replaced { score: "kappa", replacement: replacement.to_string() });
             return Ok(replacement);

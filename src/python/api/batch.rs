@@ -13,32 +13,38 @@ pub struct Arguments {
     weights: Option<Argument<'static>>,
 }
 
-/// The role of the truth (0) or the prediction (1) that serves all `specs`.
-pub fn role<'a>(specs: impl IntoIterator<Item = &'a Spec>, argument: usize) -> Role {
-    let of = |spec: &Spec| match spec.reading() {
-        reading if reading.needs_scale => Role::Scale,
-        reading if reading.are_labels[argument] => Role::Labels,
-        _ => Role::Numbers,
+/// The roles of the truth and of the prediction that serve all `specs`.
+#[inline]
+pub fn roles<'a>(specs: impl IntoIterator<Item = &'a Spec>) -> [Role; 2] {
+    let of = |spec: &Spec| {
+        let reading = spec.reading();
+        reading.are_labels.map(|are_labels| match are_labels {
+            _ if reading.needs_scale => Role::Scale,
+            true => Role::Labels,
+            false => Role::Numbers,
+        })
     };
-    specs.into_iter().map(of).max().unwrap_or(Role::Labels)
+    specs.into_iter().map(of).reduce(|a, b| [a[0].max(b[0]), a[1].max(b[1])]).unwrap_or([Role::Labels; 2])
 }
 
 impl Arguments {
     /// `specs` has at least one, whose names for the arguments are used in messages.
+    #[inline(always)]
     pub fn read(
         specs: &[Spec],
         [truth, predicted, weights]: [&Bound<'_, PyAny>; 3],
         scores: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Self> {
-        let names = specs[0].reading().names;
+        let (names, roles) = (specs[0].reading().names, roles(specs));
         Ok(Self {
-            truth: read(truth, names[0], role(specs, 0))?,
-            predicted: read(predicted, names[1], role(specs, 1))?,
+            truth: read(truth, names[0], roles[0])?,
+            predicted: read(predicted, names[1], roles[1])?,
             scores: scores.map(|scores| read(scores, "y_score", Role::Numbers)).transpose()?,
             weights: read_optional(weights, Weights::NAME, Role::Numbers)?,
         })
     }
 
+    #[inline]
     pub fn batch(&self) -> Batch<'_> {
         let batch = Batch::new(&self.truth, &self.predicted).weighted(self.weights.as_ref());
         self.scores.as_ref().map_or(batch, |scores| batch.with_scores(scores))

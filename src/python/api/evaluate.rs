@@ -7,11 +7,11 @@ use arrow_array::ffi_stream::ArrayStreamReader;
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 
-use super::batch::role;
+use super::batch::roles;
 use crate::evaluation::{self, Design, Figures, Results, Rows, Value};
-use crate::input::{Argument, Batch, Prediction, Weights};
+use crate::input::{Batch, Prediction, Weights};
 use crate::python::host::{enter, run, run_watched};
 use crate::python::input::arrow::{Column, open_stream};
 use crate::python::input::{Role, read, read_optional};
@@ -26,17 +26,23 @@ type Named<'py> = Option<(String, Bound<'py, PyDict>)>;
 
 /// `_evaluate.Design`, whose fields are those of the crate's.
 fn design(given: &Any<'_>) -> PyResult<Design> {
-    let metrics: Vec<(String, Named<'_>)> = given.getattr("metrics")?.extract()?;
     let mut design = Design::new([]);
+    let (metrics, resamples, confidence): (Vec<(String, Named<'_>)>, Any<'_>, Any<'_>);
+    (
+        metrics,
+        design.models,
+        design.baseline,
+        design.keys,
+        design.omit_missing,
+        resamples,
+        confidence,
+        design.seed,
+    ) = given.extract()?;
     for (title, ours) in metrics {
         design.metrics.push((title, ours.map(|(name, options)| spec(&name, &options)).transpose()?));
     }
-    (design.models, design.keys) = (given.getattr("models")?.extract()?, given.getattr("keys")?.extract()?);
-    (design.baseline, design.seed) =
-        (given.getattr("baseline")?.extract()?, given.getattr("seed")?.extract()?);
-    design.omit_missing = given.getattr("omit_missing")?.extract()?;
-    design.resamples = option("n_resamples", &given.getattr("resamples")?)?;
-    design.confidence = option("confidence", &given.getattr("confidence")?)?;
+    (design.resamples, design.confidence) =
+        (option("n_resamples", &resamples)?, option("confidence", &confidence)?);
     Ok(design)
 }
 
@@ -72,33 +78,24 @@ impl Evaluator {
         self.inner.start_at(row);
     }
 
-    /// `models` has each model's `y_pred` and `y_score`, of which one may be None.
-    #[pyo3(signature = (y_true, models, sample_weight, by, resample_by, /))]
-    fn update(
-        &mut self,
-        y_true: &Any<'_>,
-        models: Vec<(Any<'_>, Any<'_>)>,
-        sample_weight: &Any<'_>,
-        by: Vec<Any<'_>>,
-        resample_by: Vec<Any<'_>>,
-    ) -> PyResult<()> {
-        let specs = || self.inner.design().metrics.iter().filter_map(|(_, spec)| spec.as_ref());
-        let (truth, weights) = (
-            read(y_true, "y_true", role(specs(), 0))?,
-            read_optional(sample_weight, Weights::NAME, Role::Numbers)?,
-        );
-        let role = role(specs().filter(|spec| spec.prediction() != Prediction::Scores), 1);
-        let read_model = |(predicted, scores): &(Any<'_>, Any<'_>)| {
-            Ok((read_optional(predicted, "y_pred", role)?, read_optional(scores, "y_score", Role::Numbers)?))
+    /// `columns` are the truth, the weights, each model's `y_pred` and `y_score`, the keys, and those of the units.
+    fn update(&mut self, py: Python<'_>, columns: Vec<Any<'_>>) -> PyResult<()> {
+        let design = self.inner.design();
+        let specs = || design.metrics.iter().filter_map(|(_, spec)| spec.as_ref());
+        let (models, keys) = columns[2..].split_at(2 * design.models);
+        let truth = read(&columns[0], "y_true", roles(specs())[0])?;
+        let weights = read_optional(&columns[1], Weights::NAME, Role::Numbers)?;
+        let role = roles(specs().filter(|spec| spec.prediction() != Prediction::Scores))[1];
+        let read_model = |model: &[Any<'_>]| {
+            Ok((
+                read_optional(&model[0], "y_pred", role)?,
+                read_optional(&model[1], "y_score", Role::Numbers)?,
+            ))
         };
-        let models = models.iter().map(read_model).collect::<PyResult<Vec<_>>>()?;
-        let read_keys = |columns: &[Any<'_>], name| {
-            columns
-                .iter()
-                .map(|column| read(column, name, Role::Scale))
-                .collect::<PyResult<Vec<Argument<'_>>>>()
-        };
-        let (by, resample_by) = (read_keys(&by, "by")?, read_keys(&resample_by, "resample_by")?);
+        let models = models.chunks(2).map(read_model).collect::<PyResult<Vec<_>>>()?;
+        let read_key =
+            |(at, key)| read(key, if at < design.keys { "by" } else { "resample_by" }, Role::Scale);
+        let keys = keys.iter().enumerate().map(read_key).collect::<PyResult<Vec<_>>>()?;
         let mut batches = vec![];
         for (predicted, scores) in &models {
             let batch = match (predicted, scores) {
@@ -110,9 +107,10 @@ impl Evaluator {
             };
             batches.push(batch.weighted(weights.as_ref()));
         }
-        let (by, resample_by) = (Vec::from_iter(&by), Vec::from_iter(&resample_by));
-        run(y_true.py(), batches.iter().map(Batch::size).sum(), || {
-            self.inner.update(Rows::new(&batches, &by).resampled_by(&resample_by))
+        let keys = Vec::from_iter(&keys);
+        let (by, resample_by) = keys.split_at(design.keys);
+        run(py, batches.iter().map(Batch::size).sum(), || {
+            self.inner.update(Rows::new(&batches, by).resampled_by(resample_by))
         })
     }
 
@@ -125,7 +123,7 @@ impl Evaluator {
         })
     }
 
-    /// The results of the slices and of all rows. `own` takes a metric, a model and rows, and gives a float, a
+    /// The results of the slices, if there are keys, and of all rows. `own` takes a metric, a model and rows, and gives a float, a
     /// list of them, or the reason why there is no value.
     #[pyo3(signature = (own, on_progress, /))]
     fn finish<'py>(&mut self, py: Python<'py>, own: Py<PyAny>, on_progress: Option<Any<'py>>) -> Object<'py> {
@@ -157,7 +155,12 @@ impl Evaluator {
                 self.inner.finish_with(&own)
             });
         let evaluation = lock(&raised).take().map_or(evaluation, Err)?;
-        (results(py, evaluation.slices, keys)?, results(py, evaluation.overall, 0)?).into_bound_py_any(py)
+        let slices = (keys > 0).then(|| results(py, evaluation.slices, keys));
+        slices
+            .into_iter()
+            .chain([results(py, evaluation.overall, 0)])
+            .collect::<PyResult<Vec<_>>>()?
+            .into_bound_py_any(py)
     }
 
     fn __sizeof__(&self) -> usize {
@@ -171,20 +174,25 @@ impl Evaluator {
     }
 }
 
-/// The key columns, the sizes, and for scores and differences the entries and the columns of figures.
+/// The key columns, the sizes, and for scores and differences each entry's model and title, and the figures by name.
 fn results(py: Python<'_>, results: Results, keys: usize) -> Object<'_> {
     let key = |column: usize| labels(py, results.keys.iter().skip(column).step_by(keys).map(Option::as_ref));
     let figures = |Figures { entries, values, lows, highs, standard_errors, p_values }| {
-        (
-            entries,
-            [values, lows, highs, standard_errors, p_values].map(|column| PyArray1::from_vec(py, column)),
-        )
+        let names = ["value", "low", "high", "standard_error", "p_value"];
+        let columns = names.into_iter().zip([values, lows, highs, standard_errors, p_values]);
+        let filled = columns.filter(|(name, column)| *name == "value" || !column.is_empty());
+        let (models, titles): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+        PyResult::Ok((
+            models,
+            titles,
+            filled.map(|(name, column)| (name, PyArray1::from_vec(py, column))).into_py_dict(py)?,
+        ))
     };
     let (keys, sizes) = (
         (0..keys).map(key).collect::<PyResult<Vec<_>>>()?,
         PyArray1::from_iter(py, results.sizes.iter().map(|&size| size as i64)),
     );
-    (keys, sizes, figures(results.scores), figures(results.differences)).into_bound_py_any(py)
+    (keys, sizes, figures(results.scores)?, figures(results.differences)?).into_bound_py_any(py)
 }
 
 /// The batches of an Arrow stream, one at a time.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::{PyBytes, PyDict, PyString};
 
 use super::batch::Arguments;
 use crate::evaluation::{Accumulator, Plan};
@@ -13,7 +13,7 @@ use crate::metrics::metric::Metric;
 use crate::numeric::check_room;
 use crate::python::host::{BRIEF, enter, run};
 use crate::python::input::is_lazy;
-use crate::python::options::spec;
+use crate::python::options::{recent_spec, spec};
 use crate::python::output::{self, Object};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::Summary;
@@ -22,14 +22,14 @@ use crate::statistics::Summary;
 #[pyfunction]
 #[pyo3(signature = (name, options, first, second, sample_weight, /))]
 pub fn score<'py>(
-    name: &str,
+    name: &Bound<'py, PyString>,
     options: &Bound<'py, PyDict>,
     first: &Bound<'py, PyAny>,
     second: &Bound<'py, PyAny>,
     sample_weight: &Bound<'py, PyAny>,
 ) -> Object<'py> {
     enter();
-    let (py, specs) = (first.py(), [spec(name, options)?]);
+    let (py, specs) = (first.py(), [recent_spec(name, options)?]);
     if is_lazy(first)? || is_lazy(second)? || is_lazy(sample_weight)? {
         return Ok(py.NotImplemented().into_bound(py));
     }

@@ -37,14 +37,23 @@ struct Adapted<'py>(
 /// Whether the object is a Dask collection. Wrappers such as xarray's have `__dask_graph__` even when they are not.
 #[pyfunction]
 #[pyo3(signature = (data, /))]
+#[inline]
 pub fn is_lazy(data: &Bound<'_, PyAny>) -> PyResult<bool> {
-    let is_plain = data.is_exact_instance_of::<PyUntypedArray>()
-        || data.is_none()
+    let is_plain = data.is_none()
+        || data.is_exact_instance_of::<PyUntypedArray>()
         || data.is_exact_instance_of::<PyList>();
     Ok(!is_plain && data.get_type().hasattr(pyo3::intern!(data.py(), "to_delayed"))?)
 }
 
+#[inline(always)]
 pub fn read(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
+    match arrays::Borrowed::new(object) {
+        Some(array) => Ok(Argument::of_numbers(array)),
+        None => converted(object, name, role),
+    }
+}
+
+fn converted(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
     static ADAPT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     crate::python::host::enter();
     if let Some(argument) = plain(object, name, role)? {
@@ -54,16 +63,16 @@ pub fn read(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResu
     assemble(&adapt.call1((object, name, role as u8))?, name, role)
 }
 
+#[inline(always)]
 pub fn read_optional(
     object: &Bound<'_, PyAny>,
     name: &'static str,
     role: Role,
 ) -> PyResult<Option<Argument<'static>>> {
-    (!object.is_none()).then(|| read(object, name, role)).transpose()
+    if object.is_none() { Ok(None) } else { read(object, name, role).map(Some) }
 }
 
 /// `None` if the object must be adapted first.
-#[inline]
 fn plain(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Option<Argument<'static>>> {
     if let Some(array) = arrays::Borrowed::new(object) {
         return Ok(Some(Argument::of_numbers(array)));

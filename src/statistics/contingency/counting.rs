@@ -115,6 +115,18 @@ fn for_each_block(
 }
 
 fn count_densely(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Cell>> {
+    let mut cells = vec![];
+    reserve(&mut cells, (codes[0].slots * codes[1].slots).min(codes[0].len))?;
+    for_each_cell(codes, weights, |cell| cells.push(cell)).map(|()| cells)
+}
+
+/// Visits each pair of slots that occurs, row by row. The codes must [fit densely](fits_densely).
+#[inline]
+pub(crate) fn for_each_cell(
+    codes: &[Codes<'_>; 2],
+    weights: &Weights<'_>,
+    mut visit: impl FnMut(Cell),
+) -> Result<()> {
     let (len, width) = (codes[0].len, codes[1].slots);
     let size = codes[0].slots * width;
     let count = |rows| {
@@ -133,15 +145,13 @@ fn count_densely(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Ce
         whole.0.iter_mut().zip(part.0).for_each(|(whole, part)| *whole += part);
         whole.1.iter_mut().zip(part.1).for_each(|(whole, part)| *whole += part);
     })?;
-    let mut cells = vec![];
-    reserve(&mut cells, size.min(len))?;
     for (row, counts) in counts.chunks(width.max(1)).enumerate() {
         for (column, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
             let weight = sums.get(row * width + column).copied().unwrap_or(count.into());
-            cells.push(Cell { row: row as u32, column: column as u32, weight });
+            visit(Cell { row: row as u32, column: column as u32, weight });
         }
     }
-    Ok(cells)
+    Ok(())
 }
 
 fn count_by_sorting(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<Vec<Cell>> {

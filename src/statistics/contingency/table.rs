@@ -20,8 +20,11 @@ pub struct Cell {
 
 impl Cell {
     /// The total weight of each row and of each column of a table of this shape.
+    #[inline]
     pub fn margins(cells: &[Self], shape: [usize; 2]) -> [SmallVec<[f64; 4]>; 2] {
-        let [mut rows, mut columns]: [SmallVec<_>; 2] = shape.map(|len| smallvec![0.0; len]);
+        let zeros =
+            |len| if len <= 4 { SmallVec::from_buf_and_len([0.0; 4], len) } else { smallvec![0.0; len] };
+        let (mut rows, mut columns) = (zeros(shape[0]), zeros(shape[1]));
         let sums = (rows.as_mut_slice(), columns.as_mut_slice());
         for cell in cells {
             sums.0[cell.row as usize] += cell.weight;

@@ -3,10 +3,11 @@
 use super::classes::ClassTallies;
 use super::multilabel::{self, SampleDetail};
 use crate::input::{BLOCK_VALUES, Codes, Label, LabelPairs, Partition, Union, WeightKind, Weights};
+use crate::numeric::zeros;
 use crate::runtime::chunks::{pieces, reduce, task_rows, walk};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::Statistic;
-use crate::statistics::contingency::{Table, fits_densely};
+use crate::statistics::contingency::{Cell, Table, fits_densely, for_each_cell};
 
 /// Class tallies and, for multilabel data, what is kept of each sample over the given labels or all of them.
 #[derive(Debug, Clone, PartialEq)]
@@ -69,9 +70,30 @@ fn of_single_labels(data: &LabelPairs<'_>) -> Result<ClassTallies> {
         return from_table(&table);
     }
     match data.classes()? {
+        codes if fits_densely(&codes) && codes[0].names_slots_as(&codes[1]) => {
+            of_shared_slots(&codes, &data.weights)
+        }
         codes if fits_densely(&codes) => from_table(&Table::from_codes(codes, &data.weights)?),
         codes => of_many_classes(codes, &data.weights),
     }
+}
+
+/// Where a slot is the same class on both sides, there are no two lists of labels to join.
+fn of_shared_slots(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<ClassTallies> {
+    let slots = codes[0].slots.max(codes[1].slots);
+    let (mut tallies, mut used) = (ClassTallies::zeros(slots)?, zeros::<u32>(slots, 1)?);
+    for_each_cell(codes, weights, |Cell { row, column, weight }| {
+        tallies.add(row as usize, column as usize, weight);
+        (used[row as usize], used[column as usize]) = (1, 1);
+    })?;
+    let mut count = 0;
+    for slot in 0..slots {
+        let is_used = used[slot] as usize;
+        (used[count], tallies.classes[count]) = (slot as u32, tallies.classes[slot]);
+        count += is_used;
+    }
+    tallies.classes.truncate(count);
+    Ok(ClassTallies { labels: codes[0].labels(&used[..count])?, ..tallies })
 }
 
 fn from_table(table: &Table) -> Result<ClassTallies> {
