@@ -1,5 +1,6 @@
 //! Distances between rows, shared by the silhouette and [`pairwise_distances`].
 
+mod few_sparse;
 mod output;
 mod pairwise;
 mod points;

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayViewMut2};
 use super::output::cut;
 use super::sparse::{Index, Rows, check_supported, safe_transform};
 use super::tiled::{Sides, unscaling};
-use super::{Distance, Points, Transform, single, streamed, tiled};
+use super::{Distance, Points, Transform, few_sparse, single, streamed, tiled};
 use crate::input::{Matrix, SparseRows};
 use crate::numeric::panels::Float;
 use crate::numeric::simd::vectorised;
@@ -136,7 +136,6 @@ impl Job {
         Ok(())
     }
 
-    /// Symmetric as it is, since a pair's terms are added in the order of the columns either way round.
     fn sparse<O: Float>(
         &self,
         x: SparseRows<'_>,
@@ -145,6 +144,25 @@ impl Job {
     ) -> Result<()> {
         check_supported(self.norm, self.transform)?;
         let transform = safe_transform(self.transform, &[x, y]);
+        let (sides, view) = if x.rows() < y.rows() {
+            ([x, y], out.view_mut().reversed_axes())
+        } else {
+            ([y, x], out.view_mut())
+        };
+        if self.same || !few_sparse::fill(sides, (self.norm, transform), view)? {
+            self.by_index([x, y], transform, out.view_mut())?;
+        }
+        let is_blank = |rows: SparseRows<'_>, row| rows.row(row).1.iter().all(|&value| value == 0.0);
+        self.mark_blanks(out, [&|row| is_blank(x, row), &|row| is_blank(y, row)])
+    }
+
+    /// Symmetric as it is, since a pair's terms are added in the order of the columns either way round.
+    fn by_index<O: Float>(
+        &self,
+        [x, y]: [SparseRows<'_>; 2],
+        transform: Transform,
+        mut out: ArrayViewMut2<'_, O>,
+    ) -> Result<()> {
         let first_y = if self.same { 0 } else { x.rows() };
         let both = (0..first_y).map(|row| x.row(row)).chain((0..y.rows()).map(|row| y.row(row)));
         let rows = Rows::collect(both, x.columns(), transform)?;
@@ -169,8 +187,7 @@ impl Job {
                 }
             }
             Ok(())
-        })?;
-        self.mark_blanks(out, [&|row| rows.is_blank(row), &|row| rows.is_blank(first_y + row)])
+        })
     }
 }
 

@@ -82,7 +82,12 @@ fn sparse_rows_with_dense_and_large_columns_equal_the_definition() {
     }
     let first = |rows: usize| Matrix::from(SparseRows::new(&starts[..=rows], &indices, &values, 40).unwrap());
     for distance in [Distance::Euclidean, Distance::Manhattan] {
-        for matrices in [(first(300), None), (first(3), Some(first(300))), (first(300), Some(first(70)))] {
+        for matrices in [
+            (first(300), None),
+            (first(3), Some(first(300))),
+            (first(300), Some(first(19))),
+            (first(300), Some(first(70))),
+        ] {
             check(&x, matrices, distance);
         }
     }

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::Points;
 use crate::input::{BLOCK_VALUES, Values};
 use crate::numeric::real::INTEGER_IN_LOW_BITS;
-use crate::numeric::simd::{largest_magnitude, sum_by, vectorised};
+use crate::numeric::simd::{LANES, largest_magnitude, sum_by, vectorised};
 use crate::numeric::wide::scale_towards;
 use crate::runtime::chunks::{pieces, reduce, task_rows, walk};
 use crate::runtime::error::Result;
@@ -216,6 +216,13 @@ impl Normalisation {
 
 #[inline(always)]
 fn squared_length<S: Simd>(simd: S, row: &[f64]) -> f64 {
+    if row.len() < LANES {
+        return row.iter().fold(
+            0.0,
+            #[inline(always)]
+            |sum, value| sum + value * value,
+        );
+    }
     sum_by(
         simd,
         row,

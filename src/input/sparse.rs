@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::Values;
+use crate::numeric::simd::{all_within, vectorised};
 use crate::numeric::{grown, reserve, zeros};
-use crate::runtime::checkpoint;
+use crate::runtime::chunks::{pieces, task_rows};
 use crate::runtime::error::{Error, Position, Result};
+use crate::runtime::for_each;
 
 /// A matrix in compressed sparse row form, whose structure and values have been checked.
 #[derive(Debug, Clone, Copy)]
@@ -41,25 +43,48 @@ impl<'a> SparseRows<'a> {
         if !self.starts.is_sorted() || self.starts.last().is_none_or(|&end| end > stored) {
             return Err(Error::input(argument, "has row starts that do not match its values"));
         }
-        for row in 0..self.rows() {
-            if row % 4096 == 4095 {
-                checkpoint()?;
-            }
-            let (indices, values) = self.row(row);
-            if !indices.is_sorted_by(|a, b| a < b)
-                || indices.last().is_some_and(|&last| last as usize >= self.columns)
-            {
-                return Err(Error::input(
-                    argument,
-                    format!("has unsorted or impossible columns in row {row}"),
-                ));
-            }
-            if let Some(at) = values.iter().position(|value| !value.is_finite()) {
-                let position = Position { row, column: Some(indices[at] as usize) };
-                return Err(Error::NotFinite { argument, position, value: values[at] });
-            }
-        }
+        let tasks = pieces(0..self.rows(), task_rows(self.rows(), stored / self.rows().max(1) + 1, 1));
+        for_each(
+            tasks,
+            || (),
+            |(), rows| {
+                if vectorised!(_ => self.of_rows(rows.clone()).is_valid()) {
+                    return Ok(());
+                }
+                rows.into_iter().try_for_each(|row| self.check_row(row, argument))
+            },
+        )?;
         Ok(self)
+    }
+
+    /// Without a branch for each row or value: the columns may fail to rise only where a row starts.
+    #[inline(always)]
+    fn is_valid(&self) -> bool {
+        let (first, end) = (self.starts[0], self.starts[self.rows()]);
+        let (indices, mut falls, mut largest) = (&self.indices[first..end], 0usize, 0);
+        for (&earlier, &later) in indices.iter().zip(indices.get(1..).unwrap_or_default()) {
+            (falls, largest) = (falls + usize::from(later <= earlier), largest.max(earlier.max(later)));
+        }
+        for row in self.starts.windows(2).filter(|row| first < row[0] && row[0] < row[1]) {
+            falls = falls.wrapping_sub(usize::from(self.indices[row[0]] <= self.indices[row[0] - 1]));
+        }
+        falls == 0
+            && indices.first().is_none_or(|&column| (largest.max(column) as usize) < self.columns)
+            && all_within(self.stored(), f64::MIN, f64::MAX)
+    }
+
+    #[cold]
+    fn check_row(&self, row: usize, argument: &'static str) -> Result<()> {
+        let (indices, values) = self.row(row);
+        if !indices.is_sorted_by(|a, b| a < b)
+            || indices.last().is_some_and(|&last| last as usize >= self.columns)
+        {
+            return Err(Error::input(argument, format!("has unsorted or impossible columns in row {row}")));
+        }
+        values.iter().position(|value| !value.is_finite()).map_or(Ok(()), |at| {
+            let position = Position { row, column: Some(indices[at] as usize) };
+            Err(Error::NotFinite { argument, position, value: values[at] })
+        })
     }
 
     pub(crate) fn rows(&self) -> usize {

@@ -55,6 +55,13 @@ impl Wide {
         if self.exponent == 0 { self.mantissa } else { libm::scalbn(self.mantissa, self.exponent) }
     }
 
+    /// The value, if it is zero or so far from the ends of the range that four such multiply safely.
+    #[inline]
+    pub fn moderate(self) -> Option<f64> {
+        let size = self.mantissa.abs();
+        ((self.exponent == 0) & (size < 1e70) & ((size > 1e-70) | (size == 0.0))).then_some(self.mantissa)
+    }
+
     #[inline]
     pub fn is_zero(self) -> bool {
         self.mantissa == 0.0

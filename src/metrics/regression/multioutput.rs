@@ -88,7 +88,10 @@ impl Multioutput {
                 weighted_mean(NAME, scores.zip(weights.iter().map(|&weight| weight.into()))).map(Score::One)
             }
             _ if scores.len() == 1 => Ok(Score::One(scores.next().map_or(f64::NAN, Wide::value))),
-            _ => weighted_mean(NAME, scores.map(|score| (score, Wide::ONE))).map(Score::One),
+            _ => {
+                let count = scores.len() as f64;
+                Ok(Score::One((scores.sum::<Wide>() / count).value()))
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::input::Targets;
 use crate::numeric::real::Real;
 use crate::numeric::simd::{LANES, first_lanes, largest_magnitude, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
-use crate::numeric::{grown, joined};
+use crate::numeric::{grown, zeros};
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
 use crate::runtime::error::{Error, Result};
@@ -42,7 +42,7 @@ pub trait Terms<const N: usize>: Sync {
 }
 
 /// The weighted sums of one output's terms.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, bytemuck::Zeroable, Serialize, Deserialize)]
 #[serde(bound(serialize = "[Wide; N]: Serialize", deserialize = "[Wide; N]: Deserialize<'de>"))]
 pub struct TermSums<const N: usize> {
     pub weight: Wide,
@@ -54,6 +54,7 @@ impl<const N: usize> TermSums<N> {
     pub const ZERO: Self = Self { weight: Wide::ZERO, anchor: [0.0; 2], terms: [Wide::ZERO; N] };
 
     /// Adds sums about the same anchor.
+    #[inline]
     pub fn add(&mut self, other: &Self) {
         self.weight += other.weight;
         self.terms.iter_mut().zip(other.terms).for_each(|(sum, other)| *sum += other);
@@ -75,8 +76,12 @@ pub fn fold<const N: usize, F: Terms<N>>(formula: &F, data: &Targets<'_>) -> Res
         let task = |rows: Range<usize>| {
             let mut scratch = Scratch::default();
             let mut sums = vec![TermSums::ZERO; columns.len()];
-            for rows in pieces(rows, block_rows) {
-                Block { formula, data, rows, columns: columns.clone() }.add_to(&mut sums, &mut scratch)?;
+            for (index, rows) in pieces(rows, block_rows).enumerate() {
+                Block { formula, data, rows, columns: columns.clone() }.add_to(
+                    &mut sums,
+                    index == 0,
+                    &mut scratch,
+                )?;
             }
             Ok(sums)
         };
@@ -86,14 +91,21 @@ pub fn fold<const N: usize, F: Terms<N>>(formula: &F, data: &Targets<'_>) -> Res
         return strip(0..outputs);
     }
     // Threads go to the longer axis; the order of addition is the same either way.
-    let strips = |columns| pieces(columns, width).map(strip).collect::<Result<Vec<_>>>();
-    let groups = if rows / chunk > outputs / width {
-        vec![strips(0..outputs)?]
+    let group = if rows / chunk > outputs / width {
+        outputs
     } else {
-        let group = task_rows(outputs, rows, 0).next_multiple_of(width);
-        runtime::map(pieces(0..outputs, group), || (), |(), columns| strips(columns))?
+        task_rows(outputs, rows + 8, 0).next_multiple_of(width)
     };
-    joined(groups.into_iter().flatten().collect())
+    let mut all = zeros::<TermSums<N>>(outputs, 1)?;
+    runtime::for_each(
+        pieces(0..outputs, group).zip(all.chunks_mut(group)),
+        || (),
+        |(), (columns, out)| {
+            let mut strips = pieces(columns, width).zip(out.chunks_mut(width));
+            strips.try_for_each(|(columns, out)| strip(columns).map(|sums| out.copy_from_slice(&sums)))
+        },
+    )?;
+    Ok(all)
 }
 
 /// Below this many rows, finishing each output on its own would take as long as summing it.
@@ -241,7 +253,12 @@ impl<F> Block<'_, '_, F> {
         }
     }
 
-    fn add_to<const N: usize>(&self, totals: &mut [TermSums<N>], scratch: &mut Scratch<N>) -> Result<()>
+    fn add_to<const N: usize>(
+        &self,
+        totals: &mut [TermSums<N>],
+        is_first: bool,
+        scratch: &mut Scratch<N>,
+    ) -> Result<()>
     where
         F: Terms<N>,
     {
@@ -266,7 +283,7 @@ impl<F> Block<'_, '_, F> {
             } else {
                 self.wide_sums(self.columns.start + output, anchor)?
             };
-            F::merge(total, &sums);
+            if is_first { *total = sums } else { F::merge(total, &sums) }
         }
         Ok(())
     }

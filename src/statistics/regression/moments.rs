@@ -2,6 +2,8 @@
 //!
 //! A constant then has exactly no variance, and an offset costs no digits.
 
+use std::ops::{Add, Mul, Sub};
+
 use serde::{Deserialize, Serialize};
 
 use super::fold::{TermSums, Terms, fold};
@@ -40,6 +42,7 @@ impl Terms<4> for Residuals {
 
     /// Moves both to an anchor between theirs. Unlike merging means, this needs no division by a
     /// total weight, which negative weights can make zero.
+    #[inline]
     fn merge(sums: &mut TermSums<4>, other: &TermSums<4>) {
         if sums.weight.is_zero() && sums.terms.iter().all(|term| term.is_zero()) {
             *sums = *other;
@@ -53,20 +56,46 @@ impl Terms<4> for Residuals {
             (other.anchor, sums.anchor, 1.0 - share)
         };
         let anchor = [0, 1].map(|side| from[side] + (to[side] * share - from[side] * share));
-        *sums = moved(sums, anchor);
-        sums.add(&moved(other, anchor));
+        let terms = match (moved_plainly(sums, anchor), moved_plainly(other, anchor)) {
+            (Some(ours), Some(theirs)) => std::array::from_fn(|at| Wide::from(ours[at] + theirs[at])),
+            _ => {
+                let [ours, theirs] = [&*sums, other].map(|sums| {
+                    moved(
+                        sums.weight,
+                        sums.terms,
+                        [0, 1].map(|side| Wide::from(sums.anchor[side]) - anchor[side]),
+                    )
+                });
+                std::array::from_fn(|at| ours[at] + theirs[at])
+            }
+        };
+        *sums = TermSums { weight: sums.weight + other.weight, anchor, terms };
     }
 }
 
-fn moved(sums: &TermSums<4>, anchor: [f64; 2]) -> TermSums<4> {
-    let [truth_step, predicted_step] = [0, 1].map(|side| Wide::from(sums.anchor[side]) - anchor[side]);
-    let shift = |first: Wide, second: Wide, step: Wide| {
-        let shifted = first + sums.weight * step;
+/// The terms about an anchor that is `steps` below their own.
+#[inline(always)]
+fn moved<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>>(
+    weight: T,
+    terms: [T; 4],
+    steps: [T; 2],
+) -> [T; 4] {
+    let shift = |first: T, second: T, step: T| {
+        let shifted = first + weight * step;
         (shifted, second + step * (first + shifted))
     };
-    let truth = shift(sums.terms[0], sums.terms[1], truth_step);
-    let residual = shift(sums.terms[2], sums.terms[3], truth_step - predicted_step);
-    TermSums { weight: sums.weight, anchor, terms: [truth.0, truth.1, residual.0, residual.1] }
+    let (truth, residual) =
+        (shift(terms[0], terms[1], steps[0]), shift(terms[2], terms[3], steps[0] - steps[1]));
+    [truth.0, truth.1, residual.0, residual.1]
+}
+
+/// [`moved`] in float64, which is several times quicker, if nothing can leave its range.
+#[inline(always)]
+fn moved_plainly(sums: &TermSums<4>, anchor: [f64; 2]) -> Option<[f64; 4]> {
+    let step = |side: usize| Wide::from(sums.anchor[side] - anchor[side]).moderate();
+    let [a, b, c, d] = sums.terms;
+    let terms = [a.moderate()?, b.moderate()?, c.moderate()?, d.moderate()?];
+    Some(moved(sums.weight.moderate()?, terms, [step(0)?, step(1)?]))
 }
 
 impl Sums for Moments {
