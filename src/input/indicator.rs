@@ -24,17 +24,22 @@ impl<'a> Indicator<'a> {
     /// Names the first value that is neither the matrix's yes nor its no. The matrix is read at most once.
     pub fn check(&self) -> Result<()> {
         let scan = || {
-            let first = |wanted: fn(f64) -> bool| self.matrix.find(wanted).map(|(_, value)| value);
-            let (yes, no) = match first(|value| (value != 0.0) & (value != 1.0)) {
+            let (yes, no) = match self.first(|value| (value != 0.0) & (value != 1.0)) {
                 None => return Ok(()),
                 Some(-1.0) if matches!(self.matrix, Matrix::Dense(_)) => (1.0, -1.0),
-                Some(_) => (first(|value| value > 0.0).filter(|yes| yes.fract() == 0.0).unwrap_or(1.0), 0.0),
+                Some(_) => {
+                    (self.first(|value| value > 0.0).filter(|yes| yes.fract() == 0.0).unwrap_or(1.0), 0.0)
+                }
             };
             let domain = "0 or 1 in each column, as multilabel data is (of logits or probabilities, take the \
                           argmax or a threshold first)";
             self.matrix.check_domain(self.argument, domain, |value| (value == yes) | (value == no))
         };
         self.checked.get_or_init(scan).clone()
+    }
+
+    fn first(&self, wanted: impl Fn(f64) -> bool) -> Option<f64> {
+        self.matrix.find(wanted).map(|(_, value)| value)
     }
 
     /// A block that was read from the matrix, as zeros and ones.
