@@ -2,112 +2,108 @@
 
 import typing as _typing
 
-from . import _forwarding, single_cell
+from . import _core, _forwarding
 from . import _threads as _threads
 from . import cluster as cluster
 from . import pairwise as pairwise
-from ._accumulator import Accumulator
-from ._agreement import (
-    adjusted_mutual_info_score,
-    adjusted_rand_score,
-    completeness_score,
-    consensus_score,
-    contingency_matrix,
-    fowlkes_mallows_score,
-    homogeneity_completeness_v_measure,
-    homogeneity_score,
-    mutual_info_score,
-    normalized_mutual_info_score,
-    pair_confusion_matrix,
-    rand_score,
-    v_measure_score,
-)
-from ._classification import (
-    accuracy_score,
-    balanced_accuracy_score,
-    class_likelihood_ratios,
-    classification_report,
-    cohen_kappa_score,
-    confusion_matrix,
-    hamming_loss,
-    matthews_corrcoef,
-    multilabel_confusion_matrix,
-    zero_one_loss,
-)
-from ._clustering import calinski_harabasz_score, davies_bouldin_score
-from ._clusterings import ClusteringEvaluation, evaluate_clusterings
-from ._core import VERSION as __version__
-from ._core import get_num_threads, set_num_threads
-from ._curves import (
-    auc,
-    average_precision_score,
-    calibration_curve,
-    confusion_matrix_at_thresholds,
-    det_curve,
-    expected_calibration_error,
-    metric_at_thresholds,
-    precision_recall_curve,
-    roc_auc_score,
-    roc_curve,
-)
-from ._distances import pairwise_distances
-from ._errors import InvalidParameterError, UndefinedMetricWarning, ZeroWeightError
-from ._evaluate import evaluate
-from ._evaluation import Evaluation
-from ._lodestar import R2, CalinskiHarabasz, DaviesBouldin, ExplainedVariance, Silhouette
-from ._precision import (
-    f1_score,
-    fbeta_score,
-    jaccard_score,
-    precision_recall_fscore_support,
-    precision_score,
-    recall_score,
-    specificity_score,
-)
-from ._probabilities import (
-    brier_score_loss,
-    d2_brier_score,
-    d2_log_loss_score,
-    hinge_loss,
-    log_loss,
-    top_k_accuracy_score,
-)
-from ._ranking import (
-    coverage_error,
-    dcg_score,
-    label_ranking_average_precision_score,
-    label_ranking_loss,
-    mean_reciprocal_rank,
-    ndcg_score,
-)
-from ._regression import (
-    d2_absolute_error_score,
-    d2_pinball_score,
-    d2_tweedie_score,
-    explained_variance_score,
-    max_error,
-    mean_absolute_error,
-    mean_absolute_percentage_error,
-    mean_gamma_deviance,
-    mean_pinball_loss,
-    mean_poisson_deviance,
-    mean_squared_error,
-    mean_squared_log_error,
-    mean_tweedie_deviance,
-    median_absolute_error,
-    r2_score,
-    root_mean_squared_error,
-    root_mean_squared_log_error,
-)
-from ._report import SilhouetteReport
-from ._scorers import get_scorer, get_scorer_names
-from ._silhouette import (
-    SilhouetteEstimate,
-    silhouette_estimate,
-    silhouette_report,
-    silhouette_samples,
-    silhouette_score,
-)
+from . import single_cell as single_cell
+from ._accumulator import Accumulator as Accumulator
+from ._agreement import adjusted_mutual_info_score as adjusted_mutual_info_score
+from ._agreement import adjusted_rand_score as adjusted_rand_score
+from ._agreement import completeness_score as completeness_score
+from ._agreement import consensus_score as consensus_score
+from ._agreement import contingency_matrix as contingency_matrix
+from ._agreement import fowlkes_mallows_score as fowlkes_mallows_score
+from ._agreement import homogeneity_completeness_v_measure as homogeneity_completeness_v_measure
+from ._agreement import homogeneity_score as homogeneity_score
+from ._agreement import mutual_info_score as mutual_info_score
+from ._agreement import normalized_mutual_info_score as normalized_mutual_info_score
+from ._agreement import pair_confusion_matrix as pair_confusion_matrix
+from ._agreement import rand_score as rand_score
+from ._agreement import v_measure_score as v_measure_score
+from ._classification import accuracy_score as accuracy_score
+from ._classification import balanced_accuracy_score as balanced_accuracy_score
+from ._classification import class_likelihood_ratios as class_likelihood_ratios
+from ._classification import classification_report as classification_report
+from ._classification import cohen_kappa_score as cohen_kappa_score
+from ._classification import confusion_matrix as confusion_matrix
+from ._classification import hamming_loss as hamming_loss
+from ._classification import matthews_corrcoef as matthews_corrcoef
+from ._classification import multilabel_confusion_matrix as multilabel_confusion_matrix
+from ._classification import zero_one_loss as zero_one_loss
+from ._clustering import calinski_harabasz_score as calinski_harabasz_score
+from ._clustering import davies_bouldin_score as davies_bouldin_score
+from ._clusterings import ClusteringEvaluation as ClusteringEvaluation
+from ._clusterings import evaluate_clusterings as evaluate_clusterings
+from ._core import get_num_threads as get_num_threads
+from ._core import set_num_threads as set_num_threads
+from ._curves import auc as auc
+from ._curves import average_precision_score as average_precision_score
+from ._curves import calibration_curve as calibration_curve
+from ._curves import confusion_matrix_at_thresholds as confusion_matrix_at_thresholds
+from ._curves import det_curve as det_curve
+from ._curves import expected_calibration_error as expected_calibration_error
+from ._curves import metric_at_thresholds as metric_at_thresholds
+from ._curves import precision_recall_curve as precision_recall_curve
+from ._curves import roc_auc_score as roc_auc_score
+from ._curves import roc_curve as roc_curve
+from ._distances import pairwise_distances as pairwise_distances
+from ._errors import InvalidParameterError as InvalidParameterError
+from ._errors import UndefinedMetricWarning as UndefinedMetricWarning
+from ._errors import ZeroWeightError as ZeroWeightError
+from ._evaluate import evaluate as evaluate
+from ._evaluation import Evaluation as Evaluation
+from ._lodestar import R2 as R2
+from ._lodestar import CalinskiHarabasz as CalinskiHarabasz
+from ._lodestar import DaviesBouldin as DaviesBouldin
+from ._lodestar import ExplainedVariance as ExplainedVariance
+from ._lodestar import Silhouette as Silhouette
+from ._precision import f1_score as f1_score
+from ._precision import fbeta_score as fbeta_score
+from ._precision import jaccard_score as jaccard_score
+from ._precision import precision_recall_fscore_support as precision_recall_fscore_support
+from ._precision import precision_score as precision_score
+from ._precision import recall_score as recall_score
+from ._precision import specificity_score as specificity_score
+from ._probabilities import brier_score_loss as brier_score_loss
+from ._probabilities import d2_brier_score as d2_brier_score
+from ._probabilities import d2_log_loss_score as d2_log_loss_score
+from ._probabilities import hinge_loss as hinge_loss
+from ._probabilities import log_loss as log_loss
+from ._probabilities import top_k_accuracy_score as top_k_accuracy_score
+from ._ranking import coverage_error as coverage_error
+from ._ranking import dcg_score as dcg_score
+from ._ranking import label_ranking_average_precision_score as label_ranking_average_precision_score
+from ._ranking import label_ranking_loss as label_ranking_loss
+from ._ranking import mean_reciprocal_rank as mean_reciprocal_rank
+from ._ranking import ndcg_score as ndcg_score
+from ._regression import d2_absolute_error_score as d2_absolute_error_score
+from ._regression import d2_pinball_score as d2_pinball_score
+from ._regression import d2_tweedie_score as d2_tweedie_score
+from ._regression import explained_variance_score as explained_variance_score
+from ._regression import max_error as max_error
+from ._regression import mean_absolute_error as mean_absolute_error
+from ._regression import mean_absolute_percentage_error as mean_absolute_percentage_error
+from ._regression import mean_gamma_deviance as mean_gamma_deviance
+from ._regression import mean_pinball_loss as mean_pinball_loss
+from ._regression import mean_poisson_deviance as mean_poisson_deviance
+from ._regression import mean_squared_error as mean_squared_error
+from ._regression import mean_squared_log_error as mean_squared_log_error
+from ._regression import mean_tweedie_deviance as mean_tweedie_deviance
+from ._regression import median_absolute_error as median_absolute_error
+from ._regression import r2_score as r2_score
+from ._regression import root_mean_squared_error as root_mean_squared_error
+from ._regression import root_mean_squared_log_error as root_mean_squared_log_error
+from ._report import SilhouetteReport as SilhouetteReport
+from ._scorers import get_scorer as get_scorer
+from ._scorers import get_scorer_names as get_scorer_names
+from ._silhouette import SilhouetteEstimate as SilhouetteEstimate
+from ._silhouette import silhouette_estimate as silhouette_estimate
+from ._silhouette import silhouette_report as silhouette_report
+from ._silhouette import silhouette_samples as silhouette_samples
+from ._silhouette import silhouette_score as silhouette_score
+
+__version__: str = _core.VERSION
 
 # Type checkers see the forwarded names and no `__getattr__`, so that they still catch a misspelt one.
 if _typing.TYPE_CHECKING:
@@ -127,103 +123,6 @@ if _typing.TYPE_CHECKING:
     from sklearn.metrics import pairwise_kernels as pairwise_kernels
 else:
     __getattr__, __dir__ = _forwarding.forward(globals(), "sklearn.metrics")
-
-__all__ = [
-    "R2",
-    "Accumulator",
-    "CalinskiHarabasz",
-    "ClusteringEvaluation",
-    "DaviesBouldin",
-    "Evaluation",
-    "ExplainedVariance",
-    "InvalidParameterError",
-    "Silhouette",
-    "SilhouetteEstimate",
-    "SilhouetteReport",
-    "UndefinedMetricWarning",
-    "ZeroWeightError",
-    "__version__",
-    "accuracy_score",
-    "adjusted_mutual_info_score",
-    "adjusted_rand_score",
-    "auc",
-    "average_precision_score",
-    "balanced_accuracy_score",
-    "brier_score_loss",
-    "calibration_curve",
-    "calinski_harabasz_score",
-    "class_likelihood_ratios",
-    "classification_report",
-    "cohen_kappa_score",
-    "completeness_score",
-    "confusion_matrix",
-    "confusion_matrix_at_thresholds",
-    "consensus_score",
-    "contingency_matrix",
-    "coverage_error",
-    "d2_absolute_error_score",
-    "d2_brier_score",
-    "d2_log_loss_score",
-    "d2_pinball_score",
-    "d2_tweedie_score",
-    "davies_bouldin_score",
-    "dcg_score",
-    "det_curve",
-    "evaluate",
-    "evaluate_clusterings",
-    "expected_calibration_error",
-    "explained_variance_score",
-    "f1_score",
-    "fbeta_score",
-    "fowlkes_mallows_score",
-    "get_num_threads",
-    "get_scorer",
-    "get_scorer_names",
-    "hamming_loss",
-    "hinge_loss",
-    "homogeneity_completeness_v_measure",
-    "homogeneity_score",
-    "jaccard_score",
-    "label_ranking_average_precision_score",
-    "label_ranking_loss",
-    "log_loss",
-    "matthews_corrcoef",
-    "max_error",
-    "mean_absolute_error",
-    "mean_absolute_percentage_error",
-    "mean_gamma_deviance",
-    "mean_pinball_loss",
-    "mean_poisson_deviance",
-    "mean_reciprocal_rank",
-    "mean_squared_error",
-    "mean_squared_log_error",
-    "mean_tweedie_deviance",
-    "median_absolute_error",
-    "metric_at_thresholds",
-    "multilabel_confusion_matrix",
-    "mutual_info_score",
-    "ndcg_score",
-    "normalized_mutual_info_score",
-    "pair_confusion_matrix",
-    "pairwise_distances",
-    "precision_recall_curve",
-    "precision_recall_fscore_support",
-    "precision_score",
-    "r2_score",
-    "rand_score",
-    "recall_score",
-    "roc_auc_score",
-    "roc_curve",
-    "root_mean_squared_error",
-    "root_mean_squared_log_error",
-    "set_num_threads",
-    "silhouette_estimate",
-    "silhouette_report",
-    "silhouette_samples",
-    "silhouette_score",
-    "single_cell",
-    "specificity_score",
-    "top_k_accuracy_score",
-    "v_measure_score",
-    "zero_one_loss",
-]
+    # A star import leaves out the forwarded names, and the two modules that stand in for scikit-learn's.
+    __all__ = sorted({name for name in globals() if name[0] != "_"} - {"cluster", "pairwise"})
+    __all__.append("__version__")
