@@ -38,21 +38,21 @@ pub fn values_of_each(
     // Finding the cells reads every row, which a sweep of a sample might not repay.
     let sweeps = match (shared.is_empty(), rows, source.dense()?) {
         (false, None, Some((values, ..))) => divided(labelings, &shared, values.columns())?.0,
-        (false, ..) => vec![&shared[..]],
+        (false, ..) => vec![Group::new(labelings, &shared)?],
         _ => vec![],
     };
     let mut found: Vec<Option<RowDistances>> = labelings.iter().map(|_| None).collect();
     let calls = (labelings.len() - shared.len() + sweeps.len()) as f64;
     let mut stages = (0..).map(|call| stage.part(f64::from(call) / calls, f64::from(call + 1) / calls));
     for (group, (values, norm, transform)) in sweeps.into_iter().zip(source.dense()?.into_iter().cycle()) {
-        let chosen: Vec<&Clusters<'_>> = group.iter().map(|&index| labelings[index]).collect();
-        let job = Job { stage: stages.next().unwrap_or(stage), ..Job::whole(chosen[0]) };
-        let (sweep, tiling) = (SharedSweep::new(&chosen)?, job.tiling(values, norm, transform, 0)?);
+        let Group { indices, sweep } = group;
+        let job = Job { stage: stages.next().unwrap_or(stage), ..Job::whole(labelings[indices[0]]) };
+        let tiling = job.tiling(values, norm, transform, 0)?;
         let measured = match tiling.single {
             true => sweep.measure::<f32>(&job, tiling, rows)?,
             false => sweep.measure::<f64>(&job, tiling, rows)?,
         };
-        group.iter().zip(measured).for_each(|(&index, measured)| found[index] = Some(measured));
+        indices.iter().zip(measured).for_each(|(&index, measured)| found[index] = Some(measured));
     }
     let of_labeling = |(clusters, found): (&&Clusters<'_>, Option<RowDistances>)| {
         let sample =
@@ -74,24 +74,37 @@ pub fn values_of_each(
     labelings.iter().zip(found).map(of_labeling).collect()
 }
 
+/// Some labelings, by their index, and the sweep that they share.
+struct Group<'a> {
+    indices: &'a [usize],
+    sweep: SharedSweep<'a>,
+}
+
+impl<'a> Group<'a> {
+    fn new(labelings: &[&'a Clusters<'a>], indices: &'a [usize]) -> Result<Self> {
+        let chosen = Vec::from_iter(indices.iter().map(|&index| labelings[index]));
+        Ok(Self { indices, sweep: SharedSweep::new(&chosen)? })
+    }
+}
+
 /// Halves a group of labelings while two sweeps of coarse cells cost less than one of fine cells.
 /// Returns the groups, and their cycles for each pair of rows.
 fn divided<'a>(
-    labelings: &[&Clusters<'_>],
-    group: &'a [usize],
+    labelings: &[&'a Clusters<'a>],
+    indices: &'a [usize],
     dims: usize,
-) -> Result<(Vec<&'a [usize]>, f64)> {
-    let (chosen, plain) =
-        (Vec::from_iter(group.iter().map(|&index| labelings[index])), pair_cycles::<f32>(dims));
-    let cycles = plain + CELL_CYCLES * SharedSweep::new(&chosen)?.cells_per_row();
-    if group.len() >= 4 && cycles > 2.0 * plain {
-        let (first, second) = group.split_at(group.len().div_ceil(2));
-        let (first, second) = (divided(labelings, first, dims)?, divided(labelings, second, dims)?);
+) -> Result<(Vec<Group<'a>>, f64)> {
+    let (whole, plain) = (Group::new(labelings, indices)?, pair_cycles::<f32>(dims));
+    let cycles = plain + CELL_CYCLES * whole.sweep.cells_per_row();
+    if indices.len() >= 4 && cycles > 2.0 * plain {
+        let (first, second) = indices.split_at(indices.len().div_ceil(2));
+        let (mut first, second) = (divided(labelings, first, dims)?, divided(labelings, second, dims)?);
         if first.1 + second.1 < cycles {
-            return Ok(([first.0, second.0].concat(), first.1 + second.1));
+            first.0.extend(second.0);
+            return Ok((first.0, first.1 + second.1));
         }
     }
-    Ok((vec![group], cycles))
+    Ok((vec![whole], cycles))
 }
 
 /// The labelings that should share a sweep.

@@ -24,7 +24,7 @@ use crate::runtime::{self, checkpoint};
 const MOST_KEPT_SUMS: usize = 1 << 26;
 
 pub struct SharedSweep<'a> {
-    labelings: &'a [&'a Clusters<'a>],
+    labelings: Vec<&'a Clusters<'a>>,
     cells: SortedRows,
     /// A row has a *slot* for its sum to each cluster of each labeling, noise included. Those of each labeling:
     slots: Vec<Range<usize>>,
@@ -33,7 +33,7 @@ pub struct SharedSweep<'a> {
 }
 
 impl<'a> SharedSweep<'a> {
-    pub fn new(labelings: &'a [&'a Clusters<'a>]) -> Result<Self> {
+    pub fn new(labelings: &[&'a Clusters<'a>]) -> Result<Self> {
         let rows = labelings[0].of_row.len();
         check_room(rows, 24)?;
         let mut order: Vec<u32> = (0..rows as u32).collect();
@@ -63,7 +63,8 @@ impl<'a> SharedSweep<'a> {
             slots_of_cells.extend(of_cell);
         }
         starts.push(rows);
-        Ok(Self { labelings, cells: SortedRows { order, starts, masses: vec![] }, slots, slots_of_cells })
+        let cells = SortedRows { order, starts, masses: vec![] };
+        Ok(Self { labelings: labelings.to_vec(), cells, slots, slots_of_cells })
     }
 
     pub fn cells_per_row(&self) -> f64 {
