@@ -1,7 +1,5 @@
 """Scores of a clustering from its centroids."""
 
-from importlib import import_module
-
 from . import _core
 from ._metric import score
 from ._types import Data, Score
@@ -22,5 +20,8 @@ def davies_bouldin_score(X: Data, labels: Data) -> Score:
     At least 0, and lower is better. Pairs with the same centroid are skipped, with a warning.
     There must be 2 to n - 1 distinct labels.
     """
-    is_lazy = _core.is_lazy(X) or _core.is_lazy(labels)
-    return (import_module("._dask.metrics", __package__) if is_lazy else _core).davies_bouldin(X, labels)
+    if _core.is_lazy(X) or _core.is_lazy(labels):
+        from ._dask.metrics import davies_bouldin
+
+        return davies_bouldin(X, labels)
+    return _core.davies_bouldin(X, labels)

@@ -1,7 +1,6 @@
 """Several candidate clusterings of the same rows, scored in one call."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from . import _core
 from ._errors import invalid_parameter
 from ._report import plain_text
-from ._request import Request, request, watched
+from ._request import request, watched
 from ._sampling import checked_tolerance, seed
 from ._table import Table
 from ._types import Array, Data, Label, Metric, RandomState
@@ -18,15 +17,6 @@ from ._types import Array, Data, Label, Metric, RandomState
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SCORES = [
-    "n_clusters",
-    "coverage",
-    "silhouette",
-    "standard_error",
-    "calinski_harabasz",
-    "davies_bouldin",
-    "inertia",
-]
 #: The columns that a plot shows, and how to read each.
 _PANELS = {
     "silhouette": "silhouette (higher is better)",
@@ -147,19 +137,14 @@ def evaluate_clusterings(
     names, columns = _named(labelings)
     drawing = (None if tolerance is None else checked_tolerance(tolerance), seed(random_state))
 
-    def compute(asked: Request) -> tuple[list[tuple[Any, ...]], int | None]:
-        return _core.evaluate_clusterings(asked, *drawing)
+    def score(data: list[Data], progress: bool = False) -> tuple[dict[str, Array], int | None]:
+        asked = request(data[0], list(zip(map(str, names), data[1:], strict=True)), metric, {}, noise_label)
+        return watched(lambda asked: _core.evaluate_clusterings(asked, *drawing), asked, progress)
 
-    def asking(X: Data, *columns: Data) -> Request:
-        return request(
-            X, list(zip(map(str, names), columns, strict=True)), metric, {}, noise_label=noise_label
-        )
+    if any(map(_core.is_lazy, data := [X, *columns])):
+        from ._dask.silhouette import on_one_worker
 
-    if any(map(_core.is_lazy, [X, *columns])):
-        dask = import_module("._dask.silhouette", __package__)
-        titles = ["X", *(f"the labeling {name!r}" for name in names)]
-        rows, best = dask.on_one_worker(lambda *data: compute(asking(*data)), [X, *columns], titles)
+        scores, best = on_one_worker(score, data, ["X", *(f"the labeling {name!r}" for name in names)])
     else:
-        rows, best = watched(compute, asking(X, *columns), progress)
-    scores = zip(_SCORES, map(np.array, zip(*rows, strict=True)), strict=True)
-    return ClusteringEvaluation({"name": _name_column(names), **dict(scores)}, best)
+        scores, best = score(data, progress)
+    return ClusteringEvaluation({"name": _name_column(names), **scores}, best)

@@ -1,7 +1,7 @@
 """Curves over all thresholds of a score, and the areas under them."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar, cast
 from warnings import catch_warnings
 
@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._errors import invalid_parameter, warn
 from ._input import numbers
-from ._metric import Named, named, score
+from ._metric import named, score
 from ._types import Array, Data, Flag, Floats, Integer, Label, Real, Score
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -182,8 +182,7 @@ def metric_at_thresholds(
     if not callable(metric_func) or not isinstance(metric_params, dict | None):
         raise invalid_parameter("metric_func must be a function, and metric_params a dict or None")
     options, weights, kept = dict(metric_params or {}), {}, cast(Any, slice(None))
-    ours = named(metric_func)
-    ours = ours and Named(ours.name, ours.options | options)
+    ours = named(partial(metric_func, **options))
     if sample_weight is not None:
         given = numbers(sample_weight, "sample_weight").astype(np.float64).ravel()
         kept = given != 0

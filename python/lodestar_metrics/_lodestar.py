@@ -65,9 +65,8 @@ class _VarianceScore:
 
         `force_finite` makes a constant truth score 1 or 0 instead of NaN or -inf.
         """
-        return lodestar_variance_score(
-            cls._kind, "score", y_true, y_pred, output_count, sample_weight, output_weights, force_finite
-        )
+        targets = y_true, y_pred, sample_weight
+        return lodestar_variance_score(cls._kind, None, targets, output_count, output_weights, force_finite)
 
     @classmethod
     def per_output(
@@ -79,9 +78,8 @@ class _VarianceScore:
         force_finite: bool = True,
     ) -> Floats:
         """The score of each output."""
-        return lodestar_variance_score(
-            cls._kind, "per_output", y_true, y_pred, output_count, sample_weight, None, force_finite
-        )
+        targets = y_true, y_pred, sample_weight
+        return lodestar_variance_score(cls._kind, "raw_values", targets, output_count, None, force_finite)
 
     @classmethod
     def variance_weighted(
@@ -96,8 +94,9 @@ class _VarianceScore:
 
         It is at most 1, and is not comparable with the uniform average that `score` gives.
         """
+        targets = y_true, y_pred, sample_weight
         return lodestar_variance_score(
-            cls._kind, "variance_weighted", y_true, y_pred, output_count, sample_weight, None, force_finite
+            cls._kind, "variance_weighted", targets, output_count, None, force_finite
         )
 
 

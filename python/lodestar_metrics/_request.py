@@ -1,22 +1,23 @@
 """A silhouette to compute, as the core takes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from ._distances import Blocks, native, streamed
-from ._types import Data, Label, Metric
+from . import _core
+from ._distances import native, streamed
+from ._progress import progress_bar
+from ._types import Array, Data, Label, Metric
 
 T = TypeVar("T")
-
-_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 
 
 class Request(NamedTuple):
     x: Data
     labels: Data
+    metric: Metric
+    options: dict[str, Any]
     #: The core's name for the metric, unless `blocks` computes it.
-    metric: str | float | None
-    blocks: Blocks | None
+    native: str | float | None
     noise_label: Label = None
     #: The rows to score, if not all.
     rows: list[int] | None = None
@@ -28,25 +29,23 @@ class Request(NamedTuple):
     merged: bytes | None = None
     on_progress: Callable[[float], None] | None = None
 
+    def blocks(self, rows: Array, members: Array) -> Iterator[Array]:
+        return streamed(self.x, self.metric, self.options)(rows, members)
 
-def request(X: Data, labels: Data, metric: Metric, options: dict[str, Any], **choices: Any) -> Request:
+
+def request(X: Data, labels: Data, metric: Metric, options: dict[str, Any], noise_label: Label) -> Request:
+    """Dask's rows are paired here, so that each later pass can take X and the labels one at a time."""
     name = native(metric, options)
-    return Request(X, labels, name, streamed(X, metric, options) if name is None else None, **choices)
+    if _core.is_lazy(X) or _core.is_lazy(labels):
+        from ._dask.rows import aligned
+
+        X, labels = aligned([X, labels], ["X", "labels"])
+    return Request(X, labels, metric, options, name, noise_label)
 
 
 def watched(compute: Callable[[Request], T], asked: Request, progress: bool) -> T:
     """`compute(asked)`, under a progress bar if one is wanted."""
     if not progress:
         return compute(asked)
-    from tqdm.auto import tqdm
-
-    # The fraction counts distances, which all cost the same, so the mean rate is the best forecast.
-    with tqdm(total=1.0, desc="silhouette", bar_format=_BAR, smoothing=0, miniters=0) as bar:
-
-        def advance(fraction: float) -> None:
-            bar.n = max(bar.n, fraction)
-            bar.refresh()
-
-        result = compute(asked._replace(on_progress=advance))
-        advance(1.0)
-    return result
+    with progress_bar("silhouette") as show:
+        return compute(asked._replace(on_progress=show))

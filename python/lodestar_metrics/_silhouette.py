@@ -1,13 +1,12 @@
 """The silhouette: exact, reported by cluster, or estimated."""
 
 from collections.abc import Callable
-from importlib import import_module
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from . import _core
-from ._distances import check_square, indexable, native, warn_of_conversion
+from ._distances import check_square, indexable, warn_of_conversion
 from ._errors import invalid_parameter
 from ._report import SilhouetteReport
 from ._request import Request, request, watched
@@ -17,26 +16,21 @@ from ._types import Array, Data, Floats, Label, Metric, RandomState
 T = TypeVar("T")
 
 
-def _scheduler(X: Data, labels: Data) -> Any:
-    """The module that spreads a call over Dask's workers, if the data calls for it."""
-    return (
-        import_module("._dask.silhouette", __package__) if _core.is_lazy(X) or _core.is_lazy(labels) else None
-    )
+def _measure(conclude: Callable[[Request], T], asked: Request, progress: bool) -> T:
+    if _core.is_lazy(asked.x) or _core.is_lazy(asked.labels):
+        from ._dask.silhouette import silhouette
+
+        return silhouette(conclude, asked)
+    warn_of_conversion(asked.native, asked.x)
+    return watched(conclude, asked, progress)
 
 
-def _measure(
-    conclude: Callable[[Request], T],
-    X: Data,
-    labels: Data,
-    metric: Metric,
-    options: dict[str, Any],
-    progress: bool,
-    **choices: Any,
-) -> T:
-    if dask := _scheduler(X, labels):
-        return cast(T, dask.silhouette(conclude, X, labels, metric, options, **choices))
-    warn_of_conversion(native(metric, options), X)
-    return watched(conclude, request(X, labels, metric, options, **choices), progress)
+def _with_local_labels(asked: Request) -> Request:
+    if not _core.is_lazy(asked.labels):
+        return asked
+    from ._dask.silhouette import cluster_codes
+
+    return asked._replace(labels=cluster_codes(asked), noise_label=-1)
 
 
 def silhouette_score(
@@ -55,24 +49,26 @@ def silhouette_score(
     draws them. That can lose rare clusters; `silhouette_estimate` does not. Other arguments are
     those of `silhouette_samples`.
     """
-    progress = kwds.pop("progress", False)
+    progress, asked = kwds.pop("progress", False), request(X, labels, metric, kwds, noise_label)
     if sample_size is None:
-        return _measure(_core.silhouette_score, X, labels, metric, kwds, progress, noise_label=noise_label)
+        return _measure(_core.silhouette_score, asked, progress)
 
     def draw(count: int) -> Array:
         drawn: Array = generator(random_state).permutation(count)[: checked_size(sample_size)]
         return drawn
 
-    dask = _scheduler(X, labels)
     if _core.is_lazy(X):
-        return cast(float, dask.sampled_score(X, labels, metric, kwds, noise_label, draw))
-    codes = (dask or _core).cluster_codes(X, labels, noise_label)
+        from ._dask.silhouette import sampled_score
+
+        return sampled_score(asked, X.shape, draw)
+    asked = _with_local_labels(asked)
+    codes = _core.cluster_codes(X, asked.labels, asked.noise_label)
     if square := metric == "precomputed":
         check_square(np.shape(X), len(codes))
     members = np.flatnonzero(codes >= 0)
     rows = members[draw(len(members))]
     X = indexable(X)[np.ix_(rows, rows) if square else rows]
-    return _measure(_core.silhouette_score, X, codes[rows], metric, kwds, progress)
+    return _measure(_core.silhouette_score, request(X, codes[rows], metric, kwds, None), progress)
 
 
 def silhouette_samples(
@@ -92,7 +88,7 @@ def silhouette_samples(
     a tqdm bar. `n_jobs` and `working_memory` affect only metrics that scikit-learn computes.
     """
     progress = kwds.pop("progress", False)
-    return _measure(_core.silhouette_samples, X, labels, metric, kwds, progress, noise_label=noise_label)
+    return _measure(_core.silhouette_samples, request(X, labels, metric, kwds, noise_label), progress)
 
 
 def silhouette_report(
@@ -108,9 +104,8 @@ def silhouette_report(
 
     The arguments are those of `silhouette_samples`.
     """
-    return SilhouetteReport(
-        **_measure(_core.silhouette_report, X, labels, metric, kwds, progress, noise_label=noise_label)
-    )
+    asked = request(X, labels, metric, kwds, noise_label)
+    return SilhouetteReport(**_measure(_core.silhouette_report, asked, progress))
 
 
 class SilhouetteEstimate(NamedTuple):
@@ -147,13 +142,11 @@ def silhouette_estimate(
         sampling = checked_size(sample_size)
     else:
         raise invalid_parameter("give tolerance or sample_size, not both")
-    drawing = (sampling, seed(random_state))
+    drawing, asked = (sampling, seed(random_state)), request(X, labels, metric, kwds, noise_label)
     if _core.is_lazy(X):
-        dask = import_module("._dask.estimate", __package__)
-        return SilhouetteEstimate(*dask.estimate(X, labels, metric, kwds, noise_label, *drawing))
-    if dask := _scheduler(X, labels):
-        labels, noise_label = dask.cluster_codes(X, labels, noise_label), -1
-    asked = request(X, labels, metric, kwds, noise_label=noise_label)
-    return SilhouetteEstimate(
-        *watched(lambda asked: _core.silhouette_estimate(asked, *drawing), asked, progress)
-    )
+        from ._dask.estimate import estimate
+
+        return SilhouetteEstimate(*estimate(asked, *drawing))
+    asked = _with_local_labels(asked)
+    found = watched(lambda asked: _core.silhouette_estimate(asked, *drawing), asked, progress)
+    return SilhouetteEstimate(*found)

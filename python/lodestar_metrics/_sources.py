@@ -143,7 +143,7 @@ def batches(columns: list[Any], data: Any) -> Iterator[list[Data]]:
         raise ValueError(f"an argument has {others[0]} rows, but data has {start}")
 
 
-def _rows(column: Data, rows: slice) -> Data:
+def _rows(column: Data, rows: slice | Array) -> Data:
     by_position: Data = getattr(column, "iloc", column)
     return (column.tocsr() if is_sparse(column) else by_position)[rows]
 

@@ -5,7 +5,6 @@ X is an embedding, one row a cell; `labels` are the cell types and `batch` the b
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from numbers import Real
 from typing import Any, Literal
 
@@ -27,11 +26,10 @@ def _distance(metric: str) -> str | float:
 
 def _score(function: Callable[..., float], data: list[Data], *options: Any) -> float:
     if not any(map(_core.is_lazy, data)):
-        return function(*data, *options)
-    dask = import_module("._dask.silhouette", __package__)
-    return float(
-        dask.on_one_worker(lambda *whole: function(*whole, *options), data, ["X", "labels", "batch"])
-    )
+        return function(data, *options)
+    from ._dask.silhouette import on_one_worker
+
+    return on_one_worker(function, data, ["X", "labels", "batch"], *options)
 
 
 def silhouette_label(

@@ -7,7 +7,8 @@ use crate::input::{Labels, Matrix, Values, Weights};
 use crate::metrics::clustering::{CalinskiHarabaszScore, Clustering, Clusters, SilhouetteReport};
 use crate::metrics::metric::Metric;
 use crate::metrics::regression::{ExplainedVarianceScore, Multioutput, R2Score, Targets};
-use crate::runtime::error::{Error, Result};
+use crate::metrics::score::Score;
+use crate::runtime::error::{Error, Result, same_size};
 
 pub(crate) const LABELS_FIRST: &str = "(labels, features)";
 
@@ -140,30 +141,24 @@ fn report(data: Clustering<'_>, distance: Distance) -> Result<SilhouetteReport> 
     Clusters::new(data.name, &x, &data.labels, None)?.silhouette(x, distance)
 }
 
-/// Flat or two-dimensional targets with `output_count` outputs.
 fn targets<'a>(
-    y_true: Values<'a>,
-    y_pred: Values<'a>,
-    output_count: usize,
-    weights: Option<Values<'a>>,
-) -> Result<Targets<'a>> {
-    let count = ("output_count", output_count);
-    Ok(Targets {
-        truth: y_true.with_width("y_true", count)?,
-        predicted: y_pred.with_width("y_pred", count)?,
-        weights: Weights(weights),
-    })
+    y_true: impl Into<Values<'a>>,
+    y_pred: impl Into<Values<'a>>,
+    weights: Option<&'a [f64]>,
+) -> Targets<'a> {
+    Targets { weights: Weights(weights.map(Values::from)), ..Targets::new(y_true, y_pred) }
 }
 
 /// Unlike scikit-learn's `multioutput`, `output_weights` may weight a single output.
-fn averaging(output_weights: Option<&[f64]>, output_count: usize) -> Result<Multioutput> {
-    let Some(weights) = output_weights else { return Ok(Multioutput::UniformAverage) };
-    crate::runtime::error::same_size("outputs", ("output_weights", weights.len()), ("y_true", output_count))?;
-    Values::from(weights).check_finite("output_weights")?;
-    match weights {
-        _ if weights.iter().sum::<f64>() == 0.0 => Err(Error::ZeroWeight { argument: "output_weights" }),
-        [_] => Ok(Multioutput::UniformAverage),
-        _ => Ok(Multioutput::Weights(weights.to_vec())),
+fn weighting(output_weights: Values<'_>, output_count: usize) -> Result<Multioutput> {
+    const NAME: &str = "output_weights";
+    output_weights.check_one_column(NAME)?;
+    same_size("outputs", (NAME, output_weights.rows()), ("y_true", output_count))?;
+    output_weights.check_finite(NAME)?;
+    match output_weights.to_vec()? {
+        weights if weights.iter().sum::<f64>() == 0.0 => Err(Error::ZeroWeight { argument: NAME }),
+        weights if weights.len() == 1 => Ok(Multioutput::UniformAverage),
+        weights => Ok(Multioutput::Weights(weights)),
     }
 }
 
@@ -188,9 +183,8 @@ macro_rules! variance_type {
                 output_weights: Option<&[f64]>,
                 force_finite: bool,
             ) -> Result<f64> {
-                let data = targets(y_true.into(), y_pred.into(), output_count, sample_weight.map(Values::from))?;
-                let multioutput = averaging(output_weights, output_count)?;
-                Ok($metric { multioutput, force_finite }.evaluate(&data)?.values()[0])
+                let (data, weights) = (targets(y_true, y_pred, sample_weight), output_weights.map(Values::from));
+                Ok(Self::combined(data, output_count, Multioutput::UniformAverage, weights, force_finite)?.values()[0])
             }
 
             /// The score of each output.
@@ -204,8 +198,8 @@ macro_rules! variance_type {
                 sample_weight: Option<&'a [f64]>,
                 force_finite: bool,
             ) -> Result<Vec<f64>> {
-                let data = targets(y_true.into(), y_pred.into(), output_count, sample_weight.map(Values::from))?;
-                Ok($metric { multioutput: Multioutput::RawValues, force_finite }.evaluate(&data)?.each(output_count))
+                let data = targets(y_true, y_pred, sample_weight);
+                Ok(Self::combined(data, output_count, Multioutput::RawValues, None, force_finite)?.each(output_count))
             }
 
             /// The mean over outputs, each weighted by the variance of its own truth.
@@ -221,8 +215,25 @@ macro_rules! variance_type {
                 sample_weight: Option<&'a [f64]>,
                 force_finite: bool,
             ) -> Result<f64> {
-                let data = targets(y_true.into(), y_pred.into(), output_count, sample_weight.map(Values::from))?;
-                Ok($metric { multioutput: Multioutput::VarianceWeighted, force_finite }.evaluate(&data)?.values()[0])
+                let data = targets(y_true, y_pred, sample_weight);
+                Ok(Self::combined(data, output_count, Multioutput::VarianceWeighted, None, force_finite)?.values()[0])
+            }
+
+            /// Any of the three, of flat or two-dimensional targets. `output_weights` replace `multioutput`.
+            pub(crate) fn combined(
+                mut data: Targets<'_>,
+                output_count: usize,
+                multioutput: Multioutput,
+                output_weights: Option<Values<'_>>,
+                force_finite: bool,
+            ) -> Result<Score> {
+                data.truth = data.truth.with_width("y_true", ("output_count", output_count))?;
+                data.predicted = data.predicted.with_width("y_pred", ("output_count", output_count))?;
+                let multioutput = output_weights.map_or(Ok(multioutput), |weights| weighting(weights, output_count))?;
+                let is_raw = multioutput == Multioutput::RawValues;
+                let score = $metric { multioutput, force_finite }.evaluate(&data)?;
+                // A single sample scores one NaN, however many outputs it has.
+                Ok(if is_raw { Score::Each(score.each(output_count)) } else { score })
             }
         }
     };

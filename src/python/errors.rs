@@ -8,7 +8,7 @@ use pyo3::exceptions::{
 };
 use pyo3::prelude::*;
 
-use crate::runtime::error::Error;
+use crate::runtime::error::{Error, Result};
 use crate::runtime::{Warning, lock};
 
 const MODULE: &str = "lodestar_metrics._errors";
@@ -28,6 +28,25 @@ impl From<Error> for PyErr {
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
             _ => PyValueError::new_err(message),
         }
+    }
+}
+
+/// Keeps what Python raises in a callback, since the crate's errors cannot carry it.
+#[derive(Default)]
+pub struct Raised(Mutex<Option<PyErr>>);
+
+impl Raised {
+    /// Calls Python from any thread. An exception stops the computation.
+    pub fn attach<T>(&self, call: impl FnOnce(Python<'_>) -> PyResult<Result<T>>) -> Result<T> {
+        Python::try_attach(call).ok_or(Error::Interrupted)?.unwrap_or_else(|error| {
+            *lock(&self.0) = Some(error);
+            Err(Error::Interrupted)
+        })
+    }
+
+    /// The exception, or else the computation's own result.
+    pub fn or<T>(&self, result: PyResult<T>) -> PyResult<T> {
+        lock(&self.0).take().map_or(result, Err)
     }
 }
 

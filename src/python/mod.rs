@@ -11,33 +11,32 @@ mod output;
 #[pyo3::pymodule(name = "_core", gil_used = true)]
 mod core {
     #[pymodule_export]
-    use super::api::davies_bouldin::{centroid_sums, davies_bouldin, davies_bouldin_of_sums};
-    #[pymodule_export]
-    use super::api::direct::{
-        auc, consensus, consensus_of_similarities, metric_at_thresholds, mutual_info_of_table, to_array,
+    use super::api::clusters::{
+        chunked::{SilhouetteSampler, cluster_sums, merge_parts, predictor_pass, values_of_sums},
+        scores::{evaluate_clusterings, isolated_labels, silhouette_batch, silhouette_label},
+        silhouette::{
+            cluster_codes, silhouette_estimate, silhouette_report, silhouette_samples, silhouette_score,
+            silhouette_shard,
+        },
     };
     #[pymodule_export]
-    use super::api::distances::pairwise_distances;
-    #[pymodule_export]
-    use super::api::evaluate::{ArrowStream, Evaluator};
-    #[pymodule_export]
-    use super::api::lodestar::{lodestar_cluster_score, lodestar_variance_score};
-    #[pymodule_export]
-    use super::api::state::{State, score};
-    #[pymodule_export]
-    use super::host::{
-        available_cores, get_num_threads, on_this_thread, set_num_threads, simd_level, simd_levels,
+    use super::api::{
+        davies_bouldin::{centroid_sums, davies_bouldin, davies_bouldin_of_sums},
+        direct::{
+            auc, consensus, consensus_of_similarities, metric_at_thresholds, mutual_info_of_table, to_array,
+        },
+        distances::pairwise_distances,
+        evaluate::{ArrowStream, Evaluator},
+        lodestar::{lodestar_cluster_score, lodestar_variance_score},
+        state::{State, score},
     };
     #[pymodule_export]
-    use super::input::{arrow::Column, is_lazy};
-    #[pymodule_export]
-    use super::output::{Report, Table};
+    use super::{
+        host::{available_cores, get_num_threads, on_this_thread, set_num_threads, simd_level, simd_levels},
+        input::{arrow::Column, is_lazy},
+        output::{Report, Table},
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-    #[pymodule_init]
-    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
-        super::api::clusters::register(module)
-    }
 }

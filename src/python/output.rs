@@ -1,21 +1,20 @@
 //! Results as Python objects.
 
-use std::fmt::{self, Write};
-
-use numpy::{PyArray, PyArray1};
+use ndarray::arr2;
+use numpy::{Element, IntoPyArray, PyArray, PyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple};
+use pyo3::types::{IntoPyDict, PyString, PyTuple};
 
 use crate::evaluation::Value;
 use crate::input::Label;
+use crate::metrics::agreement::SparseCounts;
 use crate::metrics::classification::{Counts, ReportRow};
 use crate::numeric::{check_room, collected};
 use crate::python::host::run;
-use crate::runtime::checkpoint;
-use crate::runtime::error::Error;
 
-pub type Object<'py> = PyResult<Bound<'py, PyAny>>;
+pub type Any<'py> = Bound<'py, PyAny>;
+pub type Object<'py> = PyResult<Any<'py>>;
 
 pub fn value(py: Python<'_>, value: Value) -> Object<'_> {
     match value {
@@ -30,29 +29,25 @@ pub fn value(py: Python<'_>, value: Value) -> Object<'_> {
             Counts::Whole(counts) => PyArray::from_owned_array(py, counts).into_any(),
             Counts::Real(sums) => PyArray::from_owned_array(py, sums).into_any(),
         }),
+        // Python integers hold the pairs of more than three billion samples.
+        Value::PairCounts(counts) if counts.as_flattened().iter().any(|&count| count > i64::MAX as u128) => {
+            py.import("numpy")?.call_method1("array", (*counts, "object"))
+        }
         Value::PairCounts(counts) => {
-            match counts.as_flattened().iter().map(|&count| i64::try_from(count)).collect() {
-                Ok(narrow) => Ok(PyArray::from_owned_array(
-                    py,
-                    ndarray::Array2::from_shape_vec((2, 2), narrow).expect("four counts"),
-                )
-                .into_any()),
-                // Python integers hold the pairs of more than three billion samples.
-                Err(_) => py.import("numpy")?.call_method1("array", (*counts, "object")),
-            }
+            Ok(arr2(&*counts).mapv(|count| count as i64).into_pyarray(py).into_any())
         }
         Value::Sparse(table) => Table(*table).into_bound_py_any(py),
         Value::Report(report) => Report(*report).into_bound_py_any(py),
     }
 }
 
-fn copied<'py, T: numpy::Element + Copy>(py: Python<'py>, values: &[T]) -> Object<'py> {
-    Ok(PyArray1::from_vec(py, collected(values.len(), values.iter().copied())?).into_any())
+pub fn array<T: Element>(py: Python<'_>, values: impl ExactSizeIterator<Item = T>) -> Object<'_> {
+    Ok(PyArray1::from_vec(py, collected(values.len(), values)?).into_any())
 }
 
 /// A contingency table, for the facade to present as its options say.
 #[pyclass(frozen, module = "lodestar_metrics._core")]
-pub struct Table(crate::metrics::agreement::SparseCounts);
+pub struct Table(SparseCounts);
 
 #[pymethods]
 impl Table {
@@ -62,22 +57,9 @@ impl Table {
 
     /// The arguments of scipy's compressed rows.
     fn compressed<'py>(&self, py: Python<'py>) -> Object<'py> {
-        let Self(table) = self;
-        let parts = (copied(py, &table.counts)?, copied(py, &table.columns)?, copied(py, &table.starts)?);
-        (parts, table.shape).into_bound_py_any(py)
-    }
-}
-
-/// Text whose writing can be interrupted.
-#[derive(Default)]
-struct HeardText(String);
-
-impl Write for HeardText {
-    fn write_str(&mut self, part: &str) -> fmt::Result {
-        if self.0.len() >> 16 != (self.0.len() + part.len()) >> 16 {
-            checkpoint().map_err(|_| fmt::Error)?;
-        }
-        self.0.write_str(part)
+        let SparseCounts { counts, columns, starts, shape } = &self.0;
+        let indices = (array(py, columns.iter().copied())?, array(py, starts.iter().copied())?);
+        ((array(py, counts.iter().copied())?, indices.0, indices.1), shape).into_bound_py_any(py)
     }
 }
 
@@ -88,13 +70,7 @@ pub struct Report(crate::metrics::classification::Report);
 #[pymethods]
 impl Report {
     fn text<'py>(&self, py: Python<'py>) -> Object<'py> {
-        // The text doubles as it grows, and is then copied.
-        let widest = self.0.classes.iter().map(|row| row.name.len()).max().unwrap_or(0);
-        check_room(self.0.classes.len(), 3 * (widest + 64))?;
-        let text = run(py, self.0.classes.len(), || {
-            let mut text = HeardText::default();
-            write!(text, "{}", self.0).map(|()| text.0).map_err(|_| Error::Interrupted)
-        })?;
+        let text = run(py, self.0.classes.len(), || self.0.try_to_string())?;
         Ok(PyString::from_bytes(py, text.as_bytes())?.into_any())
     }
 
@@ -104,13 +80,8 @@ impl Report {
         check_room(self.0.classes.len(), 1024)?;
         let entry = |row: &ReportRow| {
             py.check_signals()?;
-            let figures = [
-                ("precision", row.precision),
-                ("recall", row.recall),
-                ("f1-score", row.f1_score),
-                ("support", row.support),
-            ];
-            (&row.name, pyo3::types::IntoPyDict::into_py_dict(figures, py)?).into_bound_py_any(py)
+            let figures = ReportRow::HEADINGS.into_iter().zip(row.figures()).into_py_dict(py)?;
+            (&row.name, figures).into_bound_py_any(py)
         };
         let accuracy = self.0.accuracy.map(|accuracy| ("accuracy", accuracy).into_bound_py_any(py));
         let averages =
@@ -146,8 +117,7 @@ pub fn labels<'py, 'a>(
                 .into_bound_py_any(py)
         }
     };
-    py.import("lodestar_metrics._labels")?.call_method1(
-        "label_array",
-        (labels.map(|label| py.check_signals().and_then(|()| plain(label))).collect::<PyResult<Vec<_>>>()?,),
-    )
+    let objects = labels.map(|label| py.check_signals().and_then(|()| plain(label)));
+    py.import("lodestar_metrics._labels")?
+        .call_method1("label_array", (objects.collect::<PyResult<Vec<_>>>()?,))
 }

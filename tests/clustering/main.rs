@@ -6,9 +6,10 @@ use std::rc::Rc;
 use lodestar_metrics::ndarray::{Array2, array, s};
 use lodestar_metrics::{
     CalinskiHarabaszScore, Clustering, ClusteringOptions, Distance, DistanceMatrix, Error, Host, Label,
-    Labels, Metric, OtherClusters, PartialSilhouette, Sampling, Shard, SilhouetteRequest, Summary, Warning,
-    calinski_harabasz_score, davies_bouldin_score, evaluate_clusterings, pairwise_distances,
-    silhouette_estimate, silhouette_report, silhouette_samples, silhouette_score, single_cell, with_host,
+    Labels, Metric, OtherClusters, PartialResult, PartialSilhouette, Sampling, Shard, SilhouetteRequest,
+    Summary, Warning, calinski_harabasz_score, cluster_memberships, davies_bouldin_score,
+    evaluate_clusterings, pairwise_distances, silhouette_estimate, silhouette_report, silhouette_samples,
+    silhouette_score, single_cell, with_host,
 };
 
 fn blobs(rows: usize, dims: usize) -> (Array2<f64>, Vec<usize>) {
@@ -95,6 +96,29 @@ fn shards_merge_into_the_whole_and_a_missing_one_is_refused() {
             assert!((score(&merged).unwrap() - expected).abs() < 1e-13);
         }
     }
+}
+
+#[test]
+fn shards_travel_as_bytes() {
+    let (x, labels) = blobs(900, 4);
+    let mut request = SilhouetteRequest::new(&x, &labels, Distance::Manhattan);
+    let expected = request.score().unwrap();
+    let sent = [0, 1, 2].map(|index| {
+        request.shard = Shard { index, count: 3 };
+        request.measure_shard().unwrap().to_bytes().unwrap()
+    });
+    let merged = PartialSilhouette::from_parts(&sent).unwrap();
+    request.merged = Some(&merged);
+    assert!((request.score().unwrap() - expected).abs() < 1e-13);
+    assert!(matches!(PartialSilhouette::from_bytes(&sent[0][..9]), Err(Error::BadState { .. })));
+    assert!(matches!(PartialSilhouette::from_parts(&sent[..0]), Err(Error::Empty { .. })));
+}
+
+#[test]
+fn memberships_leave_noise_out_and_check_the_points() {
+    let (labels, x) = ([7, -1, 3], array![[0.0], [f64::NAN], [1.0]]);
+    assert_eq!(cluster_memberships(None, &labels, Some(&Label::from(-1))).unwrap(), [Some(1), None, Some(0)]);
+    assert!(matches!(cluster_memberships(Some((&x).into()), &labels, None), Err(Error::NotFinite { .. })));
 }
 
 #[test]

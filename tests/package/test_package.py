@@ -8,11 +8,21 @@ from lodestar_metrics._forwarding import _FORWARDED
 from processes import python
 
 
-def test_the_stub_matches_the_extension():
-    settings = Path(__file__).parents[2] / "pyproject.toml"
-    assert "Success" in python(
-        "-m", "mypy.stubtest", "--mypy-config-file", settings, "lodestar_metrics._core"
-    )
+def test_the_stub_matches_the_extension(tmp_path):
+    # The stub need not repeat the extension's `__all__`. Each name in that is still looked for.
+    (allowed := tmp_path / "allowed").write_text("lodestar_metrics._core.__all__")
+    options = ["--mypy-config-file", Path(__file__).parents[2] / "pyproject.toml", "--allowlist", allowed]
+    assert "Success" in python("-m", "mypy.stubtest", *options, "lodestar_metrics._core")
+
+
+def test_a_star_import_brings_our_own_names_and_not_scikit_learn():
+    script = """
+import sys
+from lodestar_metrics import *
+print(r2_score.__name__, single_cell.bras.__name__, bool(__version__), "sklearn" in sys.modules)
+print(globals().keys() & {"cluster", "pairwise", "make_scorer", "_core"})
+"""
+    assert python("-c", script).splitlines() == ["r2_score bras True False", "set()"]
 
 
 def test_it_is_typed_and_versioned():
@@ -39,7 +49,7 @@ def test_code_written_for_scikit_learn_passes_mypy(tmp_path):
     code = f"""
 import lodestar_metrics as lm
 from lodestar_metrics import {", ".join(_FORWARDED["sklearn.metrics"].split())}
-from lodestar_metrics import r2_score, roc_auc_score
+from lodestar_metrics import {", ".join(lm.__all__)}
 from lodestar_metrics.cluster import contingency_matrix, entropy
 from lodestar_metrics.pairwise import cosine_similarity
 

@@ -1,17 +1,18 @@
 """The silhouette's estimate, for which a worker needs only its chunks of X and the sampled rows."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .. import _core
 from .._distances import native, pairwise_distances, streamed
-from .._request import request
-from .._types import Array, Data, Label, Metric
-from .members import Chunk, Members, stacked
-from .rows import held, length
-from .silhouette import cluster_codes, on_one_worker, silhouette
+from .._request import Request
+from .._sources import length
+from .._types import Array, Data, Metric
+from .members import Chunk, Members
+from .rows import held, joined, whole
+from .silhouette import cluster_codes, silhouette, without_data
 from .tasks import result, task, tree
 
 #: Distances in a block, and sums from sampled rows to clusters in a task's result.
@@ -22,11 +23,7 @@ _SCALES = {"seuclidean": "V", "mahalanobis": "VI"}
 
 def _merge_shapes(*parts: bytes | None) -> bytes | None:
     present = [part for part in parts if part is not None]
-    return _core.merge_shapes(*present) if len(present) == len(parts) else None
-
-
-def _merge_sums(*parts: bytes) -> bytes:
-    return _core.merge_sums(*parts)
+    return _core.merge_parts("shapes", *present) if len(present) == len(parts) else None
 
 
 def _listed(*parts: Any) -> list[Any]:
@@ -39,7 +36,7 @@ def _distances(sample: Data, chunk: Data, metric: Metric, options: dict[str, Any
         for start in range(0, count, step := max(_BLOCK_VALUES // length(chunk), 48)):
             yield pairwise_distances(sample[start : start + step], chunk, metric, **options)
         return
-    for block in streamed(stacked([sample, chunk]), metric, options)(np.arange(count), np.arange(0)):
+    for block in streamed(joined(sample, chunk), metric, options)(np.arange(count), np.arange(0)):
         yield block[:, count:]
 
 
@@ -79,45 +76,27 @@ def _values(members: Members, rows: Array, metric: Metric, options: dict[str, An
         task(sums, sample, chunk, held(rows - start))
         for chunk, start in zip(members.chunks, members.starts, strict=False)
     ]
-    return _core.values_of_sums(result(tree(_merge_sums, parts)), codes, members.sizes)
+    return _core.values_of_sums(result(tree(_core.merge_parts, parts, "sums")), codes, members.sizes)
 
 
-def estimate(
-    X: Data,
-    labels: Data,
-    metric: Metric,
-    options: dict[str, Any],
-    noise_label: Label,
-    sampling: float,
-    seed: int,
-) -> tuple[float, float]:
+def estimate(asked: Request, sampling: float, seed: int) -> tuple[float, float]:
     """`sampling` is a tolerance, or a sample's size if it is an integer."""
 
-    def locally(X: Data, labels: Data) -> tuple[float, float]:
-        return _core.silhouette_estimate(
-            request(X, labels, metric, options, noise_label=noise_label), sampling, seed
-        )
+    def locally(asked: Request, X: Data, labels: Data) -> tuple[float, float]:
+        return _core.silhouette_estimate(asked._replace(x=X, labels=labels), sampling, seed)
 
-    def exactly(conclude: Any, **choices: Any) -> Any:
-        return silhouette(conclude, X, labels, metric, options, noise_label=noise_label, **choices)
-
-    if any(metric == name and scale not in options for name, scale in _SCALES.items()):
-        found: tuple[float, float] = on_one_worker(locally, [X, labels], ["X", "labels"])
-        return found
-    members, codes = Members(X, labels, noise_label), cluster_codes(X, labels, noise_label)
-    kept, predictions = np.flatnonzero(codes >= 0), _predictions(members, native(metric, options))
+    if any(asked.metric == name and scale not in asked.options for name, scale in _SCALES.items()):
+        data = whole(asked.x), whole(asked.labels)
+        return cast(tuple[float, float], result(task(locally, without_data(asked), *data)))
+    members, codes = Members(asked), cluster_codes(asked)
+    kept, predictions = np.flatnonzero(codes >= 0), _predictions(members, asked.native)
     sampler = _core.SilhouetteSampler(predictions, codes[kept], members.sizes, sampling, seed)
     while isinstance(rows := sampler.step(), np.ndarray):
-        if metric == "precomputed":
-            sampler.record(exactly(_core.silhouette_samples, rows=kept[rows].tolist())[kept[rows]].tolist())
+        if asked.native == "precomputed":
+            values = silhouette(_core.silhouette_samples, asked._replace(rows=kept[rows].tolist()))
+            sampler.record(values[kept[rows]].tolist())
         else:
             groups = np.array_split(rows.astype(int), -(-len(rows) * len(members.sizes) // _BLOCK_VALUES))
-            sampler.record(
-                [
-                    value
-                    for group in groups
-                    if len(group)
-                    for value in _values(members, group, metric, options)
-                ]
-            )
-    return rows or (exactly(_core.silhouette_score), 0.0)
+            found = (_values(members, group, asked.metric, asked.options) for group in groups if len(group))
+            sampler.record([value for values in found for value in values])
+    return rows or (silhouette(_core.silhouette_score, asked), 0.0)

@@ -9,7 +9,7 @@ import dask
 from .. import _core
 from .._types import Data
 from .rows import cut, held
-from .tasks import result, task, tree
+from .tasks import merge_into_new, result, task, tree
 
 if TYPE_CHECKING:
     from .._evaluate import Design
@@ -24,13 +24,6 @@ def _evaluate(design: "Design", first_row: int, *pieces: Data) -> _core.Evaluato
     evaluator.start_at(first_row)
     design.update(evaluator, list(pieces))
     return evaluator
-
-
-def _merge_evaluators(design: "Design", *parts: _core.Evaluator) -> _core.Evaluator:
-    merged = _core.Evaluator(design)
-    for part in parts:
-        merged.merge(part)
-    return merged
 
 
 def _complete_rows(design: "Design", *pieces: Data) -> int:
@@ -59,7 +52,7 @@ def summary(design: "Design", columns: list[Data]) -> _core.Evaluator:
         task(_evaluate, shared, first_row, *pieces, place=f"the chunk from row {start}")
         for first_row, ((start, _), pieces) in zip(first_rows, spans.items(), strict=True)
     ]
-    evaluator: _core.Evaluator = result(tree(_merge_evaluators, parts, shared))
+    evaluator: _core.Evaluator = result(tree(merge_into_new, parts, _core.Evaluator, shared))
     return evaluator
 
 

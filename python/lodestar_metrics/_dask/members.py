@@ -4,28 +4,20 @@ A shuffled frame may order the rows of a chunk differently in each pass. So ever
 labels beside it, and only what is true in any order is kept between passes.
 """
 
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from .. import _core
 from .._distances import indexable
-from .._input import is_sparse
+from .._request import Request
 from .._types import Array, Data, Label
-from .rows import aligned, by_row, held, whole
+from .rows import by_row, held, in_each_block, joined, whole
 from .tasks import result, task
 
 #: Points, and the number of each one's cluster.
 Chunk = tuple[Any, Array]
-
-
-def stacked(blocks: list[Any]) -> Any:
-    if is_sparse(blocks[0]):
-        from scipy.sparse import vstack
-
-        return vstack(blocks, format="csr")
-    return np.concatenate(blocks)
 
 
 def _numbering(noise_label: Label, labels: Data, *pieces: Data) -> list[tuple[Array, Array]]:
@@ -51,14 +43,14 @@ def _chosen(chunk: Chunk, rows: Array) -> Chunk:
 
 
 def _joined(*chunks: Chunk) -> Chunk:
-    return stacked([points for points, _ in chunks]), np.concatenate([codes for _, codes in chunks])
+    return joined(*(points for points, _ in chunks)), np.concatenate([codes for _, codes in chunks])
 
 
 class Members:
     """`chunks` are tasks that give a `Chunk`, `starts` their first members, and `sizes` cluster sizes."""
 
-    def __init__(self, X: Data, labels: Data, noise_label: Label) -> None:
-        X, labels = aligned([X, labels], ["X", "labels"])
+    def __init__(self, asked: Request) -> None:
+        X, labels, noise_label = asked.x, asked.labels, asked.noise_label
         if not _core.is_lazy(labels):
             labels, noise_label = _core.cluster_codes(None, labels, noise_label), -1
         batches, noise = by_row([X, labels], ["X", "labels"]), held(noise_label)
@@ -74,7 +66,5 @@ class Members:
 
     def sample(self, members: Array) -> Any:
         """A task that gives some increasing members as one `Chunk`."""
-        rows = (members[slice(*np.searchsorted(members, span))] - span[0] for span in pairwise(self.starts))
-        return task(
-            _joined, *(task(_chosen, *pair) for pair in zip(self.chunks, map(held, rows), strict=True))
-        )
+        rows = map(held, in_each_block(members, self.starts))
+        return task(_joined, *(task(_chosen, *pair) for pair in zip(self.chunks, rows, strict=True)))

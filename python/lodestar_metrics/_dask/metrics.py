@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _core
+from .._sources import length
 from .._types import Data
-from .rows import Batch, by_block, by_row, held, length
-from .tasks import result, task, tree
+from .rows import Batch, by_block, by_row, held
+from .tasks import merge_into_new, result, task, tree
 
 Specs = list[tuple[str, dict[str, Any]]]
 
@@ -20,16 +21,6 @@ def _summarise(specs: Specs, *pieces: Data) -> _core.State | None:
     return state
 
 
-def _merge_states(specs: Specs, *states: _core.State | None) -> _core.State | None:
-    """Into a new state, since a retried task reads its inputs again."""
-    merged = _core.State(specs)
-    for state in states:
-        if state is None:
-            return None
-        merged.merge(state)
-    return merged
-
-
 def _reduce(
     conclude: Callable[[_core.State], Any], specs: Specs, *arguments: Data
 ) -> tuple[Any, list[Batch]]:
@@ -41,7 +32,7 @@ def _reduce(
     def attempt(batches: list[Batch]) -> list[Any]:
         shared = held(specs)
         parts = [task(_summarise, shared, *batch.pieces, place=batch.place) for batch in batches]
-        return list(result(task(finish, tree(_merge_states, parts, shared))))
+        return list(result(task(finish, tree(merge_into_new, parts, _core.State, shared))))
 
     if (batches := by_block(list(arguments))) and (found := attempt(batches)):
         return found[0], batches
@@ -65,13 +56,8 @@ def davies_bouldin(X: Data, labels: Data) -> float:
     """One pass for the centroids and one for the spreads; a third only if centroids nearly coincide."""
     state, batches = _reduce(lambda state: state, [("calinski_harabasz_score", {})], X, labels, None)
     centroids = held(state)
-
-    def conclude(centroids: _core.State, *parts: bytes) -> float | None:
-        return _core.davies_bouldin_of_sums(centroids, parts)
-
-    def attempt(refine: bool) -> Any:
+    for refine in (False, True):
         parts = [task(_core.centroid_sums, centroids, *batch.pieces[:2], refine) for batch in batches]
-        return result(task(conclude, centroids, *parts))
-
-    index = attempt(False)
-    return float(attempt(True) if index is None else index)
+        if (index := result(task(_core.davies_bouldin_of_sums, centroids, *parts))) is not None:
+            break
+    return float(index)

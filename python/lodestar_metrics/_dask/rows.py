@@ -6,6 +6,7 @@ choice, arguments from different plans pair by their pandas index.
 
 import sys
 from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from math import isnan
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 from .._core import is_lazy
 from .._input import is_sparse
+from .._sources import _rows, length
 from .._types import Array, Data
 from .shuffles import disk_shuffles, in_sequence, order_varies
 
@@ -49,11 +51,6 @@ def _has_arbitrary_order(data: Data) -> bool:
     from .frames import has_arbitrary_order
 
     return has_arbitrary_order(data)
-
-
-def length(data: Data) -> int:
-    """The rows of local data."""
-    return int(data.shape[0]) if hasattr(data, "shape") else len(data)
 
 
 def _known_lengths(data: Data) -> list[int] | None:
@@ -129,11 +126,6 @@ def _lengths(arguments: list[Data], blocks: dict[int, list[Any]]) -> dict[int, l
 def lengths(data: Data) -> list[int]:
     """The rows of each block. Where Dask does not know them, this takes a pass over the data."""
     return _known_lengths(data) or _lengths([data], _blocks([data]))[0]
-
-
-def _rows(block: Data, rows: slice | Array) -> Data:
-    indexer: Data = block.tocsr() if is_sparse(block) else getattr(block, "iloc", block)
-    return indexer[rows]
 
 
 def _is_row_count(index: Any) -> bool:
@@ -255,7 +247,11 @@ def aligned(arguments: list[Data], names: list[str]) -> list[Data]:
         graph = HighLevelGraph.from_collections(name, layer, blocks)
         return BlockList(graph, name, (tuple(stop - start for start, stop in spans),), dtype=object)
 
-    return [stand_in(at) if is_lazy(data) or _has_index(data) else data for at, data in enumerate(arguments)]
+    # Rows follow the index of the first argument that has one, so local data in first place never moves.
+    return [
+        stand_in(at) if is_lazy(data) or (at and _has_index(data)) else data
+        for at, data in enumerate(arguments)
+    ]
 
 
 def held(value: Any) -> Any:
@@ -263,11 +259,11 @@ def held(value: Any) -> Any:
     return delayed(value, traverse=False, pure=False)
 
 
-def _joined(*blocks: Data) -> Data:
+def joined(*blocks: Data) -> Data:
     if hasattr(blocks[0], "iloc"):
         return sys.modules["pandas"].concat(blocks)
     if is_sparse(blocks[0]):
-        return sys.modules["scipy.sparse"].vstack(blocks)
+        return sys.modules["scipy.sparse"].vstack(blocks, format="csr")
     return (np.ma if any(map(np.ma.isMaskedArray, blocks)) else np).concatenate(blocks)
 
 
@@ -275,18 +271,20 @@ def whole(data: Data) -> Any:
     """All rows as one delayed value, joined on a worker."""
     if isinstance(data, Delayed):
         return data
-    return delayed(_joined)(*_blocks([data])[0]) if is_lazy(data) else held(data)
+    return delayed(joined)(*_blocks([data])[0]) if is_lazy(data) else held(data)
 
 
 def _cells(block: Data, rows: Array, columns: Array | None) -> Data:
     return _rows(block, rows) if columns is None else _rows(_rows(block, rows).T, columns).T
 
 
+def in_each_block(rows: Array, starts: list[int]) -> Iterator[Array]:
+    """Those of some sorted rows that each block has, counted from its own first row."""
+    return (rows[slice(*np.searchsorted(rows, span))] - span[0] for span in pairwise(starts))
+
+
 def subset(data: Data, rows: Array, *, square: bool = False) -> Any:
     """`whole` for some sorted rows of lazy data or an array and, if `square`, the same columns."""
     blocks, starts = _blocks([data])[0] if is_lazy(data) else [held(data)], [0, *accumulate(lengths(data))]
-    chosen = (rows[slice(*np.searchsorted(rows, span))] - span[0] for span in pairwise(starts))
-    columns = held(rows if square else None)
-    return delayed(_joined)(
-        *(delayed(_cells)(block, own, columns) for block, own in zip(blocks, chosen, strict=True))
-    )
+    chosen, columns = zip(blocks, in_each_block(rows, starts), strict=True), held(rows if square else None)
+    return delayed(joined)(*(delayed(_cells)(block, own, columns) for block, own in chosen))

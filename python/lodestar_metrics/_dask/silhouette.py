@@ -4,23 +4,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import accumulate
 from operator import getitem
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
-from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 
 from .. import _core
-from .._distances import check_square, native
-from .._request import Request, request
-from .._types import Array, Data, Label, Metric
+from .._distances import check_square
+from .._request import Request
+from .._sources import length
+from .._types import Array, Data
 from .members import Members
-from .rows import aligned, by_row, held, length, lengths, subset, whole
+from .rows import aligned, by_row, held, lengths, subset, whole
 from .tasks import result, task, tree
 
-
-def _merge_shards(*shards: bytes) -> bytes:
-    return _core.merge_shards(*shards)
+T = TypeVar("T")
 
 
 def _thread_count() -> int:
@@ -36,85 +34,65 @@ def _check_rows(rows: int, labels: Data) -> None:
         raise ValueError(f"labels has {length(labels)} rows, but X has {rows}")
 
 
-def cluster_codes(X: Data, labels: Data, noise_label: Label) -> Array:
+def cluster_codes(asked: Request) -> Array:
     """As the core's function, in the order of X's rows."""
-
-    def number(labels: Data) -> Array:
-        return _core.cluster_codes(None, labels, noise_label)
-
-    rows, labels = aligned([X, labels], ["X", "labels"])
-    codes: Array = result(task(number, whole(labels)))
-    _check_rows(sum(lengths(rows)), codes)
-    if not _core.is_lazy(X):
-        _core.cluster_codes(X, codes, None)
+    codes: Array = result(task(_core.cluster_codes, None, whole(asked.labels), held(asked.noise_label)))
+    _check_rows(sum(lengths(asked.x)), codes)
     return codes
 
 
-def silhouette(
-    conclude: Callable[[Request], Any],
-    X: Data,
-    labels: Data,
-    metric: Metric,
-    options: dict[str, Any],
-    **choices: Any,
-) -> Any:
-    """`conclude` runs on a worker, once the shards are merged. `choices` are fields of the request."""
-    if not isinstance(X, Delayed):
-        X, labels = aligned([X, labels], ["X", "labels"])
-    name, shared = native(metric, options), (whole(labels), held(choices))
+def without_data(asked: Request) -> Any:
+    """The request as a task's argument, for the worker to put its rows in."""
+    return held(asked._replace(x=None, labels=None))
 
-    def shard(X: Data, labels: Data, choices: dict[str, Any], part: dict[str, Any]) -> bytes:
-        return _core.silhouette_shard(request(X, labels, metric, options, **choices, **part))
 
-    def of_rows(rows: Data, labels: Data, choices: dict[str, Any], first: int, total: int) -> bytes:
-        _check_rows(total, labels)
-        return shard(rows, labels, choices, {"first_row": first})
+def _shard(X: Data, asked: Request, labels: Data, index: int, count: int) -> bytes:
+    return _core.silhouette_shard(asked._replace(x=X, labels=labels, shard=(index, count)))
 
-    def finish(X: Data, labels: Data, choices: dict[str, Any], merged: bytes) -> Any:
-        if X is None:
-            X, choices = np.empty((0, length(labels))), {**choices, "first_row": 0}
-        return conclude(request(X, labels, metric, options, merged=merged, **choices))
 
-    if name == "precomputed" and _core.is_lazy(X) and not isinstance(X, Delayed):
+def _shard_of_rows(rows: Data, asked: Request, labels: Data, first: int, total: int) -> bytes:
+    _check_rows(total, labels)
+    return _core.silhouette_shard(asked._replace(x=rows, labels=labels, first_row=first))
+
+
+def silhouette(conclude: Callable[[Request], T], asked: Request) -> T:
+    """`conclude` runs on a worker, once the shards are merged."""
+
+    def finish(X: Data, asked: Request, labels: Data, merged: bytes) -> T:
+        X, first_row = (np.empty((0, length(labels))), 0) if X is None else (X, None)
+        return conclude(asked._replace(x=X, labels=labels, first_row=first_row, merged=merged))
+
+    X, shared = asked.x, (without_data(asked), whole(asked.labels))
+    if asked.native == "precomputed" and _core.is_lazy(X):
         points, (*starts, total) = None, [0, *accumulate(filter(None, lengths(X)))]
         shards = [
-            task(of_rows, *batch.pieces, *shared, first, total, place=batch.place)
+            task(_shard_of_rows, *batch.pieces, *shared, first, total, place=batch.place)
             for batch, first in zip(by_row([X], ["X"]), starts or [0], strict=True)
         ]
     else:
-        points, count = whole(X), 1 if name == "precomputed" else _thread_count()
-        shards = [task(shard, points, *shared, held({"shard": (at, count)})) for at in range(count)]
-    return result(task(finish, points, *shared, tree(_merge_shards, shards)))
+        points, count = whole(X), 1 if asked.native == "precomputed" else _thread_count()
+        shards = [task(_shard, points, *shared, index, count) for index in range(count)]
+    return cast(T, result(task(finish, points, *shared, tree(_core.merge_parts, shards, "shards"))))
 
 
-def sampled_score(
-    X: Data,
-    labels: Data,
-    metric: Metric,
-    options: dict[str, Any],
-    noise_label: Label,
-    draw: Callable[[int], Array],
-) -> Any:
+def sampled_score(asked: Request, shape: tuple[int, ...], draw: Callable[[int], Array]) -> float:
     """The score of some rows among themselves. `draw` chooses them, given how many are not noise."""
-    if metric == "precomputed":
-        shape, (X, labels) = X.shape, aligned([X, labels], ["X", "labels"])
-        codes = cluster_codes(X, labels, noise_label)
+    if asked.native == "precomputed":
+        codes = cluster_codes(asked)
         check_square(shape, len(codes))
         kept = np.flatnonzero(codes >= 0)
         rows = kept[np.sort(draw(len(kept)))]
-        return silhouette(_core.silhouette_score, subset(X, rows, square=True), codes[rows], metric, options)
-    members = Members(X, labels, noise_label)
-    if not members.sizes:
-        return silhouette(_core.silhouette_score, X, labels, metric, options, noise_label=noise_label)
-    sample = members.sample(np.sort(draw(members.starts[-1])))
-    points, clusters = (task(getitem, sample, at) for at in (0, 1))
-    return silhouette(_core.silhouette_score, points, clusters, metric, options)
+        asked = asked._replace(x=subset(asked.x, rows, square=True), labels=codes[rows], noise_label=None)
+    elif (members := Members(asked)).sizes:
+        sample = members.sample(np.sort(draw(members.starts[-1])))
+        asked = asked._replace(x=task(getitem, sample, 0), labels=task(getitem, sample, 1), noise_label=None)
+    return silhouette(_core.silhouette_score, asked)
 
 
-def on_one_worker(compute: Callable[..., Any], data: list[Data], names: list[str]) -> Any:
-    """`compute` of the whole of each argument."""
+def on_one_worker(compute: Callable[..., T], data: list[Data], names: list[str], *options: Any) -> T:
+    """`compute` of a list with the whole of each argument, and of `options`."""
 
-    def score(*data: Data) -> Any:
-        return compute(*data)
+    def score(*data: Data) -> T:
+        return compute(list(data), *options)
 
-    return result(task(score, *map(whole, aligned(data, names))))
+    return cast(T, result(task(score, *map(whole, aligned(data, names)))))

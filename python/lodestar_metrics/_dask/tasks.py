@@ -47,6 +47,16 @@ def tree(merge: Callable[..., Any], tasks: list[Any], *shared: Any) -> Any:
     return tasks[0]
 
 
+def merge_into_new(kind: Callable[[Any], Any], recipe: Any, *parts: Any) -> Any:
+    """Into a new `kind(recipe)`, since a retried task reads its inputs again. None if any part is."""
+    merged = kind(recipe)
+    for part in parts:
+        if part is None:
+            return None
+        merged.merge(part)
+    return merged
+
+
 def result(root: Any) -> Any:
     value, warnings = root.compute(optimize_graph=False)
     for message, undefined in sorted(warnings):

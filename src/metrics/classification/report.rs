@@ -1,7 +1,7 @@
 //! The table of precision, recall and F1 by class.
 
 use std::collections::BTreeSet;
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::averaging::{Averaging, Ratio, Side, ZeroDivision};
 use crate::input::{Label, WeightKind};
@@ -10,7 +10,7 @@ use crate::metrics::options::require;
 use crate::metrics::score::Average;
 use crate::numeric::{check_room, collected};
 use crate::runtime::checkpoint;
-use crate::runtime::error::{Result, same_size};
+use crate::runtime::error::{Error, Result, same_size};
 use crate::runtime::{Warning, warn};
 use crate::statistics::Sums;
 use crate::statistics::tallies::{ClassTallies, Tallies};
@@ -60,6 +60,14 @@ pub struct ReportRow {
 }
 
 impl ReportRow {
+    /// The heading of each of [`figures`](Self::figures).
+    pub const HEADINGS: [&str; 4] = ["precision", "recall", "f1-score", "support"];
+
+    /// Its numbers, in the order of the table's columns.
+    pub fn figures(&self) -> [f64; 4] {
+        [self.precision, self.recall, self.f1_score, self.support]
+    }
+
     fn new(name: String, [precision, recall, f1_score]: [f64; 3], support: f64) -> Self {
         Self { name, precision, recall, f1_score, support }
     }
@@ -136,6 +144,32 @@ impl ClassificationReport {
     }
 }
 
+/// Text whose writing can be interrupted.
+struct InterruptibleText(String);
+
+impl Write for InterruptibleText {
+    fn write_str(&mut self, part: &str) -> fmt::Result {
+        if self.0.len() >> 16 != (self.0.len() + part.len()) >> 16 {
+            checkpoint().map_err(|_| fmt::Error)?;
+        }
+        self.0.write_str(part)
+    }
+}
+
+impl Report {
+    /// The table as `to_string` gives it, for a report that may have millions of classes.
+    ///
+    /// # Errors
+    /// If it does not fit in memory, or the [`Host`](crate::Host) interrupts.
+    pub fn try_to_string(&self) -> Result<String> {
+        // The text doubles as it grows, and the caller may copy it.
+        let widest = self.classes.iter().map(|row| row.name.len()).max().unwrap_or(0);
+        check_room(self.classes.len(), 3 * (widest + 64))?;
+        let mut text = InterruptibleText(String::new());
+        write!(text, "{self}").map(|()| text.0).map_err(|_| Error::Interrupted)
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.classes.iter().chain(&self.averages).map(|row| row.name.chars().count());
@@ -157,7 +191,8 @@ impl fmt::Display for Report {
                 line(f, &row.name, [row.precision, row.recall, row.f1_score].map(score), support(row))
             })
         };
-        line(f, "", ["precision", "recall", "f1-score"].map(String::from), "support".into())?;
+        let [headings @ .., last] = ReportRow::HEADINGS.map(String::from);
+        line(f, "", headings, last)?;
         writeln!(f)?;
         rows(f, &self.classes)?;
         writeln!(f)?;

@@ -1,7 +1,9 @@
 //! Several candidate clusterings of the same rows, scored in one call.
 
 use super::subset::Subset;
-use super::{Clusters, DistanceSource, Sampling, check_shapes, davies_bouldin_score, scores_of_each};
+use super::{
+    Clusters, DistanceSource, Sampling, check_points, check_shapes, davies_bouldin_score, scores_of_each,
+};
 use crate::distance::{Distance, Points};
 use crate::input::{Label, Labels, Matrix, Values};
 use crate::runtime::Warning;
@@ -83,6 +85,9 @@ pub fn evaluate_clusterings<'a>(
     sampling.map(|sampling| sampling.first_rows(true)).transpose()?;
     if labelings.is_empty() {
         return Err(Error::Empty { argument: "labelings" });
+    }
+    if options.blocks.is_some() {
+        check_points(&x, x.shape().0)?;
     }
     let points = match x {
         Matrix::Dense(values) if options.distance != Distance::Precomputed => Some(values),

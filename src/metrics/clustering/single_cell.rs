@@ -10,10 +10,13 @@ use super::subset::Subset;
 use super::{Clusters, OtherClusters, SilhouetteRequest, check_shapes, mean_of_scored};
 use crate::distance::Distance;
 use crate::input::{Labels, Matrix, Partition, Values};
+use crate::metrics::options::choices;
 use crate::numeric::check_room;
 use crate::runtime::Warning;
 use crate::runtime::error::{Error, Result, same_size};
 use crate::runtime::{self, warn};
+
+choices!(OtherClusters { "nearest" => Nearest, "mean_other" => PooledMean, "furthest" => Furthest });
 
 fn rescaled(score: f64, rescale: bool) -> f64 {
     if rescale { (score + 1.0) / 2.0 } else { score }

@@ -1,74 +1,49 @@
 //! The small functions that have no summary.
 
-use numpy::{PyArray, PyArray1};
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::input::{Argument, Batch, Values, View, Weights};
+use crate::input::{Batch, View, Weights};
 use crate::metrics::agreement::{self, Biclusters, Contingency, MutualInfoScore};
 use crate::metrics::curves;
 use crate::metrics::metric::Metric;
-use crate::numeric::collected;
-use crate::python::host::{enter, run, run_attached};
+use crate::python::host::{run, run_attached};
 use crate::python::input::{Role, read, read_optional};
 use crate::python::options::spec;
-use crate::python::output::{self, Object};
-use crate::runtime::error::Result;
+use crate::python::output::{self, Any, Object, array};
 
-/// Runs `call` on some arguments as dense numbers.
-fn on_numbers<T: Send, const N: usize>(
-    given: [(&Bound<'_, PyAny>, &'static str); N],
-    call: impl FnOnce([Values<'_>; N]) -> Result<T> + Send,
-) -> PyResult<T> {
-    let arguments = given
-        .iter()
-        .map(|&(object, name)| read(object, name, Role::Numbers))
-        .collect::<PyResult<Vec<_>>>()?;
-    let values = arguments
-        .iter()
-        .zip(given)
-        .map(|(argument, (_, name))| argument.numbers(name))
-        .collect::<Result<Vec<_>>>()?;
-    run(given[0].0.py(), arguments.iter().map(Argument::size).sum(), || {
-        call(std::array::from_fn(|at| values[at]))
-    })
+#[pyfunction]
+pub fn auc(x: &Any<'_>, y: &Any<'_>) -> PyResult<f64> {
+    let (py, x, y) = (x.py(), read(x, "x", Role::Numbers)?, read(y, "y", Role::Numbers)?);
+    run(py, x.size() + y.size(), || curves::auc(x.numbers("x")?, y.numbers("y")?))
 }
 
 #[pyfunction]
-#[pyo3(signature = (x, y, /))]
-pub fn auc(x: &Bound<'_, PyAny>, y: &Bound<'_, PyAny>) -> PyResult<f64> {
-    on_numbers([(x, "x"), (y, "y")], |[x, y]| curves::auc(x, y))
+pub fn mutual_info_of_table(contingency: &Any<'_>) -> PyResult<f64> {
+    let (py, table) = (contingency.py(), read(contingency, "contingency", Role::Numbers)?);
+    run(py, table.size(), || MutualInfoScore.finish(&Contingency::from_counts(table.matrix("contingency")?)?))
 }
 
 #[pyfunction]
-#[pyo3(signature = (contingency, /))]
-pub fn mutual_info_of_table(contingency: &Bound<'_, PyAny>) -> PyResult<f64> {
-    let table = read(contingency, "contingency", Role::Numbers)?;
-    run(contingency.py(), table.size(), || {
-        MutualInfoScore.finish(&Contingency::from_counts(table.matrix("contingency")?)?)
-    })
+pub fn consensus(py: Python<'_>, a: [Any<'_>; 2], b: [Any<'_>; 2]) -> PyResult<f64> {
+    let a = [read(&a[0], "a", Role::Numbers)?, read(&a[1], "a", Role::Numbers)?];
+    let b = [read(&b[0], "b", Role::Numbers)?, read(&b[1], "b", Role::Numbers)?];
+    let first = Biclusters { rows: a[0].numbers("a")?, columns: a[1].numbers("a")? };
+    let second = Biclusters { rows: b[0].numbers("b")?, columns: b[1].numbers("b")? };
+    run(py, a.iter().chain(&b).map(|part| part.size()).sum(), || agreement::consensus_score(first, second))
 }
 
 #[pyfunction]
-#[pyo3(signature = (a, b, /))]
-pub fn consensus(a: [Bound<'_, PyAny>; 2], b: [Bound<'_, PyAny>; 2]) -> PyResult<f64> {
-    on_numbers([(&a[0], "a"), (&a[1], "a"), (&b[0], "b"), (&b[1], "b")], |parts| {
-        let [first, second] = [0, 2].map(|at| Biclusters { rows: parts[at], columns: parts[at + 1] });
-        agreement::consensus_score(first, second)
-    })
-}
-
-#[pyfunction]
-#[pyo3(signature = (similarities, /))]
-pub fn consensus_of_similarities(similarities: &Bound<'_, PyAny>) -> PyResult<f64> {
-    on_numbers([(similarities, "similarity")], |[values]| agreement::consensus_from_similarities(values))
+pub fn consensus_of_similarities(similarities: &Any<'_>) -> PyResult<f64> {
+    let (py, table) = (similarities.py(), read(similarities, "similarity", Role::Numbers)?);
+    run(py, table.size(), || agreement::consensus_from_similarities(table.numbers("similarity")?))
 }
 
 /// Any argument as a numpy array of numbers, or of labels.
-#[pyfunction]
-#[pyo3(signature = (data, name, as_labels=false, /))]
-pub fn to_array<'py>(data: &Bound<'py, PyAny>, name: &str, as_labels: bool) -> Object<'py> {
+#[pyfunction(signature = (data, name, as_labels=false))]
+pub fn to_array<'py>(data: &Any<'py>, name: &str, as_labels: bool) -> Object<'py> {
     let name = ["X", "Y", "y_true", "y_pred", "y_score", Weights::NAME]
         .into_iter()
         .find(|known| *known == name)
@@ -78,29 +53,23 @@ pub fn to_array<'py>(data: &Bound<'py, PyAny>, name: &str, as_labels: bool) -> O
         return output::labels(py, run(py, argument.size(), || argument.to_labels(name))?.iter().map(Some));
     }
     let values = argument.numbers(name)?;
-    let shape = [values.rows(), values.columns()];
-    let array = ndarray::ArrayD::from_shape_vec(
-        &shape[..2 - usize::from(values.is_vector)],
-        run(py, argument.size(), || values.to_vec())?,
-    )
-    .expect("this shape");
+    let shape = &[values.rows(), values.columns()][..2 - usize::from(values.is_vector)];
+    let flat = PyArray1::from_vec(py, run(py, argument.size(), || values.to_vec())?);
     let dtype =
         if values.is_boolean() { "?" } else { ["f8", "f4"][usize::from(values.is_single_precision())] };
-    PyArray::from_owned_array(py, array).call_method1("astype", (dtype, "K", "unsafe", true, false))
+    flat.reshape(shape)?.call_method1("astype", (dtype, "K", "unsafe", true, false))
 }
 
 /// The values and the thresholds. `metric` takes a prediction of 0 or 1 for every row. If it is ours, `ours` is
 /// its name and options, and the values may be flat.
 #[pyfunction]
-#[pyo3(signature = (y_true, y_score, sample_weight, metric, ours, /))]
 pub fn metric_at_thresholds<'py>(
-    y_true: &Bound<'py, PyAny>,
-    y_score: &Bound<'py, PyAny>,
-    sample_weight: &Bound<'py, PyAny>,
-    metric: &Bound<'py, PyAny>,
+    y_true: &Any<'py>,
+    y_score: &Any<'py>,
+    sample_weight: &Any<'py>,
+    metric: &Any<'py>,
     ours: Option<(String, Bound<'py, PyDict>)>,
 ) -> Object<'py> {
-    enter();
     let (py, truth, scores) =
         (metric.py(), read(y_true, "y_true", Role::Labels)?, read(y_score, "y_score", Role::Numbers)?);
     let weights = read_optional(sample_weight, Weights::NAME, Role::Numbers)?;
@@ -111,10 +80,8 @@ pub fn metric_at_thresholds<'py>(
         return (PyArray1::from_vec(py, sweep.values), PyArray1::from_vec(py, sweep.thresholds))
             .into_bound_py_any(py);
     }
-    let call = |predicted: &[bool]| {
-        let flags = collected(predicted.len(), predicted.iter().map(|&flag| i32::from(flag)))?;
-        metric.call1((PyArray1::from_vec(py, flags),))
-    };
+    let call =
+        |predicted: &[bool]| metric.call1((array(py, predicted.iter().map(|&flag| i32::from(flag)))?,));
     // The calls need the GIL, so the one sort stays on this thread.
     let data = View::of(&batch, ["y_true", "y_score"])?;
     let (values, thresholds) = run_attached(py, || curves::metric_at_thresholds(&data, call))?;

@@ -7,7 +7,7 @@ use super::clusters::Clusters;
 use super::row_distances::{OtherClusters, RowDistances};
 use super::sorted_rows::STRETCH;
 use crate::input::Label;
-use crate::numeric::{check_room, precise_sum, reserve, zeros};
+use crate::numeric::{check_room, collected, precise_sum, reserve, zeros};
 use crate::runtime::checkpoint;
 use crate::runtime::error::Result;
 
@@ -80,6 +80,12 @@ impl Clusters<'_> {
         self.by_row(&found.rows, found.values(&self.sizes), f64::NAN)
     }
 
+    /// The cluster of each row; `None` for noise.
+    pub fn memberships(&self) -> Result<Vec<Option<u32>>> {
+        let rows = 0..self.of_row.len();
+        collected(rows.len(), rows.map(|row| (!self.is_noise(row)).then_some(self.of_row[row])))
+    }
+
     fn by_row<T: Copy>(
         &self,
         rows: &[u32],
@@ -124,15 +130,12 @@ impl Clusters<'_> {
         };
         check_room(self.len(), 128)?;
         let summaries = (0..self.len()).map(summarise).collect::<Result<Vec<_>>>()?;
-        check_room(values.len(), 8)?;
         checkpoint()?;
         Ok(SilhouetteReport {
             score: mean_of_scored(values.iter().copied()),
             macro_score: mean_of_scored(summaries.iter().map(|summary| summary.score)),
             coverage: self.order.len() as f64 / values.len() as f64,
-            memberships: (0..values.len())
-                .map(|row| (!self.is_noise(row)).then_some(self.of_row[row]))
-                .collect(),
+            memberships: self.memberships()?,
             values,
             neighbors,
             clusters: self.labels(),

@@ -1,118 +1,85 @@
 //! Candidate clusterings, and the single-cell scores.
 
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use super::request::{Request, check_data, cluster_labels, noise, size};
-use crate::metrics::clustering::{self, ClusteringOptions, DistanceSource, OtherClusters, single_cell};
+use super::request::{Request, cluster_labels, size};
+use crate::input::{Argument, Labels};
+use crate::metrics::clustering::{self, ClusteringOptions, ClusteringScores, DistanceSource, single_cell};
 use crate::python::api::distances::distance;
 use crate::python::host::run;
 use crate::python::input::{Role, read};
-use crate::runtime::error::Error;
+use crate::python::options::option;
+use crate::python::output::{Any, array};
+use crate::runtime::error::Result;
 
-/// Clusters, then coverage, silhouette, its error, Calinski-Harabasz, Davies-Bouldin and inertia.
-type Scores = (usize, f64, f64, f64, f64, f64, f64);
-
-/// The request's labels are pairs of a name and a labeling. Returns each one's scores, and the best.
+/// The request's labels are pairs of a name and a labeling. Returns the columns of scores, and the best row.
 #[pyfunction]
-#[pyo3(signature = (request, tolerance, seed, /))]
 pub fn evaluate_clusterings(
     request: Request<'_>,
     tolerance: Option<f64>,
     seed: u64,
-) -> PyResult<(Vec<Scores>, Option<usize>)> {
+) -> PyResult<(Bound<'_, PyDict>, Option<usize>)> {
     let (py, table) = (request.x.py(), read(&request.x, "X", Role::Numbers)?);
-    let read_labeling = |(name, labels): (String, Bound<'_, PyAny>)| {
+    let (mut columns, mut labelings) = (vec![], vec![]);
+    for (name, labels) in request.labels.extract::<Vec<(String, Any<'_>)>>()? {
         let noted =
             |error: PyErr| error.add_note(py, format!("in the labeling {name:?}")).err().unwrap_or(error);
-        Ok((name.clone(), cluster_labels(&labels.unbind().into_bound(py)).map_err(noted)?))
-    };
-    let columns =
-        request.labels.extract::<Vec<_>>()?.into_iter().map(read_labeling).collect::<PyResult<Vec<_>>>()?;
-    let labelings = columns
-        .iter()
-        .map(|(name, column)| Ok((name, column.labels("labels")?)))
-        .collect::<PyResult<Vec<_>>>()?;
-    let (x, distance, noise) = (table.matrix("X")?, request.distance()?, noise(&request.noise_label)?);
+        columns.push((cluster_labels(&labels).map_err(noted)?, name));
+    }
+    for (column, name) in &columns {
+        labelings.push((name, column.labels("labels")?));
+    }
+    let (x, distance, noise) = (table.matrix("X")?, request.distance()?, request.noise()?);
     let found = request.run_on_source(x, |source| {
-        let mut options = ClusteringOptions { distance, noise, tolerance, seed, blocks: None };
-        if let DistanceSource::Blocks(blocks) = source {
-            check_data(&x, x.shape().0)?;
-            options.blocks = Some(blocks);
-        }
+        let blocks = if let DistanceSource::Blocks(blocks) = source { Some(blocks) } else { None };
+        let options = ClusteringOptions { distance, noise, tolerance, seed, blocks };
         clustering::evaluate_clusterings(x, &labelings, &options)
     })?;
-    let rows = found.scores.iter().map(|s| {
-        (
-            s.n_clusters,
-            s.coverage,
-            s.silhouette,
-            s.standard_error,
-            s.calinski_harabasz,
-            s.davies_bouldin,
-            s.inertia,
-        )
-    });
-    Ok((rows.collect(), found.best))
+    let column = |figure: fn(&ClusteringScores) -> f64| array(py, found.scores.iter().map(figure));
+    let scores = PyDict::new(py);
+    scores.set_item("n_clusters", array(py, found.scores.iter().map(|each| each.n_clusters as i64))?)?;
+    scores.set_item("coverage", column(|each| each.coverage)?)?;
+    scores.set_item("silhouette", column(|each| each.silhouette)?)?;
+    scores.set_item("standard_error", column(|each| each.standard_error)?)?;
+    scores.set_item("calinski_harabasz", column(|each| each.calinski_harabasz)?)?;
+    scores.set_item("davies_bouldin", column(|each| each.davies_bouldin)?)?;
+    scores.set_item("inertia", column(|each| each.inertia)?)?;
+    Ok((scores, found.best))
 }
 
 #[pyfunction]
-#[pyo3(signature = (x, labels, rescale, metric, /))]
-pub fn silhouette_label(
-    x: &Bound<'_, PyAny>,
-    labels: &Bound<'_, PyAny>,
-    rescale: bool,
-    metric: &Bound<'_, PyAny>,
+pub fn silhouette_label(cells: [Any<'_>; 2], rescale: bool, metric: &Any<'_>) -> PyResult<f64> {
+    let (column, table) = (cluster_labels(&cells[1])?, read(&cells[0], "X", Role::Numbers)?);
+    let (distance, x, labels) = (distance(metric)?, table.matrix("X")?, column.labels("labels")?);
+    run(metric.py(), size(&x), || single_cell::silhouette_label(x, labels, rescale, distance))
+}
+
+fn with_batches(
+    [x, labels, batch]: [Any<'_>; 3],
+    call: impl FnOnce(&Argument<'_>, Labels<'_>, Labels<'_>) -> Result<f64> + Send,
 ) -> PyResult<f64> {
-    let (column, table, distance) =
-        (cluster_labels(labels)?, read(x, "X", Role::Numbers)?, distance(metric)?);
-    let (points, labels) = (table.matrix("X")?, column.labels("labels")?);
-    run(x.py(), size(&points), || single_cell::silhouette_label(points, labels, rescale, distance))
+    let (labels, batch) = (cluster_labels(&labels)?, read(&batch, "batch", Role::Labels)?);
+    let (py, x) = (x.py(), read(&x, "X", Role::Numbers)?);
+    run(py, size(&x.matrix("X")?), || call(&x, labels.labels("labels")?, batch.labels("batch")?))
 }
 
 #[pyfunction]
-#[pyo3(signature = (x, labels, batch, rescale, metric, others, /))]
 pub fn silhouette_batch(
-    x: &Bound<'_, PyAny>,
-    labels: &Bound<'_, PyAny>,
-    batch: &Bound<'_, PyAny>,
+    cells: [Any<'_>; 3],
     rescale: bool,
-    metric: &Bound<'_, PyAny>,
-    others: &str,
+    metric: &Any<'_>,
+    others: &Any<'_>,
 ) -> PyResult<f64> {
-    let others = match others {
-        "nearest" => OtherClusters::Nearest,
-        "mean_other" => OtherClusters::PooledMean,
-        "furthest" => OtherClusters::Furthest,
-        _ => Err(Error::parameter(
-            "between_cluster_distances",
-            "'nearest', 'mean_other' or 'furthest'",
-            others,
-        ))?,
-    };
-    let columns = [cluster_labels(labels)?, read(batch, "batch", Role::Labels)?];
-    let (numbers, distance, [labels, batch]) = (
-        read(x, "X", Role::Numbers)?,
-        distance(metric)?,
-        [columns[0].labels("labels")?, columns[1].labels("batch")?],
-    );
-    let points = numbers.numbers("X")?;
-    run(x.py(), size(&points.into()), || {
-        single_cell::silhouette_batch(points, labels, batch, rescale, distance, others)
+    let (others, distance) = (option("between_cluster_distances", others)?, distance(metric)?);
+    with_batches(cells, |x, labels, batch| {
+        single_cell::silhouette_batch(x.numbers("X")?, labels, batch, rescale, distance, others)
     })
 }
 
 #[pyfunction]
-#[pyo3(signature = (x, labels, batch, rescale, iso_threshold, /))]
-pub fn isolated_labels(
-    x: &Bound<'_, PyAny>,
-    labels: &Bound<'_, PyAny>,
-    batch: &Bound<'_, PyAny>,
-    rescale: bool,
-    iso_threshold: Option<usize>,
-) -> PyResult<f64> {
-    let (columns, table) =
-        ([cluster_labels(labels)?, read(batch, "batch", Role::Labels)?], read(x, "X", Role::Numbers)?);
-    let (points, [labels, batch]) =
-        (table.matrix("X")?, [columns[0].labels("labels")?, columns[1].labels("batch")?]);
-    run(x.py(), size(&points), || single_cell::isolated_labels(points, labels, batch, rescale, iso_threshold))
+pub fn isolated_labels(cells: [Any<'_>; 3], rescale: bool, iso_threshold: Option<usize>) -> PyResult<f64> {
+    with_batches(cells, |x, labels, batch| {
+        single_cell::isolated_labels(x.matrix("X")?, labels, batch, rescale, iso_threshold)
+    })
 }
