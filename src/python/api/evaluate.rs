@@ -12,6 +12,7 @@ use pyo3::types::{PyBytes, PyDict};
 use super::batch::role;
 use crate::evaluation::{self, Design, Figures, Results, Rows, Value};
 use crate::input::{Argument, Batch, Prediction, Weights};
+use crate::python::errors::Raised;
 use crate::python::host::{enter, run, run_watched};
 use crate::python::input::arrow::{Column, open_stream};
 use crate::python::input::{Role, read, read_optional};
@@ -129,9 +130,9 @@ impl Evaluator {
     /// list of them, or the reason why there is no value.
     #[pyo3(signature = (own, on_progress, /))]
     fn finish<'py>(&mut self, py: Python<'py>, own: Py<PyAny>, on_progress: Option<Any<'py>>) -> Object<'py> {
-        let raised = Mutex::new(None);
+        let raised = Raised::default();
         let own = |metric: usize, model: usize, rows: &[u32]| {
-            let called = Python::try_attach(|py| {
+            raised.attach(|py| {
                 let value = own.bind(py).call1((
                     metric,
                     model,
@@ -144,10 +145,6 @@ impl Evaluator {
                         .map(Value::Number)
                         .or_else(|_| value.extract().map(Value::Each))?),
                 })
-            });
-            called.ok_or(Error::Interrupted)?.unwrap_or_else(|error: PyErr| {
-                *lock(&raised) = Some(error);
-                Err(Error::Interrupted)
             })
         };
         let (size, keys) =
@@ -156,7 +153,7 @@ impl Evaluator {
             run_watched(py, size.max(self.inner.design().resamples * 64), on_progress.as_ref(), || {
                 self.inner.finish_with(&own)
             });
-        let evaluation = lock(&raised).take().map_or(evaluation, Err)?;
+        let evaluation = raised.or(evaluation)?;
         (results(py, evaluation.slices, keys)?, results(py, evaluation.overall, 0)?).into_bound_py_any(py)
     }
 
