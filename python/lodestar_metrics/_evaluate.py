@@ -1,7 +1,7 @@
 """Many metrics of several models, by slice, with intervals."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
 from itertools import chain
@@ -16,6 +16,7 @@ from ._callables import Callables
 from ._errors import invalid_parameter
 from ._evaluation import Evaluation
 from ._metric import by_title, named
+from ._progress import progress_bar
 from ._types import Data, Integer, Real
 
 _RESULT_COLUMNS = ("model", "metric", "n", "value", "low", "high", "standard_error", "p_value")
@@ -89,22 +90,6 @@ def _seed(random_state: Any) -> int:
             f"random_state must be a 64-bit seed, a numpy generator or None, not {random_state!r}"
         )
     return int.from_bytes((random_state or np.random.default_rng()).bytes(8))
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[..., None] | None]:
-    """A function that shows the fraction done or, while a stream is read, its rows so far."""
-    from tqdm.auto import tqdm
-
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
-    with tqdm(total=1.0, desc="evaluate", bar_format=layout, smoothing=0, miniters=0) as bar:
-
-        def show(fraction: float, rows: int | None = None) -> None:
-            bar.n = fraction
-            bar.set_description_str(bar.desc if rows is None else f"evaluate, {rows:,} rows")
-
-        yield show
-        show(1.0)
 
 
 def _table(
@@ -218,7 +203,7 @@ def evaluate(
     callables = (
         Callables(list(titled.values()), list(models.values()), readings) if None in readings else None
     )
-    with _progress() if progress else nullcontext() as show:
+    with progress_bar("evaluate") if progress else nullcontext() as show:
         if _core.is_lazy(data) or any(map(_core.is_lazy, columns)):
             _sources.check_known(columns, data)
             lazy = [_sources.taken(column, data) for column in columns]
