@@ -72,3 +72,11 @@ def test_curves_draw_the_same_line(display, curve, fields, random):
 def test_a_confusion_matrix_shows_whole_numbers():
     display = metrics.ConfusionMatrixDisplay(lm.confusion_matrix([0] * 150 + [1], [0] * 151)).plot()
     assert [text.get_text() for text in display.text_.flat] == ["150", "0", "1", "0"]
+
+
+def test_an_option_that_changes_between_calls_is_read_again():
+    labels = [0, 1]
+    assert lm.recall_score([0, 1], [0, 0], labels=labels, average=None).tolist() == [1, 0]
+    labels.reverse()
+    assert lm.recall_score([0, 1], [0, 0], labels=labels, average=None).tolist() == [0, 1]
+    assert [lm.recall_score([0, 1], [0, 0], pos_label=label) for label in (0, 1, 0)] == [1, 0, 1]

@@ -1,0 +1,52 @@
+"""pandas data that is converted whole gives what its columns give one by one."""
+
+import lodestar_metrics as lm
+import numpy as np
+import pandas as pd
+import pytest
+
+
+@pytest.mark.parametrize(
+    "dtypes", [("i8", "f8"), ("f4", "i2"), ("Int64", "Float64"), ("?", "u1"), ("category", "f8")]
+)
+def test_a_short_frame_of_several_dtypes(dtypes, random):
+    values, guess = random.integers(2, size=(30, 6)), random.random((30, 6))
+    frame = pd.DataFrame(values).astype({column: dtypes[column % 2] for column in range(6)})
+    assert lm.r2_score(frame, guess) == pytest.approx(lm.r2_score(values, guess), 1e-14)
+    assert lm.roc_auc_score(frame, guess) == lm.roc_auc_score(values, guess)
+
+
+def test_a_null_among_several_dtypes_is_named():
+    frame = pd.DataFrame({"a": [1.0, 2.0], "b": pd.array([1, None], "Int64")})
+    with pytest.raises(ValueError, match="missing value at row 1, column 1"):
+        lm.r2_score(frame, np.ones((2, 2)))
+
+
+def test_large_integers_beside_floats_do_not_tie():
+    scores = pd.DataFrame({"a": [2**60, 2**60 + 1], "b": [0.25, 0.5]})
+    assert lm.roc_auc_score([[0, 0], [1, 1]], scores) == 1
+
+
+def test_a_wide_frame_with_one_column_of_another_kind(random):
+    values = random.random((3, 2_500))
+    frame = pd.DataFrame(values.copy())
+    frame[7] = frame[7].astype(str)
+    np.testing.assert_array_equal(
+        lm.pairwise_distances(frame), lm.pairwise_distances(np.asfortranarray(values))
+    )
+    with pytest.raises(ValueError, match="different order"):
+        lm.pairwise_distances(frame, frame.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_many_numbers_as_categories(step, random):
+    values = random.permutation(600) % 300 * 2.0
+    column = pd.Series(pd.Categorical(values, np.unique(values)[::step]))
+    assert lm.mean_squared_error(column, values + 1) == 1
+    assert lm.accuracy_score(column, values) == 1
+    report = lm.silhouette_report(random.random((600, 2)), column)
+    np.testing.assert_array_equal(report.clusters, column.cat.categories)
+    column[9] = np.nan
+    for metric in lm.mean_squared_error, lm.accuracy_score:
+        with pytest.raises(ValueError, match="missing value at position 9"):
+            metric(column, values)
