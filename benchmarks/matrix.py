@@ -97,6 +97,10 @@ def cell(ours, theirs, tolerance=2e-5):
     while is_spinning():
         pass
     found, our_time = best_time(ours, seconds=0.01, rest=0)
+    if their_time < 5 * our_time:
+        # A long call has been timed only once, and may have paid for memory that nothing had touched.
+        their_time = min(their_time, best_time(theirs, seconds=0.1, rest=0)[1])
+        our_time = min(our_time, best_time(ours, seconds=0.1)[1])
     if not agree(found, expected, tolerance):
         print(f"  values differ: {found} and {expected}"[:300], file=sys.stderr)
     return our_time, their_time
@@ -208,7 +212,7 @@ def main(words):
                 cells.append((times[1] / times[0], *where, *times))
     cells.sort()
     print(f"{len(cells)} cells, geometric mean {geometric_mean(cell[0] for cell in cells):.0f}x (target 25x)")
-    print(f"{sum(cell[0] < 2 for cell in cells)} under 2x (target none)\n")
+    print(f"{sum(cell[0] < 3 for cell in cells)} under 3x (target none)\n")
     print("| function | data | rows | form | ours | scikit-learn | ratio |\n|---|---|--:|---|--:|--:|--:|")
     for ratio, name, data, rows, form, ours, theirs in cells[:10]:
         print(

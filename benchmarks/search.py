@@ -245,22 +245,17 @@ def silhouettes(draw, name):
 def clusterings(draw, name):
     metric, X, rows = clustered_points(draw)
     labelings = {f"k{index}": draw.clusters(rows) for index in range(draw.size("labelings", 1, 8))}
+    # Neither library scores sparse rows by their centroids.
+    columns = ["silhouette", "calinski_harabasz", "davies_bouldin"][: 1 if sparse.issparse(X) else 3]
 
     def loop():
-        dense = X.toarray() if sparse.issparse(X) else X
-        scores = [
-            (
-                sklearn.metrics.silhouette_score(X, labels, metric=metric),
-                sklearn.metrics.calinski_harabasz_score(dense, labels),
-                sklearn.metrics.davies_bouldin_score(dense, labels),
-            )
-            for labels in labelings.values()
-        ]
-        return tuple(np.transpose(scores))
+        peers = [partial(sklearn.metrics.silhouette_score, metric=metric)]
+        peers += [getattr(sklearn.metrics, f"{column}_score") for column in columns[1:]]
+        return tuple(np.array([peer(X, labels) for labels in labelings.values()]) for peer in peers)
 
     def ours():
         table = lm.evaluate_clusterings(X, labelings, metric=metric)
-        return tuple(table[column] for column in ("silhouette", "calinski_harabasz", "davies_bouldin"))
+        return tuple(table[column] for column in columns)
 
     return Cell(name, ours, loop)
 

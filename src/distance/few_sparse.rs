@@ -20,7 +20,7 @@ use crate::runtime;
 use crate::runtime::chunks::{TASK_VALUES, walk};
 use crate::runtime::error::Result;
 
-const FEW: usize = 4 * LANES;
+const FEW: usize = 6 * LANES;
 /// A larger table leaves the cache, and an index of the rows is quicker.
 const MOST_VECTORS: usize = 1 << 16;
 /// The second part of a length has no digits for a term that is a smaller share of it.

@@ -130,9 +130,11 @@ fn write_mirrored<S: Simd, O: Float>(
                 line(mirror, column)[rows.start..][..PANEL].copy_from_slice(&values.0);
             }
         } else {
-            for row in rows.clone() {
-                for column in columns.clone() {
-                    mirror[(column, row)] = square[row % PANEL][column % PANEL];
+            for (lane, column) in (0..PANEL).zip(columns) {
+                for (out, values) in
+                    line(mirror, column)[rows.clone()].iter_mut().zip(&square[rows.start % PANEL..])
+                {
+                    *out = values[lane];
                 }
             }
         }

@@ -179,6 +179,16 @@ impl Packer {
 
     /// One panel: words of bits, then the number of ones.
     fn pack_bits(&mut self, values: &Values<'_>, rows: &[u32], panel: &mut [Line<f64>]) -> Result<()> {
+        if values.columns() <= WORD / 2 {
+            // Short rows are read together, which spreads the cost of a call.
+            let flat = grown(&mut self.rows, rows.len() * values.columns());
+            values.gather_rows(rows, flat);
+            for (lane, row) in flat.chunks_exact(values.columns()).enumerate() {
+                let word = row.iter().rfold(0, |word, &value| word << 1 | u64::from(value != 0.0));
+                (panel[0][lane], panel[1][lane]) = (f64::from_bits(word), word.count_ones().into());
+            }
+            return Ok(());
+        }
         let mut words = [0; 16];
         for (lane, row) in rows.iter().map(|&row| row as usize).enumerate() {
             let mut ones = 0;

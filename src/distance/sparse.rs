@@ -181,10 +181,12 @@ fn dense_columns(sides: [(&Rows, Range<usize>); 2], absolute: bool) -> Result<Ve
         pairs(0) * 8 >= queries * targets || pairs(1) * 1024 >= (queries * targets).max(4096)
     };
     let (ours, mut columns) = (count(0)?, vec![]);
-    if ours.iter().any(|&ours| is_dense(ours, [targets as u16; 2])) {
-        for (column, _) in
-            (0..).zip(ours.iter().zip(count(1)?)).filter(|&(_, (&ours, theirs))| is_dense(ours, theirs))
-        {
+    let most = vectorised!(_ => ours.iter().fold([0; 2], #[inline(always)] |most, own| [most[0].max(own[0]), most[1].max(own[1])]));
+    let is_same = std::ptr::eq(sides[0].0, sides[1].0) && sides[0].1 == sides[1].1;
+    if is_dense(most, if is_same { most } else { [targets as u16; 2] }) {
+        let theirs = (!is_same).then(|| count(1)).transpose()?;
+        let pairs = ours.iter().zip(theirs.as_ref().unwrap_or(&ours));
+        for (column, _) in (0..).zip(pairs).filter(|&(_, (&ours, &theirs))| is_dense(ours, theirs)) {
             reserve(&mut columns, 1)?;
             columns.push(column);
         }
@@ -225,7 +227,10 @@ impl<'a> Index<'a> {
             rows.indices[stored].iter().for_each(|&column| starts[column as usize + 2] += 1);
         }
         dense_columns.iter().for_each(|&column| starts[column as usize + 2] = 0);
-        (1..starts.len()).for_each(|column| starts[column] += starts[column - 1]);
+        starts.iter_mut().fold(0, |before, start| {
+            *start += before;
+            *start
+        });
         let (stored, count) = (starts[rows.columns + 1], targets.len());
         let mut index = Self {
             members: zeros(stored, 1)?,
@@ -274,9 +279,21 @@ impl<'a> Index<'a> {
     /// plus their differences in the dense columns.
     pub fn distances(&self, row: (&[u32], &[f64]), out: &mut [f64]) -> Result<()> {
         const PART: usize = 256;
+        const SHORT: usize = 4;
+        const LISTED: usize = 60;
         out.fill(0.0);
         let (mut length, mut slot, absolute) = (0.0, 0, self.absolute);
         let mut dense = zeros::<f64>(self.dense_columns.len(), 1)?;
+        let shared = |ours: f64, theirs: f64| {
+            if absolute { ours.abs() + theirs.abs() - (ours - theirs).abs() } else { 2.0 * ours * theirs }
+        };
+        // Short postings are listed without a branch for each, which could not be predicted.
+        let (mut listed, mut count) = ([(0, 0.0); LISTED + SHORT], 0);
+        let add = |listed: &[(usize, f64)], out: &mut [f64]| {
+            listed
+                .iter()
+                .for_each(|&(at, ours)| out[self.members[at] as usize] += shared(ours, self.values[at]));
+        };
         for (&column, &ours) in row.0.iter().zip(row.1) {
             if self.is_dense(column, &mut slot) {
                 dense[slot] = ours;
@@ -284,14 +301,19 @@ impl<'a> Index<'a> {
             }
             length += term(absolute, ours);
             let postings = self.starts[column as usize]..self.starts[column as usize + 1];
-            for (&member, &theirs) in self.members[postings.clone()].iter().zip(&self.values[postings]) {
-                out[member as usize] += if absolute {
-                    ours.abs() + theirs.abs() - (ours - theirs).abs()
-                } else {
-                    2.0 * ours * theirs
-                };
+            if postings.len() > SHORT || count >= LISTED {
+                add(&listed[..std::mem::take(&mut count)], out);
+            }
+            if postings.len() > SHORT {
+                for (&member, &theirs) in self.members[postings.clone()].iter().zip(&self.values[postings]) {
+                    out[member as usize] += shared(ours, theirs);
+                }
+            } else {
+                (0..SHORT).for_each(|step| listed[count + step] = (postings.start + step, ours));
+                count += postings.len();
             }
         }
+        add(&listed[..count], out);
         vectorised!(_ => for (part, (out, lengths)) in out.chunks_mut(PART).zip(self.lengths.chunks(PART)).enumerate() {
             let length = length;
             for (out, &theirs) in out.iter_mut().zip(lengths) {

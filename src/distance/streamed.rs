@@ -24,6 +24,8 @@ use crate::runtime::error::Result;
 
 /// Up to so many rows, packed tiles would be mostly empty.
 const FEW: usize = 8;
+/// Up to so many, packing long rows of the other side takes longer than measuring them.
+const SEVERAL: usize = 32;
 /// Up to so many deep rows, a slab of each stays in the cache.
 const FEW_DEEP: usize = 576;
 /// Longer rows are read in parts.
@@ -52,8 +54,8 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let (sides, out) = if flipped { (sides.swapped(), out.reversed_axes()) } else { (sides, out) };
     let (few, dims) = (out.nrows(), sides.x.dims());
     // Categories are quicker as bits, once there are enough pairs to pay for packing them.
-    let is_deep = is_deep(few, dims) && (sides.x.transform != Transform::Categories || few <= 4 * FEW);
-    if along::steps(norm).is_empty() || dims < 24 || (few > FEW && !is_deep) {
+    let is_deep = is_deep(few, dims) && (sides.x.transform != Transform::Categories || few <= SEVERAL);
+    if along::steps(norm).is_empty() || dims < 24 || (few > (dims / 4).clamp(FEW, SEVERAL) && !is_deep) {
         return Ok(false);
     }
     // These would pass over a NaN, or hide an overflow.
@@ -63,7 +65,7 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let sides = if matches!(norm, Norm::Formula(_)) { sides.with(Transform::Scale(1.0)) } else { sides };
     let failed = AtomicBool::new(false);
     let ours = Reader::new(sides.x, &failed)?;
-    let most = if few > FEW { FEW_DEEP } else { ((1 << 17) / dims).max(4 * PANEL) };
+    let most = if few > FEW && is_deep { FEW_DEEP } else { ((1 << 17) / dims).max(4 * PANEL) };
     let chunk = out.ncols().div_ceil(out.ncols().div_ceil(most));
     let tasks = cut(out, 1, chunk).take_while(|_| !failed.load(Relaxed));
     runtime::for_each(

@@ -55,8 +55,14 @@ impl Wide {
         if self.exponent == 0 { self.mantissa } else { libm::scalbn(self.mantissa, self.exponent) }
     }
 
-    /// The value, if it is zero or so far from the ends of the range that four such multiply safely.
+    /// Without a check of the range, so the value must be [`moderate`](Self::moderate) before any arithmetic.
     #[inline]
+    pub fn unchecked(mantissa: f64) -> Self {
+        Self { mantissa, exponent: 0 }
+    }
+
+    /// The value, if it is zero or so far from the ends of the range that four such multiply safely.
+    #[inline(always)]
     pub fn moderate(self) -> Option<f64> {
         let size = self.mantissa.abs();
         ((self.exponent == 0) & (size < 1e70) & ((size > 1e-70) | (size == 0.0))).then_some(self.mantissa)

@@ -11,6 +11,23 @@ use crate::metrics::score::{Average, Proportion, Score};
 use crate::runtime::error::Result;
 use crate::statistics::tallies::{ClassTallies, Tallies};
 
+/// The methods of a formula that its [`Averaging`], in `$field`, answers.
+macro_rules! averaged_by {
+    ($field:tt) => {
+        fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
+            self.$field.admit(earlier, batch)
+        }
+
+        fn limits_classes(&self) -> bool {
+            self.$field.average == Average::Binary
+        }
+
+        fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
+            self.$field.classes(tallies)
+        }
+    };
+}
+
 /// A [`metric!`] that averages one ratio, and whose options are an [`Averaging`].
 macro_rules! averaged_ratio {
     ($(#[$doc:meta])* $type:ident: $name:literal, $side:ident, $ratio:expr) => {
@@ -20,17 +37,7 @@ macro_rules! averaged_ratio {
             statistic: Tallies = |metric| metric.0.tallies();
             of_sums: |metric, tallies| Ok(metric.0.groups(tallies, Side::$side)?.score($ratio, true));
 
-            fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
-                self.0.admit(earlier, batch)
-            }
-
-            fn limits_classes(&self) -> bool {
-                self.0.average == Average::Binary
-            }
-
-            fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
-                self.0.classes(tallies)
-            }
+            averaged_by!(0);
 
             fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
                 self.0.proportions(tallies, Side::$side, &[$ratio])
@@ -90,17 +97,7 @@ metric! {
         check_beta(self.beta)
     }
 
-    fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
-        self.averaging.admit(earlier, batch)
-    }
-
-    fn limits_classes(&self) -> bool {
-        self.averaging.average == Average::Binary
-    }
-
-    fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
-        self.averaging.classes(tallies)
-    }
+    averaged_by!(averaging);
 
     fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
         self.averaging.proportions(tallies, Side::Positive, &[Ratio::f_score(self.beta)])
@@ -175,17 +172,7 @@ metric! {
         check_beta(self.beta)
     }
 
-    fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
-        self.averaging.admit(earlier, batch)
-    }
-
-    fn limits_classes(&self) -> bool {
-        self.averaging.average == Average::Binary
-    }
-
-    fn classes(&self, tallies: &ClassTallies) -> Option<Vec<Label>> {
-        self.averaging.classes(tallies)
-    }
+    averaged_by!(averaging);
 
     fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
         self.averaging.proportions(tallies, Side::Positive, &[Ratio::PRECISION, Ratio::RECALL, Ratio::f_score(self.beta)])

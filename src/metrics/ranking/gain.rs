@@ -57,6 +57,7 @@ pub struct Gain {
     ignore_ties: bool,
 }
 
+#[derive(Default)]
 pub struct Discounts {
     each: Vec<f64>,
     /// The sum of those before each place, in two parts.
@@ -160,10 +161,6 @@ impl RowScore for ReciprocalRank {
     const RELEVANCE: Relevance = Relevance::Any;
     const LEAST_ITEMS: usize = 1;
     type Prepared = ();
-
-    fn prepare(&self, _: usize) -> Result<()> {
-        Ok(())
-    }
 
     #[inline(always)]
     fn of<S: Simd>((): &(), simd: S, row: Row<'_>, _: &mut Ranks) -> Result<f64> {

@@ -21,10 +21,6 @@ impl RowScore for Coverage {
     const RELEVANCE: Relevance = Relevance::ZeroOrOne;
     type Prepared = ();
 
-    fn prepare(&self, _: usize) -> Result<()> {
-        Ok(())
-    }
-
     #[inline(always)]
     fn of<S: Simd>((): &(), simd: S, row: Row<'_>, _: &mut Ranks) -> Result<f64> {
         let [above, tied, _] = row.around(simd, -row.best_relevant(simd, -1.0));
@@ -48,10 +44,6 @@ impl RowScore for RankedPrecision {
     const RELEVANCE: Relevance = Relevance::ZeroOrOne;
     const LEAST_ITEMS: usize = 1;
     type Prepared = ();
-
-    fn prepare(&self, _: usize) -> Result<()> {
-        Ok(())
-    }
 
     #[inline(always)]
     fn of<S: Simd>((): &(), simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {
@@ -79,10 +71,6 @@ pub struct Misorderings;
 impl RowScore for Misorderings {
     const RELEVANCE: Relevance = Relevance::ZeroOrOne;
     type Prepared = ();
-
-    fn prepare(&self, _: usize) -> Result<()> {
-        Ok(())
-    }
 
     #[inline(always)]
     fn of<S: Simd>((): &(), simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64> {

@@ -99,10 +99,26 @@ pub fn fold<const N: usize, F: Terms<N>>(formula: &F, data: &Targets<'_>) -> Res
     let mut all = zeros::<TermSums<N>>(outputs, 1)?;
     runtime::for_each(
         pieces(0..outputs, group).zip(all.chunks_mut(group)),
-        || (),
-        |(), (columns, out)| {
-            let mut strips = pieces(columns, width).zip(out.chunks_mut(width));
-            strips.try_for_each(|(columns, out)| strip(columns).map(|sums| out.copy_from_slice(&sums)))
+        Scratch::default,
+        |scratch, (columns, out)| {
+            for (columns, out) in pieces(columns, width).zip(out.chunks_mut(width)) {
+                let mut weight = 0.0;
+                let is_ordinary = vectorised!(simd => {
+                    fold_ordinary(simd, (formula, data, columns.clone()), scratch, #[inline(always)] |_, _, weights| weight = weights[0])
+                });
+                if !is_ordinary {
+                    out.copy_from_slice(&strip(columns)?);
+                    continue;
+                }
+                for (out, lanes) in out.chunks_mut(LANES).zip(&scratch.lanes) {
+                    for (out, lane) in out.iter_mut().zip(0..LANES) {
+                        out.weight = Wide::unchecked(weight);
+                        out.anchor = [lanes.anchor[0][lane], lanes.anchor[1][lane]];
+                        (0..N).for_each(|term| out.terms[term] = Wide::unchecked(lanes.terms[term][lane]));
+                    }
+                }
+            }
+            Ok(())
         },
     )?;
     Ok(all)
@@ -124,7 +140,7 @@ pub fn fold_ordinary<S: Simd, const N: usize, F: Terms<N>>(
 ) -> bool {
     let (rows, width) = (data.truth.rows(), columns.len());
     let block = Block { formula, data, rows: 0..rows, columns };
-    if rows >= FEW_ROWS || block.period() != width {
+    if !(1..FEW_ROWS).contains(&rows) || block.period() != width {
         return false;
     }
     block.sum(scratch);

@@ -92,10 +92,11 @@ fn moved<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>>(
 /// [`moved`] in float64, which is several times quicker, if nothing can leave its range.
 #[inline(always)]
 fn moved_plainly(sums: &TermSums<4>, anchor: [f64; 2]) -> Option<[f64; 4]> {
-    let step = |side: usize| Wide::from(sums.anchor[side] - anchor[side]).moderate();
     let [a, b, c, d] = sums.terms;
     let terms = [a.moderate()?, b.moderate()?, c.moderate()?, d.moderate()?];
-    Some(moved(sums.weight.moderate()?, terms, [step(0)?, step(1)?]))
+    let [truth, predicted] = [sums.anchor[0] - anchor[0], sums.anchor[1] - anchor[1]];
+    let steps = [Wide::unchecked(truth).moderate()?, Wide::unchecked(predicted).moderate()?];
+    Some(moved(sums.weight.moderate()?, terms, steps))
 }
 
 impl Sums for Moments {

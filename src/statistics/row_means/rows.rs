@@ -48,9 +48,12 @@ pub trait RowScore: Debug + Clone + PartialEq + Send + Sync + 'static {
     const RELEVANCE: Relevance;
     const LEAST_ITEMS: usize = 2;
     /// What is worked out once for all rows of a length.
-    type Prepared: Sync;
+    type Prepared: Default + Sync;
 
-    fn prepare(&self, items: usize) -> Result<Self::Prepared>;
+    fn prepare(&self, _items: usize) -> Result<Self::Prepared> {
+        Ok(Default::default())
+    }
+
     fn of<S: Simd>(prepared: &Self::Prepared, simd: S, row: Row<'_>, ranks: &mut Ranks) -> Result<f64>;
 }
 
