@@ -201,7 +201,7 @@ def metric_at_thresholds(
 def _like(call: Callable[[Array], Any], flat: Floats, count: int, rows: int) -> Any:
     """A sweep's flat values, in the shape and the type of the metric's own."""
     with catch_warnings(action="ignore"):
-        model = np.asarray(call(np.arange(rows) % 2))
+        model = np.asarray(call(np.arange(rows, dtype=np.int32) & 1))
     if model.dtype != object:
         return flat.reshape(count, *model.shape).astype(model.dtype, copy=False)
     # Averaged precision, recall and F-score come with a support of None.

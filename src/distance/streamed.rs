@@ -24,8 +24,8 @@ use crate::runtime::error::Result;
 
 /// Up to so many rows, packed tiles would be mostly empty.
 const FEW: usize = 8;
-/// Up to so many, packing long rows of the other side takes longer than measuring them.
-const SEVERAL: usize = 32;
+/// From so many rows on, categories are quicker to pack as bits than to compare.
+const MANY_CATEGORIES: usize = 32;
 /// Up to so many deep rows, a slab of each stays in the cache.
 const FEW_DEEP: usize = 576;
 /// Longer rows are read in parts.
@@ -53,9 +53,11 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let flipped = out.ncols() < out.nrows();
     let (sides, out) = if flipped { (sides.swapped(), out.reversed_axes()) } else { (sides, out) };
     let (few, dims) = (out.nrows(), sides.x.dims());
-    // Categories are quicker as bits, once there are enough pairs to pay for packing them.
-    let is_deep = is_deep(few, dims) && (sides.x.transform != Transform::Categories || few <= SEVERAL);
-    if along::steps(norm).is_empty() || dims < 24 || (few > (dims / 4).clamp(FEW, SEVERAL) && !is_deep) {
+    let is_deep = is_deep(few, dims);
+    // Each pair costs a sum over lanes, which only long rows repay, and the few must stay in the cache.
+    let most = if dims < 2 * LANES { 2 } else { (dims / 3).min((1 << 16) / dims).clamp(FEW, 128) };
+    let by_bits = sides.x.transform == Transform::Categories && few >= MANY_CATEGORIES;
+    if along::steps(norm).is_empty() || (few > most && !is_deep) || by_bits {
         return Ok(false);
     }
     // These would pass over a NaN, or hide an overflow.

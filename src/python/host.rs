@@ -67,7 +67,6 @@ fn prepare_thread() {
 
 /// Calls `function` with every metric in it kept on this thread.
 #[pyfunction]
-#[pyo3(signature = (function, arguments, /))]
 pub fn on_this_thread<'py>(
     function: &Bound<'py, PyAny>,
     arguments: &Bound<'py, PyTuple>,

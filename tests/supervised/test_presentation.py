@@ -3,7 +3,7 @@
 import lodestar_metrics as lm
 import numpy as np
 import pytest
-from catalogue import classes, multilabel, scores
+from catalogue import PEER_DEFAULTS, classes, multilabel, scores
 from outcomes import outcome
 from sklearn import calibration, metrics
 
@@ -63,9 +63,8 @@ def test_curves_draw_the_same_line(display, curve, fields, random):
     truth, chances = scores(random, 80)
     extra = {"y_prob": chances} if curve == "calibration_curve" else {}
     ours = display(**dict(zip(fields, getattr(lm, curve)(truth, chances), strict=False)), **extra).plot()
-    theirs = display.from_predictions(
-        truth, chances, **({"drop_intermediate": False} if "det" in curve else {})
-    )
+    options = {"drop_intermediate": False} if "det" in curve else PEER_DEFAULTS.get(curve, {})
+    theirs = display.from_predictions(truth, chances, **options)
     np.testing.assert_allclose(ours.line_.get_xydata(), theirs.line_.get_xydata())
 
 

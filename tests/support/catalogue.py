@@ -4,6 +4,7 @@ The invariance tests, the accumulator tests and the benchmark matrix are all dri
 """
 
 from dataclasses import dataclass
+from functools import partial
 from inspect import signature
 
 import lodestar_metrics
@@ -67,6 +68,11 @@ def points(random, rows, width=3):
     return random.standard_normal((rows, width)) + random.standard_normal((4, width))[labels], labels
 
 
+#: The defaults of scikit-learn 1.9, which we keep and later versions warn of changing.
+PEER_DEFAULTS = {
+    "calibration_curve": {"n_bins": 5, "strategy": "uniform"},
+    "precision_recall_fscore_support": {"average": None},
+}
 #: For each kind of data, which of its two arguments hold one label a sample.
 LABEL_ARGUMENTS = {classes: (0, 1), two_classes: (0, 1), scores: (0,), probabilities: (0,), points: (1,)}
 
@@ -92,7 +98,8 @@ class Record:
         from sklearn import calibration, metrics
 
         homes = (metrics, metrics.cluster, calibration)
-        return next((getattr(home, self.name) for home in homes if hasattr(home, self.name)), None)
+        peer = next((getattr(home, self.name) for home in homes if hasattr(home, self.name)), None)
+        return partial(peer, **PEER_DEFAULTS[self.name]) if self.name in PEER_DEFAULTS else peer
 
 
 def on(data, *options):

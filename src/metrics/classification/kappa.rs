@@ -56,11 +56,12 @@ metric! {
 }
 
 /// The order that the data declares, if it does.
+#[inline]
 fn scale(table: &Table) -> Result<Option<&[Label]>> {
-    let steps = std::collections::BTreeSet::from_iter(&table.scale);
-    if steps.is_empty() {
+    if table.scale.is_empty() {
         return Ok(None);
     }
+    let steps = std::collections::BTreeSet::from_iter(&table.scale);
     table.labels.iter().flatten().find(|label| !steps.contains(label)).map_or(
         Ok(Some(&table.scale)),
         |label| {

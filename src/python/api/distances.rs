@@ -19,7 +19,6 @@ pub fn distance(metric: &Bound<'_, PyAny>) -> PyResult<Distance> {
 }
 
 #[pyfunction]
-#[pyo3(signature = (x, y, metric, /))]
 pub fn pairwise_distances<'py>(
     x: &Bound<'py, PyAny>,
     y: Option<&Bound<'py, PyAny>>,

@@ -74,7 +74,6 @@ impl Evaluator {
         self.inner.design().metrics.iter().map(|(_, spec)| spec.as_ref().map(reading)).collect()
     }
 
-    #[pyo3(signature = (row, /))]
     fn start_at(&mut self, row: u64) {
         self.inner.start_at(row);
     }
@@ -116,7 +115,6 @@ impl Evaluator {
     }
 
     /// `other` is left as it is, since a retried task reads it again.
-    #[pyo3(signature = (other, /))]
     fn merge(&mut self, py: Python<'_>, other: &Self) -> PyResult<()> {
         let (ours, theirs) = (&mut self.inner, &other.inner);
         run(py, theirs.size(), || {
@@ -126,7 +124,6 @@ impl Evaluator {
 
     /// The results of the slices, if there are keys, and of all rows. `own` takes a metric, a model and rows, and gives a float, a
     /// list of them, or the reason why there is no value.
-    #[pyo3(signature = (own, on_progress, /))]
     fn finish<'py>(&mut self, py: Python<'py>, own: Py<PyAny>, on_progress: Option<Any<'py>>) -> Object<'py> {
         let raised = Raised::default();
         let own = |metric: usize, model: usize, rows: &[u32]| {
@@ -195,7 +192,6 @@ pub struct ArrowStream(Mutex<ArrayStreamReader>);
 #[pymethods]
 impl ArrowStream {
     #[new]
-    #[pyo3(signature = (data, /))]
     fn new(data: &Any<'_>) -> PyResult<Self> {
         enter();
         open_stream(data, "data").map(|stream| Self(Mutex::new(stream)))

@@ -20,7 +20,6 @@ use crate::statistics::Summary;
 
 /// The metric called `name`; `NotImplemented` if an argument is a Dask collection.
 #[pyfunction]
-#[pyo3(signature = (name, options, first, second, sample_weight, /))]
 pub fn score<'py>(
     name: &Bound<'py, PyString>,
     options: &Bound<'py, PyDict>,
@@ -101,7 +100,6 @@ impl State {
             .map(|()| true)
     }
 
-    #[pyo3(signature = (other, /))]
     fn merge(this: &Bound<'_, Self>, other: &Bound<'_, Self>) -> PyResult<()> {
         let theirs = copy(&other.try_borrow()?.accumulator)?;
         this.try_borrow_mut()?.change(this.py(), |ours| ours.merge(theirs))

@@ -36,7 +36,6 @@ struct Adapted<'py>(
 
 /// Whether the object is a Dask collection. Wrappers such as xarray's have `__dask_graph__` even when they are not.
 #[pyfunction]
-#[pyo3(signature = (data, /))]
 #[inline]
 pub fn is_lazy(data: &Bound<'_, PyAny>) -> PyResult<bool> {
     let is_plain = data.is_none()

@@ -28,7 +28,10 @@ pub fn measure(
     let mut position_of = vec![0; matrix.rows()];
     clusters.order.iter().zip(0..).for_each(|(&row, position)| position_of[row as usize] = position);
     let is_blank = |position| transform.is_angular() && rows.is_blank(position);
-    let centroids = (norm == Norm::Squared).then(|| centroids(clusters, &rows, is_blank)).transpose()?;
+    // The centroids of a few rows hold about as many values as the rows do. Only they count blank rows, though.
+    let are_few = rows.ends.len() <= 64 && !(0..rows.ends.len()).any(is_blank);
+    let centroids =
+        (norm == Norm::Squared && !are_few).then(|| centroids(clusters, &rows, is_blank)).transpose()?;
     let targets = centroids.as_ref().map_or(&rows, |(centroids, _)| centroids);
     let index = Index::new(targets, 0..targets.ends.len(), (&rows, 0..rows.ends.len()), norm)?;
     let meter = Meter::new(queries.len() as f64);
