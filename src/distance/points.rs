@@ -90,7 +90,7 @@ impl<'a> Points<'a> {
         match self.transform {
             Transform::Bits => self.dims().div_ceil(WORD) + 1,
             // Always more than for `Bits`, which is how the kernel tells them apart.
-            Transform::OneHot { levels, .. } => (self.dims() * levels).div_ceil(WORD) + 2,
+            Transform::Fields { width, .. } => self.dims().div_ceil(WORD / width) + 2,
             Transform::Sphere => 3,
             _ => self.dims(),
         }
@@ -107,7 +107,7 @@ impl Packer {
     pub fn pack<T: Float>(&mut self, points: &Points<'_>, rows: &[u32], lines: &mut [Line<T>]) -> Result<()> {
         let dims = points.dims();
         // Narrow rows are read several panels at a time, which spreads the cost of a call.
-        let count = if matches!(points.transform, Transform::Bits | Transform::OneHot { .. }) {
+        let count = if matches!(points.transform, Transform::Bits | Transform::Fields { .. }) {
             1
         } else {
             (128 / dims).max(1)
@@ -115,8 +115,8 @@ impl Packer {
         for (lines, rows) in lines.chunks_mut(count * points.packed_dims()).zip(rows.chunks(count * PANEL)) {
             match points.transform {
                 Transform::Bits => self.pack_bits(&points.values, rows, bytemuck::cast_slice_mut(lines))?,
-                Transform::OneHot { least, levels } => {
-                    self.pack_one_hot(&points.values, rows, (least, levels), bytemuck::cast_slice_mut(lines))?
+                Transform::Fields { least, width } => {
+                    self.pack_fields(&points.values, rows, (least, width), bytemuck::cast_slice_mut(lines))?
                 }
                 Transform::Sphere => pack_sphere(points.gather(rows, &mut self.rows)?, lines),
                 Transform::Scale(scale) if dims > DEEP => {
@@ -156,24 +156,28 @@ impl Packer {
         Ok(())
     }
 
-    /// One panel of words, in which each column sets one of its `levels` bits.
-    fn pack_one_hot(
+    /// One panel: words of fields, and in the last line a word that has all bits set but the spare ones.
+    fn pack_fields(
         &mut self,
         values: &Values<'_>,
         rows: &[u32],
-        (least, levels): (f64, usize),
+        (least, width): (f64, usize),
         panel: &mut [[u64; PANEL]],
     ) -> Result<()> {
-        panel.fill([0; PANEL]);
+        let (count, full) = (WORD / width, (1u64 << (width - 1)) - 1);
         for (lane, row) in rows.iter().map(|&row| row as usize).enumerate() {
-            walk(pieces(0..values.columns(), BLOCK_VALUES), BLOCK_VALUES, |depth| {
-                for (column, value) in depth.clone().zip(values.lend(row..row + 1, depth, &mut self.rows)) {
-                    // Another thread may have written a value outside the range that was found.
-                    let bit = column * levels + ((value - least) as u32 as usize).min(levels - 1);
-                    panel[bit / WORD][lane] |= 1 << (bit % WORD);
+            walk(pieces(0..values.columns(), count * WORD), count * WORD, |depth| {
+                let lines = &mut panel[depth.start / count..];
+                for (line, fields) in
+                    lines.iter_mut().zip(values.lend(row..row + 1, depth, &mut self.rows).chunks(count))
+                {
+                    line[lane] = fields
+                        .iter()
+                        .fold(0, |word, value| word << width | (value - least) as i64 as u64 & full);
                 }
             })?;
         }
+        panel[panel.len() - 1] = [(0..count).fold(0, |word, _| word << width | full); PANEL];
         Ok(())
     }
 

@@ -55,7 +55,7 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let (few, dims) = (out.nrows(), sides.x.dims());
     let is_deep = is_deep(few, dims);
     // Each pair costs a sum over lanes, which only long rows repay, and the few must stay in the cache.
-    let most = if dims < 2 * LANES { 2 } else { (dims / 3).min((1 << 16) / dims).clamp(FEW, 128) };
+    let most = if dims < 2 * LANES { 2 } else { (dims / 3).min((1 << 16) / dims).clamp(FEW, 48) };
     let by_bits = sides.x.transform == Transform::Categories && few >= MANY_CATEGORIES;
     if along::steps(norm).is_empty() || (few > most && !is_deep) || by_bits {
         return Ok(false);

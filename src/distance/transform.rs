@@ -14,8 +14,8 @@ use crate::runtime::error::Result;
 
 /// Squared lengths that have neither overflowed nor lost digits to underflow.
 const SAFE_SQUARES: Range<f64> = 1e-200..1e200;
-/// More categories take as long to compare as bits as they do as numbers.
-const MOST_LEVELS: usize = 32;
+/// Two fields of this many bits, and a spare one each, fill a word.
+const MOST_BITS: u32 = 31;
 
 /// What is done to each row as it is read.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,11 +28,11 @@ pub enum Transform {
     CentredUnit,
     /// Keeps a bit for each value: whether it is other than zero.
     Bits,
-    /// Keeps a bit for each of so many whole numbers from the `least` that a value may be.
-    OneHot { least: f64, levels: usize },
+    /// Keeps each value less the `least` in a field of `width` bits, of which the highest is spare.
+    Fields { least: f64, width: usize },
     /// Reads a latitude and a longitude.
     Sphere,
-    /// Only equality counts. Becomes `Bits` if all values are 0 or 1, and `OneHot` if they are a few whole numbers.
+    /// Only equality counts. Becomes `Bits` if all values are 0 or 1, and `Fields` if they are whole numbers.
     Categories,
     /// Only ratios count. Becomes a `Scale` at which sums do not overflow.
     Ratios,
@@ -50,7 +50,7 @@ impl Transform {
             return Ok(self);
         }
         if self == Self::Categories
-            && let Some(bits) = Self::of_few_levels(sides)?
+            && let Some(bits) = Self::of_whole_numbers(sides)?
         {
             return Ok(bits);
         }
@@ -66,19 +66,19 @@ impl Transform {
     }
 
     /// The form of categories as bits, if they have one that is narrower.
-    fn of_few_levels(sides: &[Points<'_>]) -> Result<Option<Self>> {
+    fn of_whole_numbers(sides: &[Points<'_>]) -> Result<Option<Self>> {
         let (mut range, dims) = (NO_LEVELS, sides[0].dims());
         for side in sides {
             range = joined_levels(range, levels(&side.values)?);
         }
-        let (bits, times_narrower) = match range {
-            [least, most] if least >= 0.0 && most <= 1.0 => (Self::Bits, 1),
-            [least, most] if are_few(range) => {
-                (Self::OneHot { least, levels: (most - least) as usize + 1 }, 2)
+        let bits = match range {
+            [least, most] if least >= 0.0 && most <= 1.0 => Self::Bits,
+            [least, most] if fit_fields(range) => {
+                Self::Fields { least, width: ((most - least) as u32).max(1).ilog2() as usize + 2 }
             }
             _ => return Ok(None),
         };
-        Ok((times_narrower * Points { transform: bits, ..sides[0] }.packed_dims() < dims).then_some(bits))
+        Ok((Points { transform: bits, ..sides[0] }.packed_dims() < dims).then_some(bits))
     }
 
     /// Returns false if a row has no direction although it needs one.
@@ -106,11 +106,11 @@ fn joined_levels(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
     [a[0].min(b[0]), a[1].max(b[1])]
 }
 
-fn are_few([least, most]: [f64; 2]) -> bool {
-    most - least < MOST_LEVELS as f64
+fn fit_fields([least, most]: [f64; 2]) -> bool {
+    most - least < f64::from(1u32 << MOST_BITS)
 }
 
-/// The least and the greatest value, if all are whole numbers and [`are_few`]; else some range that is not.
+/// The least and the greatest value, if all are whole numbers and [`fit_fields`]; else some range that is not.
 fn levels(values: &Values<'_>) -> Result<[f64; 2]> {
     let stored = if values.is_column_major() { values.transposed() } else { *values };
     let (rows, columns) = stored.shape();
@@ -133,7 +133,7 @@ fn levels(values: &Values<'_>) -> Result<[f64; 2]> {
                 range,
                 if others == 0 { [least, most].map(f64::from) } else { [-1e300, 1e300] },
             );
-            if !are_few(range) {
+            if !fit_fields(range) {
                 break;
             }
         }

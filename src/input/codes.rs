@@ -283,8 +283,9 @@ impl<'a> Codes<'a> {
     }
 
     /// The first row whose label is `bad`. Only named slots are asked.
+    #[inline]
     fn find(&self, bad: impl Fn(&Label) -> bool) -> Result<Option<Position>> {
-        let (names, mut any) = (self.names.as_deref().unwrap_or_default(), false);
+        let (Some(names), mut any) = (self.names.as_deref(), false) else { return Ok(None) };
         walk(names, 1, |name| any |= bad(name))?;
         if !any {
             return Ok(None);
@@ -308,6 +309,7 @@ impl<'a> Codes<'a> {
         Ok(slots)
     }
 
+    #[inline]
     pub fn check_discrete(&self, argument: &'static str) -> Result<()> {
         let reason = "must hold classes (of logits or probabilities, take the argmax or a threshold first), \
                       but has a continuous value";

@@ -29,6 +29,7 @@ impl<'a> Partition<'a> {
         Self::in_order(Codes::new(labels, argument)?, labels.categories(CategoryOrder::Listing).is_none())
     }
 
+    #[inline]
     pub fn from_codes(codes: Codes<'a>) -> Result<Self> {
         Self::in_order(codes, true)
     }

@@ -67,6 +67,7 @@ impl<'a> ClassScores<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn classes(&self) -> Result<Partition<'_>> {
         self.rows()?;
         let codes = Codes::new(&self.truth, "y_true")?;
@@ -105,6 +106,9 @@ pub fn class_columns(
         let (found, hint) = (classes.len(), "; if y_true lacks some classes, list them all in labels");
         let (source, hint) = if given.is_some() { ("labels", "") } else { ("y_true", hint) };
         return Err(Error::input(source, format!("has {found} classes, but {name} is for {columns}{hint}")));
+    }
+    if given.is_none() {
+        return Ok((0..columns as u32).collect());
     }
     let column = |label| {
         let missing = |_| Error::input("y_true", format!("holds {label}, which is not in labels"));

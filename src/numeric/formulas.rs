@@ -47,15 +47,10 @@ impl Pair<'_> {
             Formula::Canberra => vectorised!(simd => self.sums::<_, RELATIVE>(simd, dims, 0.0, out)),
             Formula::BrayCurtis => return vectorised!(simd => self.bray_curtis(simd, undefined, out)),
             Formula::Haversine => vectorised!(simd => self.haversine(simd, out)),
-            Formula::Hamming(columns) if columns == dims => vectorised!(simd => self.hamming(simd, out)),
-            Formula::Hamming(columns) => {
-                let kind = if dims == columns.div_ceil(WORD) + 1 {
-                    Boolean::Hamming
-                } else {
-                    Boolean::OneHotHamming
-                };
-                return self.fill(Formula::Boolean(kind, columns), undefined, out);
+            Formula::Hamming(columns) if dims != columns && dims == columns.div_ceil(WORD) + 1 => {
+                return self.fill(Formula::Boolean(Boolean::Hamming, columns), undefined, out);
             }
+            Formula::Hamming(columns) => vectorised!(simd => self.hamming(simd, columns, out)),
             Formula::Boolean(kind, columns) => {
                 vectorised!(simd => self.boolean(simd, kind, columns as f64, undefined, out));
             }
@@ -66,6 +61,25 @@ impl Pair<'_> {
     /// Each pair's sum over the first `dims` coordinates.
     #[inline(always)]
     fn sums<S: Simd, const STEP: u8>(&self, simd: S, dims: usize, start: f64, out: &mut Square<f64>) {
+        self.sums_by(
+            simd,
+            dims,
+            start,
+            out,
+            #[inline(always)]
+            |sum, ours, theirs| step::<S, _, STEP>(sum, ours, theirs),
+        );
+    }
+
+    #[inline(always)]
+    fn sums_by<S: Simd>(
+        &self,
+        simd: S,
+        dims: usize,
+        start: f64,
+        out: &mut Square<f64>,
+        step: impl Fn(f64x8<S>, f64x8<S>, f64x8<S>) -> f64x8<S>,
+    ) {
         // As many sums as the registers hold.
         let count = if const { S::f64s::LEN == LANES } { 8 } else { 4 };
         for tile in self.lanes.start / count..self.lanes.end.div_ceil(count) {
@@ -75,8 +89,7 @@ impl Pair<'_> {
                 for (ours, theirs) in self.rows[..dims].iter().zip(self.columns) {
                     let theirs = theirs.eight(simd, lane);
                     for row in 0..count {
-                        sums[row] =
-                            step::<S, _, STEP>(sums[row], f64x8::splat(simd, ours[first + row]), theirs);
+                        sums[row] = step(sums[row], f64x8::splat(simd, ours[first + row]), theirs);
                     }
                 }
                 for row in 0..count {
@@ -87,11 +100,28 @@ impl Pair<'_> {
     }
 
     #[inline(always)]
-    fn hamming<S: Simd>(&self, simd: S, out: &mut Square<f64>) {
-        self.sums::<S, UNEQUAL>(simd, self.rows.len(), 0.0, out);
-        let columns = self.rows.len() as f64;
+    fn hamming<S: Simd>(&self, simd: S, columns: usize, out: &mut Square<f64>) {
+        let dims = self.rows.len();
+        let start = if dims == columns { 0.0 } else { INTEGER_IN_LOW_BITS };
+        if dims == columns {
+            self.sums::<S, UNEQUAL>(simd, dims, start, out);
+        } else {
+            // Adding ones to a field that is not zero carries into its spare bit.
+            let ones = self.rows[dims - 1].eight(simd, 0).to_bits();
+            self.sums_by(
+                simd,
+                dims - 2,
+                start,
+                out,
+                #[inline(always)]
+                |sum, ours, theirs| {
+                    let carries = ((ours.to_bits() ^ theirs.to_bits()) + ones) & !ones;
+                    f64x8::from_bits(sum.to_bits() + carries.count_ones())
+                },
+            );
+        }
         for count in cast_slice_mut::<_, f64>(&mut out[self.lanes.clone()]) {
-            *count /= columns;
+            *count = (*count - start) / columns as f64;
         }
     }
 
@@ -122,7 +152,7 @@ impl Pair<'_> {
                 let unequal = ours + theirs;
                 let distances = match kind {
                     Boolean::Hamming => unequal / columns,
-                    Boolean::OneHotHamming => (-both + columns) / columns,
+
                     Boolean::Jaccard => ratio(unequal, both + unequal, 0.0),
                     Boolean::Dice => ratio(unequal, both * 2.0 + unequal, undefined),
                     Boolean::RogersTanimoto => unequal * 2.0 / (unequal + columns),

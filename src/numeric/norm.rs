@@ -26,8 +26,8 @@ pub enum Formula {
     BrayCurtis,
     /// Between points of half a latitude, half a longitude and the cosine of the latitude.
     Haversine,
-    /// Of this many columns. Points with fewer coordinates than that are bits, as for `Boolean`:
-    /// one for each column, or else one-hot.
+    /// Of this many columns. Points with fewer coordinates than that are bits, as for `Boolean`,
+    /// or else words of several fields.
     Hamming(usize),
     /// Of this many columns, between points that are words of bits and then their number of ones.
     Boolean(Boolean, usize),
@@ -37,8 +37,6 @@ pub enum Formula {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Boolean {
     Hamming,
-    /// Each column has set one of several bits.
-    OneHotHamming,
     Jaccard,
     Dice,
     RogersTanimoto,
@@ -111,7 +109,7 @@ impl Norm {
                     [(true, true), (true, false), (false, true), (false, false)].map(count);
                 let unequal = first + second;
                 match kind {
-                    Boolean::Hamming | Boolean::OneHotHamming => unequal / x.len() as f64,
+                    Boolean::Hamming => unequal / x.len() as f64,
                     Boolean::Jaccard => unequal / (both + unequal).max(1.0),
                     Boolean::Dice => unequal / (2.0 * both + unequal),
                     Boolean::RogersTanimoto => 2.0 * unequal / (both + neither + 2.0 * unequal),

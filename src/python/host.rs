@@ -183,6 +183,7 @@ impl Host for Interpreter {
 }
 
 impl Interpreter {
+    #[inline]
     fn attend<T>(self, call: impl FnOnce() -> T) -> (PyResult<T>, Vec<Warning>) {
         enter();
         let host = Rc::new(Self { earlier_shortages: spare_memory::shortages(), ..self });
@@ -208,6 +209,7 @@ pub fn run<T: Send>(py: Python<'_>, size: usize, call: impl FnOnce() -> Result<T
 }
 
 /// [`run`], calling `on_progress` with the fraction done.
+#[inline]
 pub fn run_watched<T: Send>(
     py: Python<'_>,
     size: usize,

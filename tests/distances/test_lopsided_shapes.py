@@ -47,9 +47,10 @@ def test_a_deep_row_at_any_scale(scale, random):
         assert_allclose(getattr(lm, name)(scaled, *more, metric="cosine"), expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("levels", [3, 7, 32, 33])
+@pytest.mark.parametrize("levels", [2, 3, 7, 32, 33, 1000, 2**21, 2**31 - 2, 2**33])
 def test_categories_as_bits(levels, random):
     X, labels = random.integers(-5, levels - 5, size=(90, 61)), np.arange(90) % 4
+    X[::3, ::2] = X[0, ::2]
     assert_array_equal(lm.pairwise_distances(X, X[:40] + 1, "hamming"), cdist(X, X[:40] + 1, "hamming"))
     expected = sklearn.metrics.silhouette_samples(X, labels, metric="hamming")
     assert_allclose(lm.silhouette_samples(X, labels, metric="hamming"), expected, atol=1e-12)

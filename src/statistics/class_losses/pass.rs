@@ -142,6 +142,7 @@ pub struct Pass<'a, L> {
 
 impl<L: RowLoss> ClassLoss<L> {
     /// If there are other batches, `elsewhere` has the classes that they are known to hold.
+    #[inline]
     pub fn pass<'a>(&self, data: &'a ClassScores<'a>, elsewhere: Option<&[Label]>) -> Result<Pass<'a, L>> {
         let (partition, width) = (data.classes()?, data.scores.columns());
         if !L::PROBABILITIES && width == 2 {
@@ -155,6 +156,8 @@ impl<L: RowLoss> ClassLoss<L> {
             (vec![], 0)
         } else if let Some(elsewhere) = elsewhere.filter(|_| self.columns.are_open(known, width)) {
             least_columns(&labels, elsewhere, width.max(2))
+        } else if known.len() == labels.len() {
+            (self.columns.of(known, width)?, 0)
         } else {
             let columns = self.columns.of(known, width)?;
             (labels.iter().map(|label| columns[known.binary_search(label).unwrap_or(0)]).collect(), 0)
@@ -203,13 +206,10 @@ fn least_columns(labels: &[Label], elsewhere: &[Label], width: usize) -> (Vec<u3
 
 impl<L: RowLoss> Pass<'_, L> {
     fn sum(&self, rows: Range<usize>, weigh_classes: bool) -> Result<ClassLosses> {
-        let class = |&first: &u32| {
-            let losses = zeros(self.missing + 1, usize::from(self.missing > 0))?;
-            let first = if self.missing > 0 { first as usize } else { 0 };
-            Ok(Class { weight: Wide::ZERO, undecided: Undecided { first, losses } })
-        };
-        let (mut classes, mut total) =
-            (self.columns.iter().map(class).collect::<Result<Vec<_>>>()?, WeightedSum::default());
+        let (mut classes, mut total) = (vec![Class::default(); self.columns.len()], WeightedSum::default());
+        for (class, &first) in classes.iter_mut().zip(&self.columns).filter(|_| self.missing > 0) {
+            class.undecided = Undecided { first: first as usize, losses: zeros(self.missing + 1, 1)? };
+        }
         // Each shift is a pass over all the columns.
         let (is_along_rows, mut scratch) = (self.missing > 2, vec![]);
         let findings =
