@@ -1,5 +1,7 @@
 //! Where the numbers of a metric's value stand among a slice's entries.
 
+use std::slice::Chunks;
+
 use super::value::Value;
 use crate::input::Label;
 
@@ -15,7 +17,7 @@ pub struct Layout {
 }
 
 /// The parts of a value that are scores. Counts, such as the support, are none.
-fn scores(value: &Value) -> impl Iterator<Item = (Option<&'static str>, &[f64])> {
+fn scores(value: &Value) -> impl Iterator<Item = (Option<&'static str>, &[f64])> + Clone {
     let (alone, fields) =
         if let Value::Fields(fields) = value { (None, &fields[..]) } else { (Some((None, value)), &[][..]) };
     alone.into_iter().chain(fields.iter().map(|(name, field)| (Some(*name), field))).filter_map(
@@ -86,19 +88,33 @@ impl Layout {
             *only = *number;
             return true;
         }
+        self.arrange(scores(value).map(|(_, numbers)| numbers), f64::NAN, classes, out)
+    }
+
+    /// Splits items that stand one field after another into their fields.
+    pub fn fields_of<'a, T>(&self, items: &'a [T]) -> Chunks<'a, T> {
+        items.chunks(items.len().div_ceil(self.fields.len().max(1)).max(1))
+    }
+
+    /// Puts each field's items in the places of their classes, and returns whether no class is `absent`.
+    pub fn arrange<'a, T: Copy + 'a>(
+        &self,
+        fields: impl Iterator<Item = &'a [T]> + Clone,
+        absent: T,
+        classes: impl FnOnce() -> Option<Vec<Label>>,
+        out: &mut [T],
+    ) -> bool {
         let each = self.each.unwrap_or(1);
-        if scores(value).all(|(_, numbers)| numbers.len() == each) {
-            scores(value)
-                .zip(out.chunks_mut(each.max(1)))
-                .for_each(|((_, numbers), out)| out.copy_from_slice(numbers));
+        if fields.clone().all(|items| items.len() == each) {
+            fields.zip(out.chunks_mut(each.max(1))).for_each(|(items, out)| out.copy_from_slice(items));
             return true;
         }
-        out.fill(f64::NAN);
+        out.fill(absent);
         let Some((all, own)) = self.classes.as_ref().zip(classes()) else { return false };
-        for ((_, numbers), out) in scores(value).zip(out.chunks_mut(each.max(1))) {
-            own.iter().zip(numbers).for_each(|(class, &number)| {
-                all.binary_search(class).into_iter().for_each(|at| out[at] = number)
-            });
+        for (items, out) in fields.zip(out.chunks_mut(each.max(1))) {
+            for (class, &item) in own.iter().zip(items) {
+                all.binary_search(class).into_iter().for_each(|at| out[at] = item);
+            }
         }
         false
     }

@@ -7,7 +7,6 @@ use crate::evaluation::resampling::interval::{Estimate, Interval, LEAST_UNITS, N
 use crate::evaluation::result::{Cause, Results};
 use crate::evaluation::slicing::{Group, Replicates};
 use crate::evaluation::spec::Spec;
-use crate::evaluation::value::Value;
 use crate::metrics::score::Proportion;
 use crate::numeric::{check_room, zeros};
 use crate::runtime::chunks::pieces;
@@ -154,13 +153,9 @@ impl Resampler<'_> {
                     tracker.visit(group, &mut |sums| {
                         for (spec, series) in &sharing {
                             let found = collect_warnings(|| spec.0.any_proportions(sums)).0;
-                            let out = &mut proportions[series.entries.clone()];
-                            let places = Value::Each((0..found.len()).map(|at| at as f64).collect());
-                            let mut order = vec![f64::NAN; out.len()];
-                            series.layout.write(&places, || spec.0.classes_of(sums), &mut order);
-                            out.iter_mut().zip(order).for_each(|(out, at)| {
-                                *out = found.get(at as usize).filter(|_| !at.is_nan()).copied()
-                            });
+                            let found = Vec::from_iter(found.into_iter().map(Some));
+                            let (layout, out) = (&series.layout, &mut proportions[series.entries.clone()]);
+                            layout.arrange(layout.fields_of(&found), None, || spec.0.classes_of(sums), out);
                         }
                         Ok(())
                     })?;
