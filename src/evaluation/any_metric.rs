@@ -102,7 +102,7 @@ pub trait AnyMetric: Debug + Send + Sync {
     fn admit_sums(&self, earlier: &dyn Any, batch: &dyn Any) -> Result<()>;
     fn of_any_sums(&self, sums: &dyn Any) -> Result<Value>;
     fn classes_of(&self, sums: &dyn Any) -> Option<Vec<Label>>;
-    fn any_proportions(&self, sums: &dyn Any) -> Vec<Proportion>;
+    fn any_proportions(&self, sums: &dyn Any) -> Vec<Option<Proportion>>;
     fn of_any_slices(&self, sums: &dyn Any, runs: &[Run<'_>]) -> Result<Vec<Option<f64>>>;
     fn of_any_resamples(&self, sums: &dyn Any, resamples: Resamples<'_>) -> Result<Option<Vec<Value>>>;
 }
@@ -184,7 +184,7 @@ impl<F: Formula<Output: Into<Value> + 'static, Statistic: Tracked>> AnyMetric fo
         self.classes(sums_of::<F>(sums))
     }
 
-    fn any_proportions(&self, sums: &dyn Any) -> Vec<Proportion> {
+    fn any_proportions(&self, sums: &dyn Any) -> Vec<Option<Proportion>> {
         self.proportions(sums_of::<F>(sums))
     }
 

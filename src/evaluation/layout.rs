@@ -97,7 +97,7 @@ impl Layout {
     }
 
     /// Puts each field's items in the places of their classes, and returns whether no class is `absent`.
-    pub fn arrange<'a, T: Copy + 'a>(
+    pub fn arrange<'a, T: Clone + 'a>(
         &self,
         fields: impl Iterator<Item = &'a [T]> + Clone,
         absent: T,
@@ -106,14 +106,14 @@ impl Layout {
     ) -> bool {
         let each = self.each.unwrap_or(1);
         if fields.clone().all(|items| items.len() == each) {
-            fields.zip(out.chunks_mut(each.max(1))).for_each(|(items, out)| out.copy_from_slice(items));
+            fields.zip(out.chunks_mut(each.max(1))).for_each(|(items, out)| out.clone_from_slice(items));
             return true;
         }
         out.fill(absent);
         let Some((all, own)) = self.classes.as_ref().zip(classes()) else { return false };
         for (items, out) in fields.zip(out.chunks_mut(each.max(1))) {
-            for (class, &item) in own.iter().zip(items) {
-                all.binary_search(class).into_iter().for_each(|at| out[at] = item);
+            for (class, item) in own.iter().zip(items) {
+                all.binary_search(class).into_iter().for_each(|at| out[at] = item.clone());
             }
         }
         false

@@ -130,8 +130,8 @@ pub trait Formula: Options {
         None
     }
 
-    /// If its numbers are proportions of rows, what each is a proportion of. Intervals at 0 and 1 need that.
-    fn proportions(&self, _sums: &SumsOf<Self>) -> Vec<Proportion> {
+    /// The proportions of rows that each of its numbers is made of, if any. Intervals near 0 and 1 need that.
+    fn proportions(&self, _sums: &SumsOf<Self>) -> Vec<Option<Proportion>> {
         vec![]
     }
 

@@ -59,16 +59,47 @@ impl Score {
     }
 }
 
-/// A score that is `hits / (hits + error_cost * errors)`, over some of the rows.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Proportion {
-    /// The share of all rows that are hits or errors.
-    pub share: f64,
-    pub error_cost: f64,
+/// A score as a function of proportions of rows.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Proportion {
+    /// `hits / (hits + error_cost * errors)`, where a `share` of all rows are hits or errors.
+    One { share: f64, error_cost: f64 },
+    /// A constant plus `slope` times the sum of rates among disjoint rows. At most 1.
+    Mean { rates: Vec<Rate>, slope: f64 },
+    /// The first rate over the second, among disjoint rows.
+    Ratio([Rate; 2]),
 }
 
 impl Proportion {
-    pub const OF_ALL: Self = Self { share: 1.0, error_cost: 1.0 };
+    pub const OF_ALL: Self = Self::One { share: 1.0, error_cost: 1.0 };
+
+    /// Replaces shares of the weight by those of the same score without weights.
+    pub fn take_shares(&mut self, unweighted: &Self) {
+        let take = |ours: &mut [Rate], theirs: &[Rate]| {
+            ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| ours.share = theirs.share)
+        };
+        match (self, unweighted) {
+            (Self::One { share, .. }, Self::One { share: of_rows, .. }) => *share = *of_rows,
+            (Self::Mean { rates, .. }, Self::Mean { rates: theirs, .. }) if rates.len() == theirs.len() => {
+                take(rates, theirs)
+            }
+            (Self::Ratio(rates), Self::Ratio(theirs)) => take(rates, theirs),
+            _ => {}
+        }
+    }
+}
+
+/// How often something happens among a `share` of all rows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Rate {
+    pub value: f64,
+    pub share: f64,
+}
+
+impl Rate {
+    pub fn new(events: f64, trials: f64, total: f64) -> Self {
+        Self { value: events / trials, share: trials / total }
+    }
 }
 
 /// `1 - loss / baseline`. A baseline of zero gives 1 for no loss and 0 otherwise.

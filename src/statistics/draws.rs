@@ -141,6 +141,11 @@ impl Draws {
         self.places[usize::from(pool) % POOLS]
     }
 
+    /// The places of all pools that have rows.
+    pub fn all_places(&self) -> Vec<u16> {
+        (0..self.used as u16).collect()
+    }
+
     pub fn blocks(&self) -> usize {
         self.replicates.div_ceil(BLOCK)
     }

@@ -1,6 +1,6 @@
 """Counts how often `evaluate` keeps its promise, on data sets drawn from a known population.
 
-Each data set is one slice of a single call, and has two models that are equally good.
+Each data set is one slice of a call, and has three models: a baseline, one as good and one worse.
 """
 
 import warnings
@@ -11,27 +11,31 @@ import lodestar_metrics as lm
 import numpy as np
 
 ROWS, CLUSTER_ROWS = 200, 10
-POPULATION_ROWS = 400_000
+POPULATION_ROWS = 2_000_000
+#: The data sets of one call share its draws, so several calls are made, each with its own seed.
+DATA_SETS_OF_CALL = 250
 DESIGNS = ("sorted", "imbalanced", "clustered")
 #: The share of each variance that the rows of a cluster have in common.
 SHARED_VARIANCE = 0.3
 #: A standard normal value exceeds this with a chance of 5%.
 RARE = 1.6449
+#: The size of each model's noise.
+NOISE = {"baseline": 1, "equal": 1, "worse": 1.5}
 
 
 def values(normal, design):
     """Positive targets. Imbalanced ones are skewed, and their errors heavy-tailed."""
     spread, error = (0.6, 0.3) if design == "imbalanced" else (0.25, 0.12)
     truth = np.exp(spread * normal())
-    return truth, lambda: {"y_pred": truth * np.exp(error * normal())}
+    return truth, lambda noise: {"y_pred": truth * np.exp(noise * error * normal())}
 
 
 def two_classes(normal, design):
     truth = (normal() > (RARE if design == "imbalanced" else 0)).astype(int)
     prior = np.log(0.05 / 0.95) if design == "imbalanced" else 0
 
-    def model():
-        evidence = 1.5 * (1.5 * (truth - 0.5) + normal())
+    def model(noise):
+        evidence = 1.5 * (1.5 * (truth - 0.5) + noise * normal())
         return {"y_pred": (evidence > 0).astype(int), "y_score": 1 / (1 + np.exp(-prior - evidence))}
 
     return truth, model
@@ -40,8 +44,8 @@ def two_classes(normal, design):
 def four_classes(normal, design):
     truth = np.digitize(normal(), [0, 0.8, RARE] if design == "imbalanced" else [-0.67, 0, 0.67])
 
-    def model():
-        odds = np.exp(normal(4) + 1.8 * np.eye(4)[truth])
+    def model(noise):
+        odds = np.exp(noise * normal(4) + 1.8 * np.eye(4)[truth])
         return {"y_pred": odds.argmax(axis=1), "y_score": odds / odds.sum(axis=1, keepdims=True)}
 
     return truth, model
@@ -50,7 +54,7 @@ def four_classes(normal, design):
 def rankings(normal, design):
     latent = normal(5)
     truth = (latent > (RARE if design == "imbalanced" else 0)).astype(int)
-    return truth, lambda: {"y_score": truth + normal(5)}
+    return truth, lambda noise: {"y_score": truth + noise * normal(5)}
 
 
 def named(names, **options):
@@ -77,7 +81,7 @@ METRICS = {
     four_classes: named(
         "top_k_accuracy_score hinge_loss rand_score adjusted_rand_score fowlkes_mallows_score"
     )
-    | named("f1_score", average="macro")
+    | named("precision_score recall_score f1_score", average="macro")
     | named("roc_auc_score", multi_class="ovr"),
     rankings: named(
         "dcg_score ndcg_score mean_reciprocal_rank coverage_error label_ranking_average_precision_score "
@@ -86,17 +90,24 @@ METRICS = {
 }
 
 
-class Rates(NamedTuple):
+class Rate(NamedTuple):
     #: The share of data sets that got an interval.
     given: float
-    #: The share of those intervals that hold the population's value.
-    coverage: float
-    #: The share of p-values below 0.05.
-    false_positives: float
+    #: The share of those in which the event happened.
+    share: float
+
+
+class Rates(NamedTuple):
+    #: The interval of a score holds the population's.
+    coverage: Rate
+    #: The interval of the worse model's difference holds the population's, which is not zero.
+    difference_coverage: Rate
+    #: The equal model's difference has p < 0.05.
+    false_positives: Rate
 
 
 def draw(kind, design, random, rows):
-    """The truth, and the predictions of two models as arguments of `evaluate`."""
+    """The truth, and the predictions of each model as arguments of `evaluate`."""
 
     def normal(*width):
         own = random.standard_normal((rows, *width))
@@ -109,42 +120,61 @@ def draw(kind, design, random, rows):
     order = np.arange(rows)
     if design == "sorted":
         order = np.lexsort((truth.reshape(rows, -1)[:, 0], order // ROWS))
-    a, b = model(), model()
-    return truth[order], {role: {"a": a[role][order], "b": b[role][order]} for role in a}
+    models = {name: model(noise) for name, noise in NOISE.items()}
+    roles = {role: {name: each[role][order] for name, each in models.items()} for role in models["baseline"]}
+    return truth[order], roles
 
 
-def simulate(kind, design, data_sets, n_resamples, population_rows=POPULATION_ROWS):
-    """The rates of each metric on one kind of data."""
-    random, metrics = np.random.default_rng(0), METRICS[kind]
-    truth, models = draw(kind, design, random, population_rows)
-    population = lm.evaluate(truth, **models, metrics=metrics)
+def evaluate_data_sets(kind, design, random, data_sets, n_resamples):
     rows = np.arange(data_sets * ROWS)
     truth, models = draw(kind, design, random, len(rows))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", lm.UndefinedMetricWarning)
-        result = lm.evaluate(
+        return lm.evaluate(
             truth,
             **models,
-            metrics=metrics,
+            metrics=METRICS[kind],
             by=rows // ROWS,
             resample_by=rows // CLUSTER_ROWS if design == "clustered" else None,
             n_resamples=n_resamples,
-            baseline="a",
+            baseline="baseline",
+            random_state=int(random.integers(2**32)),
         )
+
+
+def column(tables, name, metric, *models):
+    return np.hstack([each[name][(each["metric"] == metric) & np.isin(each["model"], models)] for each in tables])
+
+
+def rate(events, figures):
+    given = ~np.isnan(figures)
+    return Rate(given.mean(), events[given].mean() if given.any() else np.nan)
+
+
+def coverage(tables, target, metric, *models):
+    low, high = (column(tables, end, metric, *models) for end in ("low", "high"))
+    return rate((low <= target) & (target <= high), low)
+
+
+def simulate(kind, design, data_sets, n_resamples, seed=0, population_rows=POPULATION_ROWS):
+    """The rates of each metric on one kind of data."""
+    random = np.random.default_rng([seed, DESIGNS.index(design)])
+    truth, models = draw(kind, design, random, population_rows)
+    population = lm.evaluate(truth, **models, metrics=METRICS[kind])
+    scores = [
+        evaluate_data_sets(kind, design, random, min(DATA_SETS_OF_CALL, data_sets - done), n_resamples)
+        for done in range(0, data_sets, DATA_SETS_OF_CALL)
+    ]
+    differences = [each.differences for each in scores]
 
     def rates(metric):
-        target = population["value"][population["metric"] == metric].mean()
-        low, high = (result[end][result["metric"] == metric] for end in ("low", "high"))
-        p_values = result.differences["p_value"][result.differences["metric"] == metric]
-        given = ~np.isnan(low)
+        target = column([population], "value", metric, "baseline", "equal").mean()
+        gap = column([population], "value", metric, "worse").item() - target
+        p_values = column(differences, "p_value", metric, "equal")
         return Rates(
-            given.mean(),
-            share((low <= target) & (target <= high), given),
-            share(p_values < 0.05, ~np.isnan(p_values)),
+            coverage(scores, target, metric, "baseline", "equal"),
+            coverage(differences, gap, metric, "worse"),
+            rate(p_values < 0.05, p_values),
         )
 
-    return {metric: rates(metric) for metric in dict.fromkeys(result["metric"])}
-
-
-def share(hits, among):
-    return hits[among].mean() if among.any() else np.nan
+    return {metric: rates(metric) for metric in dict.fromkeys(population["metric"])}

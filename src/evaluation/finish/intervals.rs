@@ -3,16 +3,19 @@
 use std::any::Any;
 
 use super::{Finisher, Remark, Series, attempt, write_native};
-use crate::evaluation::resampling::interval::{Estimate, Interval, LEAST_UNITS, NoInterval, interval};
+use crate::evaluation::layout::Layout;
+use crate::evaluation::resampling::interval::{
+    Estimate, Interval, LEAST_UNITS, NoInterval, Sample, Score, interval,
+};
 use crate::evaluation::result::{Cause, Results};
-use crate::evaluation::slicing::{Group, Replicates};
+use crate::evaluation::slicing::{Group, Replicates, Tracker};
 use crate::evaluation::spec::Spec;
 use crate::metrics::score::Proportion;
 use crate::numeric::{check_room, zeros};
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 use crate::runtime::{Meter, checkpoint, collect_warnings, for_each, map};
-use crate::statistics::draws::{BLOCK, Draws, Resamples};
+use crate::statistics::draws::{BLOCK, Draws, POOLS, Resamples};
 
 pub(super) struct Resampler<'a> {
     pub finisher: &'a Finisher<'a>,
@@ -27,6 +30,11 @@ type SliceIntervals = ([Vec<Interval>; 2], Vec<(usize, NoInterval)>);
 
 const NONE: Interval =
     Interval { low: f64::NAN, high: f64::NAN, standard_error: f64::NAN, p_value: f64::NAN };
+
+/// The number among all kept rows of a group's row.
+fn kept_row(group: Group<'_>, at: u32) -> u32 {
+    if group.slice.is_some() { group.rows[at as usize] } else { at }
+}
 
 impl Resampler<'_> {
     pub fn fill(&self, slices: &[Option<usize>], results: &mut Results) -> Result<Vec<Remark>> {
@@ -72,47 +80,81 @@ impl Resampler<'_> {
         let (width, count) = (values.len(), if units < LEAST_UNITS { 0 } else { self.draws.replicates });
         let (mut replicates, mut proportions) = (zeros::<f64>(count, width)?, vec![None; width]);
         replicates.fill(f64::NAN);
+        let mut pools = vec![];
         if count > 0 && width > 0 {
-            self.replicate(slice, rows, &mut replicates, &mut proportions)?;
+            let places = self.places_of_rows(slice, rows)?;
+            self.replicate(slice, rows, &places, &mut replicates, &mut proportions)?;
+            pools =
+                slice.map_or_else(|| self.draws.all_places(), |slice| self.places_of_pools(slice, &places));
         }
+        let sample = Sample {
+            rows,
+            units,
+            rows_are_alike: !ledger.is_clustered && !ledger.is_weighted,
+            pools: Resamples { draws: self.draws, places: &pools },
+        };
         let (mut refusals, mut column) = (vec![], vec![]);
-        let rows_are_alike = !ledger.is_clustered && !ledger.is_weighted;
-        let mut interval_of =
-            |metric: usize, proportion, baseline, is_twin: bool, number: &dyn Fn(&[f64]) -> f64| {
-                let estimate =
-                    Estimate { value: number(values), rows, units, rows_are_alike, proportion, baseline };
-                column.clear();
-                column.extend(replicates.chunks(width).map(number));
-                if is_twin
-                    && count > 0
-                    && series[metric].refusal.is_none()
-                    && estimate.value == 0.0
-                    && column.iter().all(|gap| *gap == 0.0 || gap.is_nan())
-                {
-                    return Ok(Interval { low: 0.0, high: 0.0, standard_error: 0.0, p_value: 1.0 });
-                }
-                let found = series[metric]
-                    .refusal
-                    .map_or_else(|| interval(&estimate, &mut column, evaluator.design.confidence), Err);
-                refusals
-                    .extend(found.err().filter(|_| !estimate.value.is_nan()).map(|reason| (metric, reason)));
-                checkpoint().map(|()| found.ok().filter(|_| estimate.value.is_finite()).unwrap_or(NONE))
-            };
+        let score = |entry: usize| Score { value: values[entry], proportion: proportions[entry].as_ref() };
+        let mut interval_of = |metric: usize, own: usize, base: Option<usize>, is_twin: bool| {
+            let Series { refusal, scale, .. } = series[metric];
+            let estimate = Estimate { score: score(own), baseline: base.map(score), scale };
+            let value = estimate.value();
+            column.clear();
+            column.extend(
+                replicates.chunks(width).map(|numbers| numbers[own] - base.map_or(0.0, |base| numbers[base])),
+            );
+            if is_twin
+                && count > 0
+                && refusal.is_none()
+                && value == 0.0
+                && column.iter().all(|gap| *gap == 0.0 || gap.is_nan())
+            {
+                return Ok(Interval { low: 0.0, high: 0.0, standard_error: 0.0, p_value: 1.0 });
+            }
+            let found = refusal
+                .map_or_else(|| interval(&estimate, &sample, &mut column, evaluator.design.confidence), Err);
+            refusals.extend(found.err().filter(|_| !value.is_nan()).map(|reason| (metric, reason)));
+            checkpoint().map(|()| found.ok().filter(|_| value.is_finite()).unwrap_or(NONE))
+        };
         let entries =
             series.iter().flat_map(|series| series.entries.clone().map(|entry| (series.metric, entry)));
-        let scores = entries
-            .map(|(metric, entry)| {
-                interval_of(metric, proportions[entry], None, false, &|numbers| numbers[entry])
-            })
-            .collect::<Result<_>>()?;
+        let scores =
+            entries.map(|(metric, entry)| interval_of(metric, entry, None, false)).collect::<Result<_>>()?;
         let difference = |(at, &(metric, own, base)): (usize, &(usize, usize, usize))| {
             // Only models that agree in every resample of all rows, while their scores vary, are known to be alike.
             let varies = || replicates.chunks(width).any(|numbers| (numbers[own] - values[own]).abs() > 0.0);
-            let is_twin = self.are_twins.get(at).copied().unwrap_or_else(varies);
-            interval_of(metric, None, Some(values[base]), is_twin, &|numbers| numbers[own] - numbers[base])
+            interval_of(metric, own, Some(base), self.are_twins.get(at).copied().unwrap_or_else(varies))
         };
         let differences = pairs.iter().enumerate().map(difference).collect::<Result<_>>()?;
         Ok(([scores, differences], refusals))
+    }
+
+    /// The place of each row's pool, if any metric keeps rows.
+    fn places_of_rows(&self, slice: Option<usize>, rows: usize) -> Result<Vec<u16>> {
+        let (group, pool_of_row) = (self.finisher.group(slice), &self.finisher.evaluator.ledger.pool_of_row);
+        let count = rows.min(pool_of_row.len());
+        check_room(count, size_of::<u16>())?;
+        Ok((0..count as u32).map(|at| self.draws.place(pool_of_row[kept_row(group, at) as usize])).collect())
+    }
+
+    /// The places of the pools that a slice has rows in, once each and in order, whichever metric tells them.
+    fn places_of_pools(&self, slice: usize, places_of_rows: &[u16]) -> Vec<u16> {
+        let (Finisher { evaluator, series, .. }, mut is_seen, mut places) =
+            (self.finisher, [false; POOLS], vec![]);
+        let mut add = |place: u16| {
+            if !std::mem::replace(&mut is_seen[usize::from(place)], true) {
+                places.push(place);
+            }
+        };
+        match series.iter().find(|series| series.refusal.is_none()) {
+            Some(&Series { model, native: Some((_, tracker)), .. }) if places_of_rows.is_empty() => {
+                evaluator.trackers[model][tracker]
+                    .visit_pools(slice, &mut |pool| add(self.draws.place(pool)));
+            }
+            _ => places_of_rows.iter().copied().for_each(add),
+        }
+        places.sort_unstable();
+        places
     }
 
     /// Fills `replicates` with the numbers of one replicate after another.
@@ -120,19 +162,13 @@ impl Resampler<'_> {
         &self,
         slice: Option<usize>,
         rows: usize,
+        places: &[u16],
         replicates: &mut [f64],
         proportions: &mut [Option<Proportion>],
     ) -> Result<()> {
-        let (Finisher { evaluator, series, entries, .. }, pool_of_row) =
-            (self.finisher, &self.finisher.evaluator.ledger.pool_of_row);
-        let (group, width, work) = (self.finisher.group(slice), entries.len(), rows + 1000);
-        let kept_row = |at: u32| if slice.is_some() { group.rows[at as usize] } else { at };
-        check_room(rows, if pool_of_row.is_empty() { 0 } else { size_of::<u16>() })?;
-        let places = Vec::from_iter(
-            (0..rows.min(pool_of_row.len()) as u32)
-                .map(|at| self.draws.place(pool_of_row[kept_row(at) as usize])),
-        );
-        let group = Group { places: &places, ..group };
+        let Finisher { evaluator, series, entries, .. } = self.finisher;
+        let (group, width, work) =
+            (Group { places, ..self.finisher.group(slice) }, entries.len(), rows + 1000);
         for (model, trackers) in evaluator.trackers.iter().enumerate() {
             for (place, tracker) in trackers.iter().enumerate() {
                 let of_tracker = |series: &'_ Series<'_>| {
@@ -149,16 +185,14 @@ impl Resampler<'_> {
                 if sharing.is_empty() {
                     continue;
                 }
-                if !tracker.keeps_rows() {
-                    tracker.visit(group, &mut |sums| {
-                        for (spec, series) in &sharing {
-                            let found = collect_warnings(|| spec.0.any_proportions(sums)).0;
-                            let found = Vec::from_iter(found.into_iter().map(Some));
-                            let (layout, out) = (&series.layout, &mut proportions[series.entries.clone()]);
-                            layout.arrange(layout.fields_of(&found), None, || spec.0.classes_of(sums), out);
-                        }
-                        Ok(())
-                    })?;
+                for &(spec, series) in sharing.iter().filter(|_| !tracker.keeps_rows()) {
+                    self.find_proportions(
+                        &**tracker,
+                        group,
+                        spec,
+                        &series.layout,
+                        &mut proportions[series.entries.clone()],
+                    )?;
                 }
                 attempt(tracker.resample(group, self.draws, &mut |resamples| {
                     self.replicate_natives(&sharing, resamples, work, replicates)
@@ -166,7 +200,7 @@ impl Resampler<'_> {
                 .ok();
             }
         }
-        let (resamples, mut drawn) = (Resamples { draws: self.draws, places: &places }, vec![]);
+        let (resamples, mut drawn) = (Resamples { draws: self.draws, places }, vec![]);
         let own = Vec::from_iter(series.iter().filter(|series| series.native.is_none()));
         for (replicate, out) in replicates.chunks_mut(width).enumerate().filter(|_| !own.is_empty()) {
             resamples.rows(replicate, &mut drawn)?;
@@ -174,13 +208,39 @@ impl Resampler<'_> {
                 let write = || {
                     self.finisher.write_own(
                         series,
-                        drawn.iter().map(|&at| kept_row(at)),
+                        drawn.iter().map(|&at| kept_row(group, at)),
                         &mut out[series.entries.clone()],
                     )
                 };
                 attempt(collect_warnings(write).0)?.ok();
             }
             self.meter.advance(work * own.len() / BLOCK)?;
+        }
+        Ok(())
+    }
+
+    /// Fills `out` with the proportions that a metric's numbers are made of.
+    fn find_proportions(
+        &self,
+        tracker: &dyn Tracker,
+        group: Group<'_>,
+        spec: &Spec,
+        layout: &Layout,
+        out: &mut [Option<Proportion>],
+    ) -> Result<()> {
+        let arrange = |sums: &dyn Any, out: &mut [Option<Proportion>]| {
+            let found = collect_warnings(|| spec.0.any_proportions(sums)).0;
+            layout.arrange(layout.fields_of(&found), None, || spec.0.classes_of(sums), out);
+            Ok(())
+        };
+        tracker.visit(group, &mut |sums| arrange(sums, out))?;
+        // A class has as many trials as rows, however light or heavy they are.
+        if self.finisher.evaluator.ledger.is_weighted && out.iter().any(Option::is_some) {
+            let mut unweighted = vec![None; out.len()];
+            attempt(tracker.visit_row_counts(group, &mut |sums| arrange(sums, &mut unweighted)))?.ok();
+            for (own, unweighted) in out.iter_mut().zip(&unweighted) {
+                own.iter_mut().zip(unweighted).for_each(|(own, unweighted)| own.take_shares(unweighted));
+            }
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use self::intervals::Resampler;
 use super::evaluator::Evaluator;
 use super::layout::Layout;
-use super::resampling::interval::NoInterval;
+use super::resampling::interval::{NoInterval, Scale};
 use super::resampling::policy;
 use super::result::{Cause, Evaluation, Figures, Note, Results};
 use super::slicing::Group;
@@ -34,6 +34,7 @@ struct Series<'a> {
     /// Its spec, and its tracker's place.
     native: Option<(&'a Spec, usize)>,
     refusal: Option<NoInterval>,
+    scale: Scale,
     layout: Layout,
     /// Its numbers among a slice's.
     entries: Range<usize>,
@@ -177,12 +178,13 @@ impl<'a> Finisher<'a> {
                         .into_iter()
                         .map(|title| (model, title)),
                 );
-                let refusal = spec.as_ref().and_then(|spec| policy::refusal(&spec.0.any_identity()));
+                let identity = spec.as_ref().map(|spec| spec.0.any_identity());
                 self.series.push(Series {
                     model,
                     metric,
                     native,
-                    refusal,
+                    refusal: identity.as_ref().and_then(policy::refusal),
+                    scale: identity.as_ref().map_or(Scale::ANY, policy::scale),
                     layout,
                     entries: start..values.len(),
                 });

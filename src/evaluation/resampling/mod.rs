@@ -1,4 +1,8 @@
 //! The intervals that replicates give, and the metrics that get none.
 
+mod influence;
 pub mod interval;
+mod percentiles;
 pub mod policy;
+mod proportions;
+mod student;

@@ -276,6 +276,12 @@ impl Pools {
         self.slices.iter().flat_map(|slice| &slice.cells).map(|cell| cell.numbers.len()).sum()
     }
 
+    /// The pool of each term of a slice.
+    pub fn pools_of_slice(&self, slice: usize) -> impl Iterator<Item = u16> {
+        let terms = self.slices[slice].cells.iter().flat_map(|cell| cell.terms(self.shape.width()));
+        terms.filter(|(_, term)| term[0] > 0.0).map(|(pool, _)| pool)
+    }
+
     pub fn of_slice(&self, slice: usize) -> SlicePools<'_> {
         let mut cells = Vec::from_iter(&self.slices[slice].cells);
         cells.sort_unstable_by_key(|cell| &self.keys[cell.key as usize]);
@@ -298,6 +304,16 @@ impl<'a> SlicePools<'a> {
             slice,
             whole,
         }
+    }
+
+    /// Calls `call` with totals in which each row has a weight of one and no values.
+    pub fn with_row_counts<T>(&self, call: impl FnOnce(&Totals<'_>) -> T) -> Result<T> {
+        let shape = self.pools.shape;
+        let mut numbers = zeros::<f64>(self.cells.len(), shape.width())?;
+        for (cell, totals) in self.cells.iter().zip(numbers.chunks_mut(shape.width())) {
+            totals[..shape.first_value()].fill(cell.terms(shape.width()).map(|(_, term)| term[0]).sum());
+        }
+        Ok(call(&Totals { numbers: &numbers, step: 1, shape, rows: 0.0 }))
     }
 
     /// Hands `visit` the totals of each replicate of a block that drew any row.

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::dense;
-use super::pools::Pools;
+use super::pools::{Pools, SlicePools};
 use super::rows::{BatchSlices, Placement};
 use super::tracker::{Group, Replicates, Tracked, Tracker, Visit, own_type};
 use crate::input::{ArgumentNames, Batch, View};
@@ -12,7 +12,7 @@ use crate::runtime::chunks::TASK_VALUES;
 use crate::runtime::error::Result;
 use crate::runtime::{checkpoint, for_each, map};
 use crate::statistics::draws::Draws;
-use crate::statistics::terms::Additive;
+use crate::statistics::terms::{Additive, Assembler};
 use crate::statistics::{Summary, Summed, Sums, saved};
 
 struct Summing<S: Additive> {
@@ -87,6 +87,13 @@ impl<S: Additive> Summing<S> {
     fn sums(&self, group: Group<'_>) -> &S::Sums {
         group.slice.map_or(self.whole.settled_sums(), |slice| &self.slices[slice])
     }
+
+    /// A group's pools, and what makes sums of their totals.
+    fn pools_of(&self, group: Group<'_>) -> Result<(SlicePools<'_>, Assembler<'_, S::Sums>)> {
+        let pools = self.pools[usize::from(group.slice.is_some())].of_slice(group.slice.unwrap_or(0));
+        let setting = pools.setting(self.sums(group), self.whole.settled_sums());
+        Ok((pools, self.whole.statistic.assembler(setting)?))
+    }
 }
 
 impl<S: Additive> Tracker for Summing<S> {
@@ -156,9 +163,7 @@ impl<S: Additive> Tracker for Summing<S> {
         draws: &Draws,
         call: &mut dyn FnMut(Replicates<'_>) -> Result<()>,
     ) -> Result<()> {
-        let pools = self.pools[usize::from(group.slice.is_some())].of_slice(group.slice.unwrap_or(0));
-        let assemble =
-            self.whole.statistic.assembler(pools.setting(self.sums(group), self.whole.settled_sums()))?;
+        let (pools, assemble) = self.pools_of(group)?;
         call(Replicates {
             retained: None,
             visit_block: &|block, visit| {
@@ -167,6 +172,15 @@ impl<S: Additive> Tracker for Summing<S> {
                 })
             },
         })
+    }
+
+    fn visit_row_counts(&self, group: Group<'_>, visit: Visit<'_>) -> Result<()> {
+        let (pools, assemble) = self.pools_of(group)?;
+        visit(&pools.with_row_counts(assemble)?)
+    }
+
+    fn visit_pools(&self, slice: usize, visit: &mut dyn FnMut(u16)) {
+        self.pools[1].pools_of_slice(slice).for_each(visit);
     }
 
     fn size(&self) -> usize {

@@ -54,6 +54,12 @@ pub trait Tracker: Any + Send + Sync {
         draws: &Draws,
         call: &mut dyn FnMut(Replicates<'_>) -> Result<()>,
     ) -> Result<()>;
+    /// Visits sums in which each row has a weight of one and no values, unless it keeps rows.
+    fn visit_row_counts(&self, _group: Group<'_>, _visit: Visit<'_>) -> Result<()> {
+        Ok(())
+    }
+    /// Visits the pools of a slice's rows, some more than once, unless it keeps rows.
+    fn visit_pools(&self, _slice: usize, _visit: &mut dyn FnMut(u16)) {}
     /// About how many numbers it holds.
     fn size(&self) -> usize;
     fn write(&self, out: &mut Vec<u8>) -> Result<()>;

@@ -2,7 +2,7 @@
 
 use crate::input::{Weights, listed};
 use crate::metrics::metric::metric;
-use crate::metrics::score::{Proportion, warn_if_nan};
+use crate::metrics::score::{Proportion, Rate, warn_if_nan};
 use crate::numeric::precise_sum;
 use crate::numeric::sums::sums_of_others;
 use crate::numeric::wide::Wide;
@@ -24,8 +24,8 @@ metric! {
     statistic: Tallies = |_| Tallies::Totals;
     of_sums: |metric, tallies| share(tallies.right, tallies, metric.normalize);
 
-    fn proportions(&self, _: &ClassTallies) -> Vec<Proportion> {
-        Vec::from_iter(self.normalize.then_some(Proportion::OF_ALL))
+    fn proportions(&self, _: &ClassTallies) -> Vec<Option<Proportion>> {
+        vec![self.normalize.then_some(Proportion::OF_ALL)]
     }
 }
 
@@ -38,8 +38,8 @@ metric! {
     statistic: Tallies = |_| Tallies::Totals;
     of_sums: |metric, tallies| share(tallies.wrong, tallies, metric.normalize);
 
-    fn proportions(&self, _: &ClassTallies) -> Vec<Proportion> {
-        Vec::from_iter(self.normalize.then_some(Proportion::OF_ALL))
+    fn proportions(&self, _: &ClassTallies) -> Vec<Option<Proportion>> {
+        vec![self.normalize.then_some(Proportion::OF_ALL)]
     }
 }
 
@@ -56,8 +56,8 @@ metric! {
         Ok(precise_sum(shares) / tallies.classes.len() as f64)
     };
 
-    fn proportions(&self, _: &ClassTallies) -> Vec<Proportion> {
-        vec![Proportion::OF_ALL]
+    fn proportions(&self, _: &ClassTallies) -> Vec<Option<Proportion>> {
+        vec![Some(Proportion::OF_ALL)]
     }
 }
 
@@ -84,6 +84,13 @@ metric! {
         }
         Ok(if metric.adjusted { (recalls - 1.0) / (count - 1.0) } else { recalls / count })
     };
+
+    fn proportions(&self, tallies: &ClassTallies) -> Vec<Option<Proportion>> {
+        let present = tallies.classes.iter().filter(|tally| tally.support() != 0.0);
+        let rates = Vec::from_iter(present.map(|tally| Rate::new(tally.true_positives, tally.support(), tallies.total())));
+        let count = rates.len() as f64 - f64::from(self.adjusted);
+        vec![(count > 0.0).then_some(Proportion::Mean { rates, slope: count.recip() })]
+    }
 
     fn admit(&self, _: &ClassTallies, batch: &ClassTallies) -> Result<()> {
         batch.check_one_label_a_sample()

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::confusion::up_to_three;
 use crate::input::{Label, Weights, listed, weighted_mean};
 use crate::metrics::options::{Field, OptionType, Setting};
-use crate::metrics::score::{Average, Proportion, Score, warn_if_nan};
+use crate::metrics::score::{Average, Proportion, Rate, Score, warn_if_nan};
 use crate::numeric::wide::Wide;
 use crate::runtime::error::{Error, Result};
 use crate::runtime::{Warning, warn};
@@ -164,31 +164,48 @@ impl Averaging {
         (self.average == Average::None).then(|| self.labels.as_ref().unwrap_or(&tallies.labels).clone())
     }
 
-    /// What each of the ratios is a proportion of, one ratio after another. An average of several is none.
+    /// What each of the ratios is a proportion of, one ratio after another.
     pub(super) fn proportions(
         &self,
         tallies: &ClassTallies,
         side: Side,
         ratios: &[Ratio],
-    ) -> Vec<Proportion> {
+    ) -> Vec<Option<Proportion>> {
         let is_accuracy = !tallies.multilabel && self.labels.is_none() && side == Side::Positive;
         let of_class = |ratio: &Ratio, counts: &ClassCounts| {
-            let kinds = [counts.false_positives, counts.false_negatives]
-                .into_iter()
-                .zip(ratio.costs)
-                .filter(|(_, cost)| *cost > 0.0);
-            let errors: f64 = kinds.clone().map(|(errors, _)| errors).sum();
-            let error_cost = (ratio.costs[0] + ratio.costs[1]) / kinds.count() as f64;
-            Proportion { share: (counts.true_positives + errors) / tallies.total(), error_cost }
+            let kinds = [counts.false_positives, counts.false_negatives].into_iter().zip(ratio.costs);
+            let moment = |power| kinds.clone().map(|(errors, cost)| errors * cost.powi(power)).sum::<f64>();
+            // Errors of two costs count as errors of one cost whose total has the same mean and variance.
+            let error_cost =
+                if moment(1) > 0.0 { moment(2) / moment(1) } else { ratio.costs[0].max(ratio.costs[1]) };
+            Proportion::One {
+                share: (counts.true_positives + moment(1) / error_cost) / tallies.total(),
+                error_cost,
+            }
+        };
+        // The classes of recall, or those of precision, have no rows in common.
+        let are_disjoint =
+            |ratio: &Ratio| !tallies.multilabel && side == Side::Positive && ratio.costs.contains(&0.0);
+        let of_classes = |ratio: &Ratio, groups: &Groups<'_>| {
+            let rate = |(counts, _): &(ClassCounts, f64)| {
+                Rate::new(counts.true_positives, ratio.denominator(counts), tallies.total())
+            };
+            let rates = Vec::from_iter(groups.each.iter().map(rate));
+            let slope = (rates.len() as f64).recip();
+            (are_disjoint(ratio) && rates.iter().all(|rate| rate.share > 0.0))
+                .then_some(Proportion::Mean { rates, slope })
         };
         match (self.average, self.groups(tallies, side)) {
             (Average::Binary | Average::None, Ok(groups)) => ratios
                 .iter()
-                .flat_map(|ratio| groups.each.iter().map(|(counts, _)| of_class(ratio, counts)))
+                .flat_map(|ratio| groups.each.iter().map(|(counts, _)| Some(of_class(ratio, counts))))
                 .collect(),
+            (Average::Macro, Ok(groups)) => ratios.iter().map(|ratio| of_classes(ratio, &groups)).collect(),
             (Average::Micro, _) if is_accuracy => ratios
                 .iter()
-                .map(|ratio| Proportion { share: 1.0, error_cost: ratio.costs[0] + ratio.costs[1] })
+                .map(|ratio| {
+                    Some(Proportion::One { share: 1.0, error_cost: ratio.costs[0] + ratio.costs[1] })
+                })
                 .collect(),
             _ => vec![],
         }

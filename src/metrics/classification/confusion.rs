@@ -9,6 +9,7 @@ use super::counts::Counts;
 use crate::input::{Label, Union, WeightKind, Weights, check_comparable};
 use crate::metrics::metric::metric;
 use crate::metrics::options::{OptionType, Setting, choices, require};
+use crate::metrics::score::{Proportion, Rate};
 use crate::numeric::wide::Wide;
 use crate::runtime::error::{Error, Result};
 use crate::runtime::{Warning, warn};
@@ -228,7 +229,7 @@ metric! {
         replace_undefined_by: Replacements = Replacements { positive: f64::NAN, negative: f64::NAN },
     }: "class_likelihood_ratios" -> LikelihoodRatios;
     statistic: PairCounts = |_| PairCounts::Classes;
-    of_sums: |metric, table| metric.score(&Confusion::of(table, metric.labels.as_deref())?);
+    of_sums: |metric, table| metric.score(table);
 
     fn check(&self) -> Result<()> {
         let Replacements { positive, negative } = self.replace_undefined_by;
@@ -242,15 +243,29 @@ metric! {
         check_chosen(&self.labels, &batch.labels[0])?;
         if up_to_three(earlier.labels.iter().chain(&batch.labels)).len() > 2 { Err(not_two_classes()) } else { Ok(()) }
     }
+
+    fn proportions(&self, table: &Table) -> Vec<Option<Proportion>> {
+        let Ok(cells) = self.cells(table) else { return vec![] };
+        let total = cells.as_flattened().iter().sum();
+        let rate = |truth: usize, predicted: usize| Rate::new(cells[truth][predicted], cells[truth][0] + cells[truth][1], total);
+        [1, 0].map(|predicted| Some(Proportion::Ratio([rate(1, predicted), rate(0, predicted)]))).into()
+    }
 }
 
 impl ClassLikelihoodRatios {
-    fn score(&self, confusion: &Confusion<'_>) -> Result<LikelihoodRatios> {
+    /// `[[tn, fp], [fn, tp]]`.
+    fn cells(&self, table: &Table) -> Result<[[f64; 2]; 2]> {
+        let confusion = Confusion::of(table, self.labels.as_deref())?;
         if confusion.classes != 2 || confusion.seen > 2 {
             return Err(not_two_classes());
         }
         let mut cells = [[0.0; 2]; 2];
         confusion.cells.iter().for_each(|cell| cells[cell.row as usize][cell.column as usize] = cell.weight);
+        Ok(cells)
+    }
+
+    fn score(&self, table: &Table) -> Result<LikelihoodRatios> {
+        let cells = self.cells(table)?;
         let [negatives, positives] = cells.map(|row| row[0] + row[1]);
         let ratio = |score, predicted: usize, replacement: f64| {
             if cells[0][predicted] == 0.0 || positives == 0.0 {

@@ -28,7 +28,7 @@ macro_rules! averaged_ratio {
                 self.0.classes(tallies)
             }
 
-            fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+            fn proportions(&self, tallies: &ClassTallies) -> Vec<Option<Proportion>> {
                 self.0.proportions(tallies, Side::$side, &[$ratio])
             }
         }
@@ -94,7 +94,7 @@ metric! {
         self.averaging.classes(tallies)
     }
 
-    fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+    fn proportions(&self, tallies: &ClassTallies) -> Vec<Option<Proportion>> {
         self.averaging.proportions(tallies, Side::Positive, &[Ratio::f_score(self.beta)])
     }
 }
@@ -175,7 +175,7 @@ metric! {
         self.averaging.classes(tallies)
     }
 
-    fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+    fn proportions(&self, tallies: &ClassTallies) -> Vec<Option<Proportion>> {
         self.averaging.proportions(tallies, Side::Positive, &[Ratio::PRECISION, Ratio::RECALL, Ratio::f_score(self.beta)])
     }
 }

@@ -32,8 +32,8 @@ metric! {
         Ok(score)
     };
 
-    fn proportions(&self, _: &SumsOf<Self>) -> Vec<Proportion> {
-        Vec::from_iter(self.normalize.then_some(Proportion::OF_ALL))
+    fn proportions(&self, _: &SumsOf<Self>) -> Vec<Option<Proportion>> {
+        vec![self.normalize.then_some(Proportion::OF_ALL)]
     }
 
     fn check(&self) -> Result<()> {
