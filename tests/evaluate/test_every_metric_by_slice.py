@@ -25,7 +25,8 @@ PROPORTIONS = {
     record.name
     for record in CATALOGUE
     if re.match(
-        "(top_k_)?accuracy|zero_one|hamming|precision|recall|specificity|f1|fbeta|jaccard", record.name
+        "(top_k_|balanced_)?accuracy|zero_one|hamming|precision|recall|specificity|f1|fbeta|jaccard|class_like",
+        record.name,
     )
 }
 each_metric = each_kind(lambda record, data: record.name not in REFUSED)
@@ -87,10 +88,16 @@ def test_fast_resampling_is_the_plain_function_on_the_same_resamples(record, dat
                 assert np.isnan(fast.overall["low"]).all(), note
                 continue
             for ours, theirs in ((fast, slow), (fast.overall, slow.overall)):
-                # Only a native proportion gets Wilson's interval, which it does even without a spread.
+                # Only a native proportion gets a score interval, which it does even without a spread.
                 rows = ~np.isnan(theirs["low"]) if record.name in PROPORTIONS else slice(None)
-                for column in ("standard_error", *(() if record.name in PROPORTIONS else ("low", "high"))):
-                    assert_allclose(ours[column][rows], theirs[column][rows], 1e-7, err_msg=note)
+                assert_allclose(
+                    ours["standard_error"][rows], theirs["standard_error"][rows], 1e-7, err_msg=note
+                )
+                # Nor is a callable known to be a root, or to have a range.
+                if record.name not in PROPORTIONS and not record.name.startswith("root_"):
+                    for end in ("low", "high"):
+                        rows = ~np.isin(ours[end], [-1, 0, 1])
+                        assert_allclose(ours[end][rows], theirs[end][rows], 1e-7, err_msg=note)
 
 
 @pytest.mark.parametrize("name", sorted(REFUSED))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from catalogue import classes, scores, targets
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import optimize, stats
 from simulation import DESIGNS, METRICS, simulate
 
 DATA_SETS = 200
@@ -19,12 +19,12 @@ def test_coverage_and_false_positives(kind, design):
     """The promise's bounds, widened by this short run's noise. benchmarks/intervals.py is the long run."""
     rates = simulate(kind, design, DATA_SETS, n_resamples=200, population_rows=60_000)
     noise = np.sqrt(0.08 * 0.92 / DATA_SETS)
-    for metric, (given, coverage, false_positives) in rates.items():
-        assert given > 0.8, metric
-        assert coverage > 0.92 - 3 * noise, metric
-        assert false_positives < 0.07 + 3 * noise, metric
-    _, coverage, false_positives = np.mean(list(rates.values()), axis=0)
-    assert 0.92 - noise / 2 < coverage < 0.98 + noise / 2
+    for metric, (coverage, difference_coverage, false_positives) in rates.items():
+        assert min(coverage.given, difference_coverage.given, false_positives.given) > 0.9, metric
+        assert min(coverage.share, difference_coverage.share) > 0.92 - 3 * noise, metric
+        assert false_positives.share < 0.07 + 3 * noise, metric
+    *coverages, false_positives = np.mean(list(rates.values()), axis=0)[:, 1]
+    assert all(0.92 - noise / 2 < coverage < 0.98 + noise / 2 for coverage in coverages)
     assert 0.03 - noise < false_positives < 0.07 + noise
 
 
@@ -87,6 +87,105 @@ def test_a_proportion_near_one_gets_wilsons_interval(wrong):
     )
     expected = stats.binomtest(30 - wrong, 30).proportion_ci(method="wilson")
     assert_allclose([result["low"][0], result["high"][0]], expected)
+
+
+def of_counts(*counts):
+    """Labels with so many true positives, false negatives, false positives and true negatives."""
+    return np.repeat([1, 1, 0, 0], counts), np.repeat([1, 0, 1, 0], counts)
+
+
+#: Each score of the true and false positive rates, and the former from the latter and the score.
+OF_TWO_RATES = {
+    "balanced_accuracy_score": lambda score, false: 2 * score - 1 + false,
+    "class_likelihood_ratios[positive]": lambda score, false: score * false,
+    "class_likelihood_ratios[negative]": lambda score, false: 1 - score * (1 - false),
+}
+
+
+@pytest.mark.parametrize("counts", [(8, 2, 40, 150), (10, 0, 40, 150), (1, 11, 3, 90), (36, 4, 16, 64)])
+def test_a_score_of_two_rates_ends_where_chi_square_rejects(counts):
+    metrics = ["balanced_accuracy_score", "class_likelihood_ratios"]
+    result = lm.evaluate(*of_counts(*counts), metrics=metrics, n_resamples=200)
+    events, trials = np.array(counts[::2]), np.reshape(counts, (2, 2)).sum(axis=1)
+
+    def chi_square(true_rate, end):
+        def rates(false):
+            return np.clip([true_rate(end, false), false], 1e-12, 1 - 1e-12)
+
+        def cost(false):
+            excess = abs(rates(false)[0] - true_rate(end, false))
+            return 1e4 * excess - stats.binom.logpmf(events, trials, rates(false)).sum()
+
+        fit = optimize.minimize_scalar(cost, bounds=(0, 1), options={"xatol": 1e-10})
+        expected = trials * rates(fit.x)
+        return np.sum((events - expected) ** 2 / (expected * (1 - rates(fit.x))))
+
+    for metric, value, low, high in zip(
+        *(result[name] for name in ("metric", "value", "low", "high")), strict=True
+    ):
+        assert low <= value < high
+        for end in {low, high} - {0}:
+            assert_allclose(
+                chi_square(OF_TWO_RATES[metric], end), stats.chi2.ppf(0.95, 1), 1e-4, err_msg=metric
+            )
+
+
+def test_macro_recall_gets_the_interval_of_balanced_accuracy():
+    metrics = ["balanced_accuracy_score", partial(lm.recall_score, average="macro")]
+    result = lm.evaluate(*of_counts(10, 0, 40, 150), metrics=metrics, n_resamples=200)
+    assert_allclose([result["low"][0], result["high"][0]], [result["low"][1], result["high"][1]])
+
+
+@pytest.mark.parametrize("weight", [0.01, 100])
+def test_a_class_has_as_many_trials_as_rows_whatever_its_weight(weight):
+    truth, prediction = of_counts(30, 0, 40, 130)
+    evaluate = partial(
+        lm.evaluate, truth, prediction, metrics=["recall_score", "balanced_accuracy_score"], n_resamples=1000
+    )
+    assert_allclose(evaluate(sample_weight=np.where(truth, weight, 1))["low"], evaluate()["low"], atol=0.01)
+
+
+@pytest.mark.parametrize("metric", ["recall_score", "balanced_accuracy_score"])
+def test_one_more_hit_in_a_rare_class_leaves_room_for_a_loss(metric):
+    truth, old = of_counts(7, 3, 40, 150)
+    new = of_counts(8, 2, 40, 150)[1]
+    models = {"old": old, "new": new}
+    differences = lm.evaluate(truth, models, metrics=[metric], n_resamples=500, baseline="old").differences
+    assert differences["low"][0] < -differences["value"][0] < 0
+    assert differences["p_value"][0] > 0.3
+
+
+def test_a_root_gets_the_root_of_the_interval(random):
+    truth, metrics = random.lognormal(0, 1, 1000), ["mean_squared_error", "root_mean_squared_error"]
+    result = lm.evaluate(truth, 0 * truth, metrics=metrics, by=np.arange(1000) % 5, n_resamples=300)
+    for end in ("low", "high"):
+        assert_allclose(result[end][1::2] ** 2, result[end][::2], rtol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::lodestar_metrics.UndefinedMetricWarning")
+@pytest.mark.parametrize(
+    ("metric", "least", "most"),
+    [
+        ("roc_auc_score", 0, 1),
+        ("average_precision_score", 0, 1),
+        ("matthews_corrcoef", -1, 1),
+        ("log_loss", 0, np.inf),
+    ],
+)
+def test_intervals_of_small_slices_stay_in_the_metrics_range(metric, least, most, random):
+    truth, score = np.arange(4200) % 2, {name: random.random(4200) for name in "ab"}
+    labels = {name: each.round() for name, each in score.items()}
+    result = lm.evaluate(
+        truth,
+        labels,
+        y_score=score,
+        metrics=[metric],
+        by=np.arange(4200) // 14,
+        n_resamples=200,
+        baseline="a",
+    )
+    assert least <= np.nanmin(result["low"]) < np.nanmax(result["high"]) <= most
+    assert np.nanmax(np.abs([result.differences["low"], result.differences["high"]])) <= most - least
 
 
 @pytest.mark.parametrize("factor", [1e-140, 1e140])

@@ -143,7 +143,9 @@ def evaluate_data_sets(kind, design, random, data_sets, n_resamples):
 
 
 def column(tables, name, metric, *models):
-    return np.hstack([each[name][(each["metric"] == metric) & np.isin(each["model"], models)] for each in tables])
+    return np.hstack(
+        [each[name][(each["metric"] == metric) & np.isin(each["model"], models)] for each in tables]
+    )
 
 
 def rate(events, figures):

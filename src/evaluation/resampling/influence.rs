@@ -33,7 +33,8 @@ impl Influence {
         );
         let (count, total) = (deviates.len() as f64, deviates.iter().sum::<f64>());
         deviates.resize(deviates.len().next_multiple_of(BLOCK), 0.0);
-        let (mut cubes, mut fourths) = (0.0, 0.0);
+        // Each influence has an error of this variance. Hermite's polynomials take it out of the powers.
+        let (noise, mut cubes, mut fourths) = (count.recip(), 0.0, 0.0);
         vectorised!(simd => for places in pools.places.chunks(TILE) {
             let mut sums = [f64x8::splat(simd, 0.0); TILE];
             for (block, deviates) in deviates.as_chunks::<BLOCK>().0.iter().enumerate() {
@@ -48,34 +49,35 @@ impl Influence {
             }
             for sum in &sums[..places.len()] {
                 let influence = (sum.reduce_sum() - total) / count;
-                (cubes, fourths) = (cubes + influence.powi(3), fourths + influence.powi(4));
+                let square = influence * influence;
+                cubes += influence * (square - 3.0 * noise);
+                fourths += square * (square - 6.0 * noise) + 3.0 * noise * noise;
             }
         });
-        // Each influence has a normal error of variance `1 / count`, and their squares add up to one.
         let pools = pools.places.len() as f64;
-        let excess = fourths - 6.0 / count - 3.0 * pools / count.powi(2) - 3.0 / pools;
-        let trust = SIGNAL / (SIGNAL + 15.0 * pools / count.powi(3));
+        let excess = fourths - 3.0 / pools;
+        let trust = SIGNAL / (SIGNAL + 12.0 * pools * noise.powi(3));
         Self { skewness: (trust * cubes).clamp(-1.0, 1.0), kurtosis: (trust * excess).clamp(0.0, 1.0) }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use ndarray::Array1;
+
     use super::*;
     use crate::statistics::draws::Draws;
 
     /// Of a sum in which the first `bearing` pools have equal terms, and the others none.
     fn of_sum(pools: usize, bearing: usize, sign: f64, replicates: usize) -> Influence {
         let draws = Draws::new(3, replicates, |pool| pool < pools).unwrap();
-        let deviate = |replicate: usize| {
+        let sum = |replicate: usize| {
             let counts = draws.block(replicate / BLOCK)[..bearing].iter();
-            sign * counts.map(|counts| f64::from(counts.0[replicate % BLOCK]) - 1.0).sum::<f64>()
-                / (bearing as f64).sqrt()
+            sign * counts.map(|counts| f64::from(counts.0[replicate % BLOCK])).sum::<f64>()
         };
-        Influence::of(
-            (0..replicates).map(deviate),
-            Resamples { draws: &draws, places: &Vec::from_iter(0..pools as u16) },
-        )
+        let sums = Array1::from_iter((0..replicates).map(sum));
+        let deviates = (&sums - sums.mean().unwrap()) / sums.std(1.0);
+        Influence::of(deviates.into_iter(), Resamples { draws: &draws, places: &draws.all_places() })
     }
 
     #[test]

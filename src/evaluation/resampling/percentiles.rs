@@ -9,7 +9,7 @@ use super::student::Student;
 /// A score misses when its sample lacks the tail, and then the sample's kurtosis is too small as well.
 const KURTOSIS_COST_OF_SCORE: f64 = 1.0;
 /// Between equally good models, an outlier raises the spread along with the difference, which is a guard itself.
-const KURTOSIS_COST_OF_DIFFERENCE: f64 = 1.0 / 3.0;
+const KURTOSIS_COST_OF_DIFFERENCE: f64 = 0.4;
 /// The acceleration has a pole, so it may only double a deviate.
 const LEAST_DIVISOR: f64 = 0.5;
 
