@@ -41,8 +41,8 @@ def native(metric: Metric, options: dict[str, Any]) -> str | float | None:
             raise invalid_parameter(f"metric must be a name or a callable, not {metric!r}")
         return None
     name = _ALIASES.get(metric, metric)
-    rest = options.keys() - _EXECUTION
-    if name == "precomputed" or (name in _NATIVE - {"minkowski"} and not rest):
+    rest = options.keys() - _EXECUTION if options else set()
+    if name == "precomputed" or (name in _NATIVE and name != "minkowski" and not rest):
         return name
     if name == "minkowski" and rest <= {"p"}:
         power = options.get("p", 2.0)

@@ -29,15 +29,14 @@ def score(name: str, first: Data, second: Data, weights: Data = None, options: A
 
 
 def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise invalid_parameter(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
 def table_presenter(eps: Any = None, sparse: Any = False, dtype: Any = np.int64) -> Callable[[Any], Any]:
     is_sparse, dtype = _flag("sparse", sparse), np.dtype(dtype)
-    is_in_range = isinstance(eps, numbers.Real) and 0 <= float(eps) < np.inf
-    if eps is not None and (is_sparse or not is_in_range):
+    if eps is not None and (is_sparse or not (isinstance(eps, numbers.Real) and 0 <= float(eps) < np.inf)):
         raise invalid_parameter(f"eps must be finite and at least 0, or None if sparse, not {eps!r}")
 
     def present(table: _core.Table) -> Any:

@@ -67,8 +67,10 @@ pub fn spec(name: &str, options: &Bound<'_, PyDict>) -> PyResult<Spec> {
 /// [`spec`], remembering the last of each name: reading options takes a quarter of a small call.
 #[inline]
 pub fn recent_spec(name: &Bound<'_, PyString>, options: &Bound<'_, PyDict>) -> PyResult<Spec> {
-    /// The name and each key and value, which cannot change, and their spec. Locked only with the GIL held.
-    static RECENT: Mutex<[Option<(Vec<Py<PyAny>>, Spec)>; 256]> = Mutex::new([const { None }; 256]);
+    /// The name and each key and value, which cannot change, and their spec.
+    type Entry = (Vec<Py<PyAny>>, Spec);
+    /// Locked only with the GIL held, and so never across a fork.
+    static RECENT: Mutex<[Option<Entry>; 256]> = Mutex::new([const { None }; 256]);
     let slot = (name.as_ptr().addr() >> 4) % 256;
     if let Some((known, spec)) = &lock(&RECENT)[slot]
         && known.len() == 1 + 2 * options.len()

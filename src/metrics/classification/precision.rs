@@ -39,7 +39,7 @@ macro_rules! averaged_ratio {
 
             averaged_by!(0);
 
-            fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+            fn proportions(&self, tallies: &ClassTallies) -> Vec<Option<Proportion>> {
                 self.0.proportions(tallies, Side::$side, &[$ratio])
             }
         }
@@ -99,7 +99,7 @@ metric! {
 
     averaged_by!(averaging);
 
-    fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+    fn proportions(&self, tallies: &ClassTallies) -> Vec<Option<Proportion>> {
         self.averaging.proportions(tallies, Side::Positive, &[Ratio::f_score(self.beta)])
     }
 }
@@ -174,7 +174,7 @@ metric! {
 
     averaged_by!(averaging);
 
-    fn proportions(&self, tallies: &ClassTallies) -> Vec<Proportion> {
+    fn proportions(&self, tallies: &ClassTallies) -> Vec<Option<Proportion>> {
         self.averaging.proportions(tallies, Side::Positive, &[Ratio::PRECISION, Ratio::RECALL, Ratio::f_score(self.beta)])
     }
 }

@@ -24,7 +24,8 @@ impl RowLoss for Squared {
         let [mut best, mut others] = [f64x8::splat(rows.truth.simd, 0.0); 2];
         for column in 0..rows.width {
             let score = rows.column(column).0;
-            (best, others) = (best.max(score), others + best.min(score) * best.min(score));
+            let lesser = best.min(score);
+            (best, others) = (best.max(score), lesser.mul_add(lesser, others));
         }
         [best, others]
     }

@@ -168,7 +168,7 @@ pub fn fold_ordinary<S: Simd, const N: usize, F: Terms<N>>(
 pub struct Scratch<const N: usize> {
     inputs: [Vec<f64>; 4],
     /// Allocating such aligned memory takes longer than summing a hundred rows.
-    lanes: SmallVec<[Lanes<N>; SHORT_PERIOD / LANES]>,
+    lanes: SmallVec<[Lanes<N>; LANES]>,
 }
 
 /// The running sums and the anchors of eight positions of the period.
