@@ -20,7 +20,10 @@ use crate::runtime;
 use crate::runtime::chunks::{TASK_VALUES, walk};
 use crate::runtime::error::Result;
 
-const FEW: usize = 6 * LANES;
+/// Each eight rows take another pass over the other side.
+const MOST_ROWS: usize = 6 * LANES;
+/// A list of so many columns costs next to nothing. A longer one must be small beside the input.
+const FREE_COLUMNS: usize = 1 << 17;
 /// A larger table leaves the cache, and an index of the rows is quicker.
 const MOST_VECTORS: usize = 1 << 16;
 /// The second part of a length has no digits for a term that is a smaller share of it.
@@ -36,7 +39,7 @@ pub fn fill<O: Float>(
 ) -> Result<bool> {
     let (groups, stored) = (few.rows().div_ceil(LANES), many.stored().len());
     let fits = groups * few.stored().len().min(few.columns()) <= MOST_VECTORS;
-    if few.rows() > FEW || !fits || few.columns() > (1 << 17).max(4 * stored) {
+    if few.rows() > MOST_ROWS || !fits || few.columns() > FREE_COLUMNS.max(4 * stored) {
         return Ok(false);
     }
     let Some(table) = Table::new(few, norm, transform)? else { return Ok(false) };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayViewMut2};
 
 use super::output::cut;
-use super::sparse::{Index, Rows, check_supported, safe_transform};
+use super::sparse::{Index, Rows, check_supported, is_blank, safe_transform};
 use super::tiled::{Sides, unscaling};
 use super::{Distance, Points, Transform, few_sparse, single, streamed, tiled};
 use crate::input::{Matrix, SparseRows};
@@ -106,7 +106,7 @@ impl Job {
         {
             tiled::fill(sides, self.norm, out.view_mut())?;
         }
-        self.mark_blanks(out, [&|row| sides.x.is_blank(row), &|row| sides.y.is_blank(row)])
+        self.mark_blanks(out, [&|row| sides.x.lacks_direction(row), &|row| sides.y.lacks_direction(row)])
     }
 
     /// Puts rows of zeros, of `X` and of `Y`, at cosine distance 1 from all other rows.
@@ -152,8 +152,7 @@ impl Job {
         if self.same || !few_sparse::fill(sides, (self.norm, transform), view)? {
             self.by_index([x, y], transform, out.view_mut())?;
         }
-        let is_blank = |rows: SparseRows<'_>, row| rows.row(row).1.iter().all(|&value| value == 0.0);
-        self.mark_blanks(out, [&|row| is_blank(x, row), &|row| is_blank(y, row)])
+        self.mark_blanks(out, [&|row| is_blank(x.row(row)), &|row| is_blank(y.row(row))])
     }
 
     /// Symmetric as it is, since a pair's terms are added in the order of the columns either way round.

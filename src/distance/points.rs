@@ -37,7 +37,7 @@ impl<'a> Points<'a> {
     }
 
     /// Whether a row is to be a unit row, but is all zeros.
-    pub fn is_blank(&self, row: usize) -> bool {
+    pub fn lacks_direction(&self, row: usize) -> bool {
         let is_zero = |columns| self.values.smallest_magnitude(row..row + 1, columns).is_infinite();
         self.transform == Transform::Unit
             && self.values.get(row, 0) == 0.0

@@ -134,10 +134,11 @@ impl Rows {
     pub fn row(&self, row: usize) -> (&[u32], &[f64]) {
         (&self.indices[self.stored(row)], &self.values[self.stored(row)])
     }
+}
 
-    pub fn is_blank(&self, row: usize) -> bool {
-        self.row(row).1.iter().all(|&value| value == 0.0)
-    }
+/// Whether a row is all zeros.
+pub fn is_blank((_, values): (&[u32], &[f64])) -> bool {
+    values.iter().all(|&value| value == 0.0)
 }
 
 #[inline(always)]

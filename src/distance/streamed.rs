@@ -17,7 +17,7 @@ use crate::numeric::norm::Formula;
 use crate::numeric::panels::{Float, PANEL};
 use crate::numeric::simd::{LANES, all_within, vectorised};
 use crate::numeric::tiles::{DEEP, Norm};
-use crate::numeric::{grown, zeros};
+use crate::numeric::{aligned, grown, zeros};
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce};
 use crate::runtime::error::Result;
@@ -31,7 +31,7 @@ const FEW_DEEP: usize = 576;
 /// Longer rows are read in parts.
 const WHOLE_ROW: usize = 2 * DEEP;
 /// Coordinates in such a part. An odd number of cache lines keeps the rows in different sets of the cache.
-const SLAB: usize = 63 * LANES;
+const ROW_PART: usize = 63 * LANES;
 
 fn is_deep(rows: usize, dims: usize) -> bool {
     rows <= FEW_DEEP && dims > WHOLE_ROW.max(16 * rows)
@@ -41,7 +41,7 @@ fn is_deep(rows: usize, dims: usize) -> bool {
 /// `None` for other shapes, and for values that call for the packed tiles.
 pub fn among_deep_rows(points: Points<'_>, norm: Norm) -> Result<Option<Array2<f64>>> {
     let (rows, dims) = points.values.shape();
-    if !is_deep(rows, dims) || (0..rows).any(|row| points.is_blank(row)) {
+    if !is_deep(rows, dims) || (0..rows).any(|row| points.lacks_direction(row)) {
         return Ok(None);
     }
     let mut out = Array2::zeros((rows, rows));
@@ -53,11 +53,10 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let flipped = out.ncols() < out.nrows();
     let (sides, out) = if flipped { (sides.swapped(), out.reversed_axes()) } else { (sides, out) };
     let (few, dims) = (out.nrows(), sides.x.dims());
-    let is_deep = is_deep(few, dims);
     // Each pair costs a sum over lanes, which only long rows repay, and the few must stay in the cache.
     let most = if dims < 2 * LANES { 2 } else { (dims / 3).min((1 << 16) / dims).clamp(FEW, 48) };
     let by_bits = sides.x.transform == Transform::Categories && few >= MANY_CATEGORIES;
-    if along::steps(norm).is_empty() || (few > most && !is_deep) || by_bits {
+    if along::steps(norm).is_empty() || (few > most && !is_deep(few, dims)) || by_bits {
         return Ok(false);
     }
     // These would pass over a NaN, or hide an overflow.
@@ -67,7 +66,7 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let sides = if matches!(norm, Norm::Formula(_)) { sides.with(Transform::Scale(1.0)) } else { sides };
     let failed = AtomicBool::new(false);
     let ours = Reader::new(sides.x, &failed)?;
-    let most = if few > FEW && is_deep { FEW_DEEP } else { ((1 << 17) / dims).max(4 * PANEL) };
+    let most = if few > FEW && is_deep(few, dims) { FEW_DEEP } else { ((1 << 17) / dims).max(4 * PANEL) };
     let chunk = out.ncols().div_ceil(out.ncols().div_ceil(most));
     let tasks = cut(out, 1, chunk).take_while(|_| !failed.load(Relaxed));
     runtime::for_each(
@@ -121,9 +120,7 @@ impl<'a> Reader<'a> {
             return values.lend(rows, depth, scratch);
         }
         // A vector that straddles two cache lines takes twice as long to load.
-        let padded = grown(scratch, rows.len() * width + LANES);
-        let skipped = padded.as_ptr().align_offset(64) % LANES;
-        let out = &mut padded[skipped..][..rows.len() * width];
+        let out = &mut aligned(grown(scratch, rows.len() * width + LANES))[..rows.len() * width];
         values.copy_block(rows.clone(), depth, out, width);
         match self.normalisations.get(rows) {
             Some(each) => vectorised!(_ => for (part, each) in out.chunks_exact_mut(width).zip(each) {
@@ -148,7 +145,7 @@ impl Job<'_> {
     /// If this is the only job, threads share its coordinates.
     fn sums(&self) -> Result<Vec<f64>> {
         let (dims, width) = (self.ours.points.dims(), self.theirs.len());
-        let part = (dims / 8).max(WHOLE_ROW).next_multiple_of(SLAB);
+        let part = (dims / 8).max(WHOLE_ROW).next_multiple_of(ROW_PART);
         let mut sums =
             reduce(dims, part, |depth| self.sums_over(depth), |whole, part| self.combine(whole, &part))?;
         for table in sums.chunks_exact_mut(width * width).filter(|_| self.same) {
@@ -172,7 +169,7 @@ impl Job<'_> {
         let (few, width, values) = (self.ours.len(), self.theirs.len(), &self.theirs.points.values);
         let (steps, [mut our_scratch, mut their_scratch]) = (along::steps(self.norm), [vec![], vec![]]);
         let mut sums = zeros(steps.len() * few, width)?;
-        let slab = if few > 2 && values.columns() > WHOLE_ROW { SLAB } else { WHOLE_ROW };
+        let slab = if few > 2 && values.columns() > WHOLE_ROW { ROW_PART } else { WHOLE_ROW };
         // Rows are lent as they are stored, or converted a few at a time, or a few lines of each column.
         let block = match few {
             _ if values.is_column_major() || few > FEW => 4 * PANEL,

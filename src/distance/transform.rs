@@ -100,6 +100,7 @@ impl Transform {
     }
 }
 
+const ALL_NUMBERS: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 const NO_LEVELS: [f64; 2] = [f64::INFINITY, f64::NEG_INFINITY];
 
 fn joined_levels(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
@@ -110,7 +111,7 @@ fn fit_fields([least, most]: [f64; 2]) -> bool {
     most - least < f64::from(1u32 << MOST_BITS)
 }
 
-/// The least and the greatest value, if all are whole numbers and [`fit_fields`]; else some range that is not.
+/// The least and the greatest value, if all are whole numbers and [`fit_fields`]; else a range that does not.
 fn levels(values: &Values<'_>) -> Result<[f64; 2]> {
     let stored = if values.is_column_major() { values.transposed() } else { *values };
     let (rows, columns) = stored.shape();
@@ -129,10 +130,8 @@ fn levels(values: &Values<'_>) -> Result<[f64; 2]> {
                 }
                 (least, most, others)
             });
-            range = joined_levels(
-                range,
-                if others == 0 { [least, most].map(f64::from) } else { [-1e300, 1e300] },
-            );
+            range =
+                joined_levels(range, if others == 0 { [least, most].map(f64::from) } else { ALL_NUMBERS });
             if !fit_fields(range) {
                 break;
             }
@@ -172,7 +171,7 @@ impl Normalisation {
         for (row, squared) in Self::sums::<true>(&each, values)?.into_iter().enumerate() {
             each[row].factor = match squared {
                 _ if SAFE_SQUARES.contains(&squared) => squared.sqrt().recip(),
-                0.0 if points.is_blank(row) => 0.0,
+                0.0 if points.lacks_direction(row) => 0.0,
                 _ => return Ok(None),
             };
         }

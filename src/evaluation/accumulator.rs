@@ -106,7 +106,8 @@ impl<M: Metric> Accumulator<M> {
         if history.rows == 0 && !history.has_uncounted_rows {
             return Ok(());
         }
-        summary.sum_backlog()?;
+        // Ours too, since a label keeps the type in which it first came.
+        self.summary.sum_backlog().and(summary.sum_backlog())?;
         let (mut retyped, mut untyped) = (None, false);
         if self.history.may_have_untyped_times || history.may_have_untyped_times {
             let (ours, theirs) = (any_label(&mut self.summary)?, any_label(&mut summary)?);

@@ -25,7 +25,7 @@ pub trait AnySummary: Any + Debug + Send + Sync {
         names: ArgumentNames,
     ) -> Result<Box<dyn AnySummary>>;
     fn known_classes(&self) -> &[Label];
-    fn takes_any_integers(&self) -> bool;
+    fn has_integer_classes(&self) -> bool;
     fn copy(&self) -> Box<dyn AnySummary>;
     fn any_size(&self) -> usize;
     fn admit_any(&mut self, other: &dyn AnySummary) -> Result<()>;
@@ -48,8 +48,8 @@ impl<S: Statistic> AnySummary for Summed<S> {
         self.settled_sums().known_classes()
     }
 
-    fn takes_any_integers(&self) -> bool {
-        self.settled_sums().takes_any_integers()
+    fn has_integer_classes(&self) -> bool {
+        self.settled_sums().has_integer_classes()
     }
 
     fn of_batch(
@@ -111,7 +111,7 @@ pub trait AnyMetric: Debug + Send + Sync {
     fn any_identity(&self) -> Identity;
     fn reading(&self) -> Reading;
     fn of_batch(&self, batch: &Batch<'_>) -> Result<Value>;
-    fn limits_any_classes(&self) -> bool;
+    fn has_class_limit(&self) -> bool;
     fn any_summary(&self) -> Box<dyn AnySummary>;
     fn check_any_batch(&self, earlier: &dyn AnySummary, batch: &dyn AnySummary) -> Result<()>;
     fn of_summary(&self, summary: &dyn AnySummary) -> Result<Value>;
@@ -166,7 +166,7 @@ impl<F: Formula<Output: Into<Value> + 'static, Statistic: Tracked>> AnyMetric fo
         batch.read(self.arguments(), |data| self.of_rows(data)).map(Into::into)
     }
 
-    fn limits_any_classes(&self) -> bool {
+    fn has_class_limit(&self) -> bool {
         self.limits_classes()
     }
 

@@ -7,7 +7,7 @@ use crate::runtime::error::Result;
 
 /// Longer batches pay little for their own list of classes.
 const SHORT_BATCH: usize = 1 << 12;
-/// So many rows are summed in a time that nobody waits for.
+/// It bounds the memory, and the time of the one update that sums the rows.
 const MOST_ROWS: usize = 1 << 19;
 /// Labels of up to this size are exact as floats, and no sum of such weights overflows.
 const LARGEST: f64 = i32::MAX as f64;
@@ -50,12 +50,12 @@ impl Backlog {
         if !is_weighted_alike || data.weights.0.is_some_and(|weights| !weights.is_float()) {
             return Ok(false);
         }
-        let [mut first, mut second, mut third] = [vec![], vec![], vec![]];
-        let labels = [truth.lend_rows(0..rows, &mut first), predicted.lend_rows(0..rows, &mut second)];
-        let weights = data.weights.lend(0..rows, &mut third).unwrap_or_default();
+        let [truth_copy, predicted_copy, weights_copy] = &mut <[Vec<f64>; 3]>::default();
+        let labels = [truth.lend_rows(0..rows, truth_copy), predicted.lend_rows(0..rows, predicted_copy)];
+        let weights = data.weights.lend(0..rows, weights_copy).unwrap_or_default();
         reserve(&mut self.weights, weights.len())?;
         self.labels.iter_mut().try_for_each(|side| reserve(side, rows))?;
-        // The copy is what is checked, since another thread may write the original.
+        // Another thread may write the batch, so copies are checked. Lending integers as floats has made theirs.
         let before = self.weights.len();
         self.weights.extend_from_slice(weights);
         if !(all_within(&self.weights[before..], 0.0, LARGEST)

@@ -142,9 +142,9 @@ impl Metric for Plan {
 
     fn summarise_for(&self, earlier: &mut PlanSummary, batch: &Batch<'_>) -> Result<Option<PlanSummary>> {
         let takes = |spec: &Spec| {
-            !spec.0.limits_any_classes() && (batch.weights.is_none() || spec.reading().takes_weights)
+            !spec.0.has_class_limit() && (batch.weights.is_none() || spec.reading().takes_weights)
         };
-        if earlier.parts.iter().all(|part| part.takes_any_integers()) && self.specs.iter().all(takes) {
+        if earlier.parts.iter().all(|part| part.has_integer_classes()) && self.specs.iter().all(takes) {
             if earlier.backlog.is_due(earlier.size() - earlier.backlog.size()) {
                 earlier.sum_backlog()?;
             }

@@ -110,6 +110,13 @@ pub fn grown<T: bytemuck::Zeroable + Clone>(buffer: &mut Vec<T>, len: usize) -> 
     &mut buffer[..len]
 }
 
+/// `values` from the start of a cache line, which skips fewer than [`simd::LANES`] of them.
+#[inline]
+pub fn aligned(values: &mut [f64]) -> &mut [f64] {
+    let skipped = values.as_ptr().align_offset(64) % simd::LANES;
+    &mut values[skipped..]
+}
+
 /// The rounded sum, and exactly what rounding lost (Knuth's TwoSum).
 #[inline(always)]
 pub fn two_sum(a: f64, b: f64) -> (f64, f64) {

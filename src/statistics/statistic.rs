@@ -44,7 +44,7 @@ pub trait Sums: Debug + Default + Clone + Send + Sync + Serialize + DeserializeO
     }
 
     /// Whether they are of single integer labels, so that any more of those would be admitted.
-    fn takes_any_integers(&self) -> bool {
+    fn has_integer_classes(&self) -> bool {
         false
     }
 

@@ -106,3 +106,11 @@ def test_a_nearly_certain_prediction_keeps_its_digits_while_columns_are_open():
     assert streamed("brier_score_loss", (np.arange(8), scores), 1).compute() == pytest.approx(
         expected, 1e-12, 0
     )
+
+
+@pytest.mark.parametrize("later", [True, 1.0])
+def test_a_label_keeps_the_type_in_which_it_first_came(later):
+    total = lm.Accumulator(lm.classification_report, output_dict=True)
+    for label in 0, 1, later:
+        total.update([label], [label])
+    assert list(total.compute())[:2] == ["0", "1"]

@@ -179,3 +179,14 @@ def test_f1_over_a_hundred_thousand_classes(random):
     assert_allclose(
         lm.f1_score(truth * 977, predicted * 977, average=None), 2 * hits / (true + guessed), rtol=1e-15
     )
+
+
+def test_a_large_weight_does_not_hide_a_square_that_underflows():
+    assert lm.root_mean_squared_error([3e-162], [0], sample_weight=[1e100]) == pytest.approx(3e-162, 1e-14, 0)
+
+
+@pytest.mark.parametrize("extra", [0, 1])
+def test_matthews_correlation_of_weights_that_are_far_apart(extra):
+    truth, guess, weights = [0, 1, 1, 2], [1, 0, 1, 2], [1, 1e-16, 1e16, 1e-40]
+    rows = slice(3 + extra)
+    assert abs(lm.matthews_corrcoef(truth[rows], guess[rows], sample_weight=weights[rows])) < 1e-20

@@ -155,7 +155,7 @@ def of_objects(items: list[Any], name: str, role: int, shape: tuple[int, ...] | 
     if are_integers and (array := np.array(items)).dtype.kind in "iub":
         return array.reshape(shape)
     are_real = all(hasattr(kind, "__float__") and not issubclass(kind, _NOT_REAL) for kind in kinds)
-    if role <= NUMBERS and are_real:
+    if role in (FEATURES, NUMBERS) and are_real:
         with suppress(TypeError, ValueError, OverflowError):  # The way below names the item.
             return np.array(items, np.float64).reshape(shape)
     if not all(kind.__hash__ for kind in kinds):

@@ -23,8 +23,8 @@ from .arrays import (
 
 #: A shorter pandas frame is copied faster than its columns are taken one by one.
 _LONG_FRAME = 20_000
-#: The same, for a frame that must be converted as well.
-_SHORT_COLUMN = 2_000
+#: The same, for a frame of several dtypes, which must be converted as well.
+_LONG_MIXED_FRAME = 2_000
 #: Of more columns, listing the dtypes takes longer than finding that they are one block.
 _WIDE_FRAME = 2_000
 
@@ -52,7 +52,7 @@ def _are_plain_numbers(categories: Any, role: int) -> bool:
     """Whether a column is read sooner, and to the same effect, as the numbers that its codes stand for."""
     if not (_is_numeric(categories.dtype) and len(categories)):
         return False
-    return role <= NUMBERS or (
+    return role in (FEATURES, NUMBERS) or (
         role == LABELS and len(categories) > 256 and categories.is_monotonic_increasing
     )
 
@@ -109,7 +109,7 @@ def _as_one_array(frame: Any) -> Array | None:
         return None
     if len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype):
         return native(frame.to_numpy())
-    if len(frame) > _SHORT_COLUMN:
+    if len(frame) >= _LONG_MIXED_FRAME:
         return None
     # A null becomes NaN, and a large integer is rounded. Neither passes the test.
     array = frame.to_numpy(np.float64, na_value=np.nan)

@@ -114,8 +114,7 @@ metric! {
                 pairs[part] += earlier[part] * own[part];
                 earlier[part] += own[part];
             }
-            let other_errors = tallies.wrong - class.false_positives - class.false_negatives;
-            rest += own[0] * other_errors - Wide::from(class.false_positives) * class.false_negatives;
+            rest += own[0] * tallies.other_errors(*class) - Wide::from(class.false_positives) * class.false_negatives;
         }
         let (covariance, variances) = (pairs[0] + rest * 0.5, pairs[1] * pairs[2]);
         let correlation = if variances.is_zero() { 0.0 } else { (covariance / variances.sqrt()).value() };

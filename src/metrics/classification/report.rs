@@ -178,9 +178,14 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.classes.iter().chain(&self.averages).map(|row| row.name.chars().count());
         let (width, digits) = (names.fold(self.digits, usize::max), self.digits);
-        let line = |f: &mut fmt::Formatter<'_>, name: &str, [a, b, c]: [String; 3], support: String| {
-            let indent = " ".repeat(width - name.chars().count());
-            writeln!(f, "{indent}{name}  {a:>9} {b:>9} {c:>9} {support:>9}")
+        let spaces = " ".repeat(width.max(10));
+        let line = |f: &mut fmt::Formatter<'_>, name: &str, scores: [String; 3], support: String| {
+            write!(f, "{}{name} ", &spaces[..width - name.chars().count()])?;
+            // Padding by a format's width writes its spaces one at a time.
+            for cell in scores.iter().chain([&support]) {
+                f.write_str(&spaces[cell.len().min(9)..10]).and(f.write_str(cell))?;
+            }
+            f.write_str("\n")
         };
         let score = |score: f64| if score.is_nan() { "nan".into() } else { format!("{score:.digits$}") };
         let support = |row: &ReportRow| {

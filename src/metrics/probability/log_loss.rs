@@ -28,6 +28,7 @@ impl RowLoss for Clipped {
         -is_positive.select(score, one - score).ln_ratio(one, is_positive.select(score - one, -score))
     }
 
+    /// The other columns do not matter, so this is never read.
     #[inline(always)]
     fn outline<S: Simd>(&self, rows: RowLanes<'_, S>) -> [f64x8<S>; 2] {
         [rows.truth; 2]

@@ -195,7 +195,7 @@ impl Sums for Table {
         check_room(self.cells.len() + self.labels[0].len() + self.labels[1].len(), 2 * size_of::<Cell>())
     }
 
-    fn takes_any_integers(&self) -> bool {
+    fn has_integer_classes(&self) -> bool {
         self.scale.is_empty() && self.labels.iter().all(|side| matches!(side[..], [Label::Integer(_), ..]))
     }
 

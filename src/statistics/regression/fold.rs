@@ -292,7 +292,7 @@ impl<F> Block<'_, '_, F> {
             let anchor = [0, 1].map(|side| lanes[output / LANES].anchor[side][output % LANES]);
             let in_range = weight.is_finite()
                 && terms.iter().all(|term| term.is_finite())
-                && !(terms.iter().any(|term| term.abs() < UNDERFLOW_RISK)
+                && !(terms.iter().any(|term| term.abs() < UNDERFLOW_RISK * weight.abs().max(1.0))
                     && *has_tiny_values.get_or_insert_with(|| self.has_tiny_values()));
             let sums = if in_range {
                 TermSums { weight: weight.into(), anchor, terms: terms.map(Wide::from) }

@@ -110,9 +110,9 @@ impl ClassTallies {
 
     /// The weight of the samples that neither have this class nor are predicted to.
     pub(crate) fn true_negatives(&self, counts: ClassCounts) -> f64 {
-        let errors = counts.false_positives + counts.false_negatives;
         if self.multilabel {
-            let rest = self.total() - counts.true_positives - errors;
+            let rest =
+                self.total() - counts.true_positives - (counts.false_positives + counts.false_negatives);
             // Sums of the same real weights in two orders differ by their rounding.
             return if self.kind == WeightKind::Real && rest.abs() < 1e-13 * self.total().abs() {
                 0.0
@@ -127,7 +127,16 @@ impl ClassTallies {
         } else {
             self.right - counts.true_positives
         };
-        other_correct + (self.wrong - errors)
+        other_correct + self.other_errors(counts)
+    }
+
+    /// The weight of the errors that have this class on neither side, if each sample has one label.
+    #[inline]
+    pub(crate) fn other_errors(&self, counts: ClassCounts) -> f64 {
+        let rest = self.wrong - (counts.false_positives + counts.false_negatives);
+        // Otherwise the rounding of the difference would pass for such errors.
+        let is_rounding = self.kind == WeightKind::Real && rest.abs() < 4.0 * f64::EPSILON * self.wrong.abs();
+        if is_rounding || (self.classes.len() == 2 && counts != ClassCounts::default()) { 0.0 } else { rest }
     }
 
     pub(crate) fn check_scorable(&self) -> Result<()> {
@@ -224,7 +233,7 @@ impl Sums for ClassTallies {
         check_room(2 * self.classes.len() + self.samples.len(), size_of::<[f64; 8]>())
     }
 
-    fn takes_any_integers(&self) -> bool {
+    fn has_integer_classes(&self) -> bool {
         !self.multilabel && matches!(self.labels[..], [Label::Integer(_), ..])
     }
 

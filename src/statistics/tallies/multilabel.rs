@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::classes::{ClassCounts, ClassTallies, column};
 use crate::input::{BLOCK_VALUES, Indicator, Label, Matrix, SparseRows, Weights};
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
-use crate::numeric::{check_room, collected, reserve, zeros};
+use crate::numeric::{aligned, check_room, collected, reserve, zeros};
 use crate::runtime::checkpoint;
 use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows};
 use crate::runtime::error::{Result, same_size};
@@ -108,7 +108,9 @@ impl Counter<'_> {
         rows: Range<usize>,
     ) -> Result<()> {
         let columns = self.tallies.classes.len();
-        let mut sums = zeros::<[[f64; LANES]; 3]>(columns.div_ceil(LANES), 1)?;
+        // A sum that straddles two cache lines cannot be read back as soon as it is written.
+        let mut padded = zeros::<f64>(3 * columns.div_ceil(LANES) + 1, LANES)?;
+        let sums = aligned(&mut padded).as_chunks_mut::<LANES>().0.as_chunks_mut::<3>().0;
         let (mut first, mut second, mut scratch) = Default::default();
         for rows in pieces(rows, (2 * BLOCK_VALUES).div_ceil(columns)) {
             if columns > TASK_VALUES {
@@ -124,7 +126,7 @@ impl Counter<'_> {
             vectorised!(simd => for row in 0..rows.len() {
                 let (weight, zero) = (weights.map_or(1.0, |weights| weights[row]), f64x8::splat(simd, 0.0));
                 let (mut own, mut errors) = ([zero; 3], zero);
-                for (first, sums) in (0..).step_by(LANES).zip(&mut sums) {
+                for (first, sums) in (0..).step_by(LANES).zip(&mut *sums) {
                     // The last vector reads on into the next row, and is masked.
                     let (inside, at) = (first_lanes(simd, columns - first), row * columns + first);
                     let truth = inside.select(load(simd, &blocks[0][at..]), zero);

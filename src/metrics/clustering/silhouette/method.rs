@@ -16,7 +16,7 @@ use crate::runtime::chunks::{reduce, task_rows};
 use crate::runtime::error::{Error, Result};
 
 /// Squared distances between unit rows below this are the rounding of the rows themselves.
-pub const UNIT_ROUNDING: f64 = 1e-30;
+pub const UNIT_ROUNDING: f64 = 1e-29;
 
 #[derive(Clone, Copy)]
 pub struct Tiling<'a> {

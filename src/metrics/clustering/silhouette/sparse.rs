@@ -7,7 +7,7 @@ use super::clusters::Clusters;
 use super::job::Job;
 use super::row_distances::RowDistances;
 use crate::distance::Transform;
-use crate::distance::sparse::{Index, Rows, check_supported, safe_transform};
+use crate::distance::sparse::{self, Index, Rows, check_supported, safe_transform};
 use crate::input::SparseRows;
 use crate::numeric::simd::{sum_by, vectorised};
 use crate::numeric::tiles::Norm;
@@ -27,7 +27,7 @@ pub fn measure(
     let rows = Rows::collect(sorted, matrix.columns(), safe_transform(transform, &[*matrix]))?;
     let mut position_of = vec![0; matrix.rows()];
     clusters.order.iter().zip(0..).for_each(|(&row, position)| position_of[row as usize] = position);
-    let is_blank = |position| transform.is_angular() && rows.is_blank(position);
+    let is_blank = |position| transform.is_angular() && sparse::is_blank(rows.row(position));
     // The centroids of a few rows hold about as many values as the rows do. Only they count blank rows, though.
     let are_few = rows.ends.len() <= 64 && !(0..rows.ends.len()).any(is_blank);
     let centroids =
