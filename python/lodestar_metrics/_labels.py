@@ -5,6 +5,8 @@ import enum
 import math
 import numbers
 import sys
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,9 @@ from ._types import Array
 _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
 _NANOSECONDS |= {"D": 86_400 * 10**9, "W": 7 * 86_400 * 10**9}
 _ZONED = "dates with a time zone"
+#: Without a time zone, and with one.
+_EPOCHS = datetime.datetime(1970, 1, 1), datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+_MICROSECOND = datetime.timedelta(microseconds=1)
 
 
 class Encoded(NamedTuple):
@@ -22,10 +27,6 @@ class Encoded(NamedTuple):
     kind: str
     ends: tuple[Any, ...]
     text: str = ""
-
-
-def _is_from(module: str, kind: str, item: Any) -> bool:
-    return module in sys.modules and isinstance(item, getattr(sys.modules[module], kind))
 
 
 def in_ticks(times: Array, zoned: bool = False) -> tuple[Array, Encoded]:
@@ -40,17 +41,70 @@ def in_ticks(times: Array, zoned: bool = False) -> tuple[Array, Encoded]:
     return ticks, Encoded(kind, (steps * _NANOSECONDS.get(unit, 0),))
 
 
-def _encoded_time(item: Any) -> Encoded | None:
-    zoned = isinstance(item, datetime.datetime) and item.tzinfo is not None
-    if isinstance(item, datetime.time):
-        item = datetime.datetime.combine(datetime.date.min, item, None) - datetime.datetime.min
+def _of_time(item: Any) -> Encoded | None:
+    zoned = getattr(item, "tzinfo", None) is not None
     if hasattr(item, "to_numpy"):  # pandas keeps nanoseconds, and gives an instant in UTC.
         item = item.to_numpy()
-    elif zoned:
-        item = item.astimezone(datetime.UTC).replace(tzinfo=None)
-    time = np.array([np.timedelta64(item) if "delta" in type(item).__name__ else np.datetime64(item)])
-    ticks, (kind, (tick,), _) = in_ticks(time, zoned)
-    return None if np.isnat(time[0]) else Encoded(kind, (int(ticks[0]) * tick,))
+    if isinstance(item, np.generic):
+        ticks, (kind, (tick,), _) = in_ticks(np.array([item]), zoned)
+        return None if np.isnat(item) else Encoded(kind, (int(ticks[0]) * tick,))
+    if isinstance(item, datetime.datetime):
+        kind, item = _ZONED if zoned else "dates", item - _EPOCHS[item.utcoffset() is not None]
+    elif isinstance(item, datetime.date):
+        kind, item = "dates", item - _EPOCHS[0].date()
+    elif isinstance(item, datetime.time):
+        kind, item = "durations", datetime.datetime.combine(_EPOCHS[0], item, None) - _EPOCHS[0]
+    else:
+        kind = "durations"
+    return Encoded(kind, (item // _MICROSECOND * 1000,))
+
+
+def _of_member(item: enum.Enum) -> Any:
+    return value if isinstance(value := plain(item.value), str | int | float | Encoded) else item.name
+
+
+def _of_decimal(item: Any) -> Any:
+    is_whole = item.is_finite() and item == item.to_integral_value() and item.adjusted() < 38
+    return None if item.is_nan() else int(item) if is_whole else float(item)
+
+
+def _of_interval(item: Any) -> Encoded:
+    of, ends = "numbers", (plain(item.left), plain(item.right))
+    if isinstance(ends[0], Encoded):
+        of, ends = ends[0].kind, ends[0].ends + ends[1].ends
+    return Encoded(f"intervals of {of}, closed: {item.closed}", ends, str(item))
+
+
+def _of_other(item: Any) -> Any:
+    if item is np.ma.masked or item is getattr(sys.modules.get("pandas"), "NA", None):
+        return None
+    is_scalar = getattr(item, "ndim", None) == 0 and getattr(item, "dtype", object) != object  # noqa: E721
+    return plain(item.item()) if is_scalar and not np.iscomplexobj(item) else item
+
+
+@lru_cache(64)
+def _reader(kind: type) -> Callable[[Any], Any]:
+    def imported(module: str, name: str) -> Any:
+        return getattr(sys.modules.get(module), name, ())
+
+    readers: list[tuple[Any, Callable[[Any], Any]]] = [
+        (enum.Enum, _of_member),
+        (str, lambda item: item),
+        (bytes, lambda item: item.decode("latin-1")),
+        ((datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64), _of_time),
+        ((bool, np.bool_), bool),
+        (numbers.Integral, int),
+        (imported("decimal", "Decimal"), _of_decimal),
+        (numbers.Real, float),
+        (imported("uuid", "UUID"), str),
+        (imported("pandas", "Interval"), _of_interval),
+        (
+            imported("pandas", "Period"),
+            lambda item: Encoded(f"periods of {item.freqstr}", (item.ordinal,) * 2, str(item)),
+        ),
+        (imported("pyarrow", "Scalar"), lambda item: plain(item.as_py())),
+    ]
+    return next((reader for base, reader in readers if issubclass(kind, base)), _of_other)
 
 
 def plain(item: Any) -> Any:
@@ -58,36 +112,7 @@ def plain(item: Any) -> Any:
 
     Anything else comes back as it is.
     """
-    if isinstance(item, enum.Enum):
-        return value if isinstance(value := plain(item.value), str | int | float | Encoded) else item.name
-    if isinstance(item, str | bytes):
-        return item.decode("latin-1") if isinstance(item, bytes) else item
-    if isinstance(item, datetime.date | datetime.time | datetime.timedelta | np.datetime64 | np.timedelta64):
-        return _encoded_time(item)
-    if isinstance(item, bool | np.bool_):
-        return bool(item)
-    if isinstance(item, numbers.Integral):
-        return int(item)
-    if _is_from("decimal", "Decimal", item):
-        is_whole = item.is_finite() and item == item.to_integral_value() and item.adjusted() < 38
-        return None if item.is_nan() else int(item) if is_whole else float(item)
-    if isinstance(item, numbers.Real):
-        return float(item)
-    if _is_from("uuid", "UUID", item):
-        return str(item)
-    if _is_from("pandas", "Interval", item):
-        of, ends = "numbers", (plain(item.left), plain(item.right))
-        if isinstance(ends[0], Encoded):
-            of, ends = ends[0].kind, ends[0].ends + ends[1].ends
-        return Encoded(f"intervals of {of}, closed: {item.closed}", ends, str(item))
-    if _is_from("pandas", "Period", item):
-        return Encoded(f"periods of {item.freqstr}", (item.ordinal,) * 2, str(item))
-    if _is_from("pyarrow", "Scalar", item):
-        return plain(item.as_py())
-    if item is np.ma.masked or item is getattr(sys.modules.get("pandas"), "NA", None):
-        return None
-    is_scalar = getattr(item, "ndim", None) == 0 and getattr(item, "dtype", object) != object  # noqa: E721
-    return plain(item.item()) if is_scalar and not np.iscomplexobj(item) else item
+    return _reader(item.__class__)(item)
 
 
 def _times(kind: str, ticks: list[int]) -> Array:

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayViewMut2};
+use ndarray::{Array2, ArrayView1, ArrayViewMut2};
 
 use super::output::cut;
 use super::sparse::{Index, Rows, check_supported, is_blank, safe_transform};
@@ -12,9 +12,9 @@ use crate::input::{Matrix, SparseRows};
 use crate::numeric::panels::Float;
 use crate::numeric::simd::vectorised;
 use crate::numeric::tiles::Norm;
-use crate::numeric::{reserve, zeros};
+use crate::numeric::{joined, reserve, zeros};
 use crate::runtime;
-use crate::runtime::chunks::{TASK_VALUES, task_rows};
+use crate::runtime::chunks::{TASK_VALUES, pieces, task_rows, walk};
 use crate::runtime::error::{Error, Result, same_size};
 
 /// Distances in the precision of the input.
@@ -115,22 +115,32 @@ impl Job {
         mut out: ArrayViewMut2<'_, O>,
         is_blank: [&(dyn Fn(usize) -> bool + Sync); 2],
     ) -> Result<()> {
-        for is_blank in is_blank.into_iter().filter(|_| self.transform == Transform::Unit) {
-            let chunk = task_rows(out.nrows(), 16, 1)
-                .min((TASK_VALUES << 6).div_ceil(self.dims.min(1 << 16) + out.ncols()));
-            runtime::for_each(
-                cut(out.view_mut(), 0, chunk),
+        if self.transform != Transform::Unit {
+            return Ok(());
+        }
+        // As it stands, a blank row is at 1/2 from a unit row and at 0 from another blank. Only such rows are read.
+        let find = |first: ArrayView1<'_, O>, is_blank: &(dyn Fn(usize) -> bool + Sync)| {
+            let may_be_blank = |row: usize| {
+                let distance: f64 = first[row].into();
+                distance < 1e-5 || (distance - 0.5).abs() < 1e-5
+            };
+            let tasks = pieces(
+                0..first.len(),
+                task_rows(first.len(), 1, 1).min((TASK_VALUES << 6).div_ceil(self.dims.min(1 << 16))),
+            );
+            joined(runtime::map(
+                tasks,
                 || (),
-                |(), (rows, mut out)| {
-                    for row in rows.clone().filter(|&row| is_blank(row)) {
-                        out.row_mut(row - rows.start).fill(O::from(1u8));
-                        if self.same {
-                            out[(row - rows.start, row)] = O::default();
-                        }
-                    }
-                    Ok(())
-                },
-            )?;
+                |(), rows| Ok(rows.filter(|&row| may_be_blank(row) && is_blank(row)).collect()),
+            )?)
+        };
+        for blanks in [find(out.column(0), is_blank[0])?, find(out.row(0), is_blank[1])?] {
+            walk(blanks, out.ncols(), |row: usize| {
+                out.row_mut(row).fill(O::from(1u8));
+                if self.same {
+                    out[(row, row)] = O::default();
+                }
+            })?;
             out = out.reversed_axes();
         }
         Ok(())

@@ -55,8 +55,11 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let (few, dims) = (out.nrows(), sides.x.dims());
     // Each pair costs a sum over lanes, which only long rows repay, and the few must stay in the cache.
     let most = if dims < 2 * LANES { 2 } else { (dims / 3).min((1 << 16) / dims).clamp(FEW, 48) };
-    let by_bits = sides.x.transform == Transform::Categories && few >= MANY_CATEGORIES;
-    if along::steps(norm).is_empty() || (few > most && !is_deep(few, dims)) || by_bits {
+    if along::steps(norm).is_empty() || (few > most && !is_deep(few, dims)) {
+        return Ok(false);
+    }
+    let has_many_categories = sides.x.transform == Transform::Categories && few >= MANY_CATEGORIES;
+    if has_many_categories && Transform::of_whole_numbers(&sides.distinct())?.is_some() {
         return Ok(false);
     }
     // These would pass over a NaN, or hide an overflow.

@@ -66,7 +66,7 @@ impl Transform {
     }
 
     /// The form of categories as bits, if they have one that is narrower.
-    fn of_whole_numbers(sides: &[Points<'_>]) -> Result<Option<Self>> {
+    pub(super) fn of_whole_numbers(sides: &[Points<'_>]) -> Result<Option<Self>> {
         let (mut range, dims) = (NO_LEVELS, sides[0].dims());
         for side in sides {
             range = joined_levels(range, levels(&side.values)?);

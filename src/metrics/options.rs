@@ -21,6 +21,8 @@ pub enum Setting {
     Map(Vec<(String, Label)>),
     /// The description of something that no option takes.
     Other(String),
+    /// Weights, without the cost of a label for each.
+    Numbers(Vec<f64>),
 }
 
 impl<T: Into<Label>> From<T> for Setting {
@@ -45,6 +47,7 @@ impl fmt::Display for Setting {
             Self::Map(entries) => {
                 write!(f, "{{{}}}", listed(entries.iter().map(|(key, value)| format!("'{key}': {value}"))))
             }
+            Self::Numbers(numbers) => write!(f, "[{}]", listed(numbers)),
             Self::Other(description) => f.write_str(description),
         }
     }

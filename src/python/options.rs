@@ -40,7 +40,7 @@ fn setting(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Setting> {
         let weights = read(value, "multioutput", Role::Numbers)?;
         check_room(weights.rows(), ITEM_BYTES)?;
         let weights = weights.numbers("multioutput")?;
-        Some(weights.check_one_column("multioutput").and_then(|()| weights.to_vec())?.into())
+        Some(Setting::Numbers(weights.check_one_column("multioutput").and_then(|()| weights.to_vec())?))
     } else {
         let names = value.try_iter()?.map(|name| Ok(Label::Text(name?.str()?.to_string())));
         Some(Setting::List(names.collect::<PyResult<_>>()?))

@@ -3,6 +3,7 @@
 import enum
 import sys
 from contextlib import suppress
+from datetime import date
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -151,6 +152,9 @@ def of_objects(items: list[Any], name: str, role: int, shape: tuple[int, ...] | 
     is_typed = all(issubclass(kind, np.generic) and not issubclass(kind, np.flexible) for kind in kinds)
     if is_typed and len(set(map(attrgetter("dtype"), items))) <= 1:
         return of_array(np.array(items).reshape(shape), name)
+    if kinds == {date} and len(items) == shape[0]:
+        days = np.fromiter(map(date.toordinal, items), np.int64, len(items)) - date(1970, 1, 1).toordinal()
+        return of_array(days.view("M8[D]"), name)
     are_integers = all(issubclass(kind, int | np.integer | np.bool_) for kind in kinds)
     if are_integers and (array := np.array(items)).dtype.kind in "iub":
         return array.reshape(shape)

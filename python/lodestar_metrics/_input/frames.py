@@ -25,6 +25,9 @@ from .arrays import (
 _LONG_FRAME = 20_000
 #: The same, for a frame of several dtypes, which must be converted as well.
 _LONG_MIXED_FRAME = 2_000
+#: A polars frame of fewer rows and more columns than these is quicker to copy than to borrow.
+_SHORT_POLARS_FRAME = 1_000
+_FEW_COLUMNS = 32
 #: Of more columns, listing the dtypes takes longer than finding that they are one block.
 _WIDE_FRAME = 2_000
 
@@ -88,7 +91,7 @@ def of_pandas_frame(frame: Any, name: str, role: int) -> Adapted:
     rows, width = frame.shape
     if not width:
         return Adapted(np.empty((rows, 0)))
-    values = _as_one_array(frame) if width > 1 else None
+    values: Any = _as_one_array(frame) if width > 1 else None
     if values is None:
         values = [of_pandas_column(column, name, role) for _, column in frame.items()]
     return Adapted(values, column_names=None if role == FEATURES else frame.columns.tolist())
@@ -134,8 +137,16 @@ def _is_polars_only(dtype: Any) -> bool:
 def of_polars(value: Any) -> Any:
     if hasattr(value, "dtype"):
         return value.to_list() if _is_polars_only(value.dtype) else value
-    if any(map(_is_polars_only, value.dtypes)):
-        return Adapted(list(map(of_polars, value)), column_names=value.columns)
+    dtypes = set(value.dtypes)
+    if any(map(_is_polars_only, dtypes)):
+        return Adapted([of_polars(column) for column in value], column_names=value.columns)
+    if len(dtypes) == 1 and value.height < _SHORT_POLARS_FRAME and value.width > _FEW_COLUMNS:
+        (dtype,) = dtypes
+        if dtype.is_integer() or dtype.is_float():
+            # A null would come as NaN.
+            array = value.to_numpy()
+            if array.dtype.kind != "f" or (array.dtype.char in "fd" and not np.isnan(array).any()):
+                return Adapted(array, column_names=value.columns)
     return value if value.width else np.empty((value.height, 0))
 
 

@@ -8,6 +8,7 @@ use crate::input::{Label, Values, weighted_mean};
 use crate::metrics::options::{OptionType, Setting, require};
 use crate::metrics::score::Score;
 use crate::numeric::collected;
+use crate::numeric::simd::all_within;
 use crate::numeric::wide::Wide;
 use crate::runtime::error::{Error, Result, same_size};
 
@@ -36,6 +37,7 @@ impl OptionType for Multioutput {
             (Setting::None, _) | (_, Some("uniform_average")) => Some(Self::UniformAverage),
             (_, Some("raw_values")) => Some(Self::RawValues),
             (_, Some("variance_weighted")) => Some(Self::VarianceWeighted),
+            (Setting::Numbers(weights), _) => Some(Self::Weights(weights.clone())),
             (Setting::List(weights), _) => {
                 weights.iter().map(Label::real).collect::<Option<_>>().map(Self::Weights)
             }
@@ -57,6 +59,10 @@ impl Multioutput {
     pub(super) fn check(&self) -> Result<()> {
         let Self::Weights(weights) = self else { return Ok(()) };
         Values::from(weights).check_finite(NAME)?;
+        // Without a negative weight, none can cancel another.
+        if weights.iter().any(|&weight| weight > 0.0) && all_within(weights, 0.0, f64::MAX) {
+            return Ok(());
+        }
         weighted_mean(NAME, weights.iter().map(|&weight| (Wide::ONE, weight.into()))).map(drop)
     }
 

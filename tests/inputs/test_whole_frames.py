@@ -1,8 +1,9 @@
-"""pandas data that is converted whole gives what its columns give one by one."""
+"""A frame or a categorical that is converted whole gives what its parts give one by one."""
 
 import lodestar_metrics as lm
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 
@@ -50,3 +51,15 @@ def test_many_numbers_as_categories(step, random):
     for metric in lm.mean_squared_error, lm.accuracy_score:
         with pytest.raises(ValueError, match="missing value at position 9"):
             metric(column, values)
+
+
+@pytest.mark.parametrize("dtype", [pl.Int16, pl.Float32])
+def test_a_short_and_wide_polars_frame(dtype, random):
+    values = random.integers(9, size=(3, 40))
+    frame = pl.DataFrame(values).cast(dtype)
+    assert lm.mean_absolute_error(frame, values + 2) == 2
+    with pytest.raises(ValueError, match="different order"):
+        lm.mean_absolute_error(frame, frame[:, ::-1])
+    frame[1, 5] = None
+    with pytest.raises(ValueError, match="missing value at row 1, column 5"):
+        lm.mean_absolute_error(frame, values)
