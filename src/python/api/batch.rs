@@ -32,10 +32,11 @@ impl Arguments {
     #[inline(always)]
     pub fn read(
         specs: &[Spec],
+        roles: [Role; 2],
         [truth, predicted, weights]: [&Bound<'_, PyAny>; 3],
         scores: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Self> {
-        let (names, roles) = (specs[0].reading().names, roles(specs));
+        let names = specs[0].reading().names;
         Ok(Self {
             truth: read(truth, names[0], roles[0])?,
             predicted: read(predicted, names[1], roles[1])?,

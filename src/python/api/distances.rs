@@ -1,12 +1,12 @@
 //! Distances between rows.
 
-use numpy::{PyArray2, PyUntypedArray};
+use numpy::PyArray2;
 use pyo3::prelude::*;
 
 use crate::distance::{self, Distance, DistanceMatrix};
 use crate::input::check_column_order;
 use crate::python::host::run;
-use crate::python::input::{Role, read};
+use crate::python::input::{Role, is_plain, read};
 use crate::python::options::option;
 use crate::python::output::Object;
 
@@ -25,8 +25,7 @@ pub fn pairwise_distances<'py>(
     metric: &Bound<'py, PyAny>,
 ) -> Object<'py> {
     let (py, distance) = (x.py(), distance(metric)?);
-    let is_array = |data: &Bound<'_, PyAny>| data.is_instance_of::<PyUntypedArray>();
-    let role = if is_array(x) || y.is_none_or(is_array) { Role::Features } else { Role::Numbers };
+    let role = if is_plain(x) || y.is_none_or(is_plain) { Role::Features } else { Role::Numbers };
     let (x, y) = (read(x, "X", role)?, y.map(|y| read(y, "Y", role)).transpose()?);
     y.iter().try_for_each(|y| check_column_order(("Y", &y.column_names), ("X", &x.column_names)))?;
     let (x, y) = (x.matrix("X")?, y.as_ref().map(|y| y.matrix("Y")).transpose()?);

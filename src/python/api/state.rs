@@ -7,12 +7,12 @@ use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
-use super::batch::Arguments;
+use super::batch::{Arguments, roles};
 use crate::evaluation::{Accumulator, Plan};
 use crate::metrics::metric::Metric;
 use crate::numeric::check_room;
 use crate::python::host::{BRIEF, enter, run};
-use crate::python::input::is_lazy;
+use crate::python::input::{Role, is_lazy, is_plain};
 use crate::python::options::{recent_spec, spec};
 use crate::python::output::{self, Object};
 use crate::runtime::error::{Error, Result};
@@ -32,7 +32,13 @@ pub fn score<'py>(
     if is_lazy(first)? || is_lazy(second)? || is_lazy(sample_weight)? {
         return Ok(py.NotImplemented().into_bound(py));
     }
-    let arguments = Arguments::read(&specs, [first, second, sample_weight], None)?;
+    // With no other batch, the names of numbers' columns can only be compared with those of the other argument.
+    let roles = match roles(&specs) {
+        [Role::Numbers, Role::Numbers] if is_plain(first) || is_plain(second) => [Role::Features; 2],
+        [Role::Numbers, Role::Labels] => [Role::Features, Role::Labels],
+        roles => roles,
+    };
+    let arguments = Arguments::read(&specs, roles, [first, second, sample_weight], None)?;
     let batch = arguments.batch();
     output::value(py, run(py, batch.size(), || specs[0].evaluate(&batch))?)
 }
@@ -87,7 +93,8 @@ impl State {
         }
         // The state is not borrowed while the batch is read, so that threads can update it together.
         let plan = this.try_borrow()?.accumulator.metric().clone();
-        let arguments = Arguments::read(plan.specs(), [first, second, sample_weight], scores)?;
+        let arguments =
+            Arguments::read(plan.specs(), roles(plan.specs()), [first, second, sample_weight], scores)?;
         let batch = arguments.batch();
         if batch.size() < BRIEF {
             return this.try_borrow_mut()?.change(this.py(), |ours| ours.update(&batch)).map(|()| true);

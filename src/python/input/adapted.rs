@@ -34,14 +34,17 @@ struct Adapted<'py>(
     Option<Vec<Bound<'py, PyAny>>>,
 );
 
+/// Whether it has no names of columns, and is no Dask collection.
+#[inline]
+pub fn is_plain(data: &Bound<'_, PyAny>) -> bool {
+    data.is_none() || data.is_exact_instance_of::<PyUntypedArray>() || data.is_exact_instance_of::<PyList>()
+}
+
 /// Whether the object is a Dask collection. Wrappers such as xarray's have `__dask_graph__` even when they are not.
 #[pyfunction]
 #[inline]
 pub fn is_lazy(data: &Bound<'_, PyAny>) -> PyResult<bool> {
-    let is_plain = data.is_none()
-        || data.is_exact_instance_of::<PyUntypedArray>()
-        || data.is_exact_instance_of::<PyList>();
-    Ok(!is_plain && data.get_type().hasattr(pyo3::intern!(data.py(), "to_delayed"))?)
+    Ok(!is_plain(data) && data.get_type().hasattr(pyo3::intern!(data.py(), "to_delayed"))?)
 }
 
 #[inline(always)]

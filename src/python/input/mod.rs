@@ -7,5 +7,5 @@ pub mod arrow;
 mod lists;
 mod objects;
 
-pub use adapted::{Role, is_lazy, read, read_optional};
+pub use adapted::{Role, is_lazy, is_plain, read, read_optional};
 pub use objects::label;
