@@ -106,7 +106,11 @@ def _as_one_array(frame: Any) -> Array | None:
         array = frame.to_numpy()
         if np.may_share_memory(array, frame.iloc[:, 0].values):
             return native(array)
-    dtypes = set(frame.dtypes.tolist())
+    listed = frame.dtypes.tolist()
+    # Hashing the dtype of a categorical reads all its categories.
+    if sys.modules["pandas"].CategoricalDtype in set(map(type, listed)):
+        return None
+    dtypes = set(listed)
     stored = [getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes]
     if not all(map(_is_numeric, stored)):
         return None
@@ -150,18 +154,18 @@ def of_polars(value: Any) -> Any:
     return value if value.width else np.empty((value.height, 0))
 
 
-def _is_rare(kind: Any) -> bool:
+def _is_rare(kind: type) -> bool:
     """Whether it is one of pyarrow's types that the core does not read, such as an extension."""
     rare = ("RunEndEncodedType", "Decimal256Type", "ListViewType", "LargeListViewType")
-    return hasattr(kind, "storage_type") or type(kind).__name__ in rare
+    return hasattr(kind, "storage_type") or kind.__name__ in rare
 
 
 def of_pyarrow(value: Any, name: str, role: int) -> Any:
-    if hasattr(value, "column_names") and any(map(_is_rare, value.schema.types)):
+    if hasattr(value, "column_names") and any(map(_is_rare, set(map(type, value.schema.types)))):
         return Adapted(
             [of_pyarrow(each, name, role) for each in value.columns], column_names=value.column_names
         )
     kind = getattr(value, "type", None)
     if getattr(kind, "extension_name", "").startswith("pandas."):
         return of_pandas_column(value.to_pandas(), name, role)
-    return value.to_pylist() if _is_rare(kind) else value
+    return value.to_pylist() if _is_rare(type(kind)) else value
