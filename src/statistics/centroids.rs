@@ -8,7 +8,7 @@ use crate::distance::{Points, Transform};
 use crate::input::Partition;
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
-use crate::numeric::{two_sum, zeros};
+use crate::numeric::{reserve, two_sum, zeros};
 use crate::runtime::checkpoint;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
 use crate::runtime::error::Result;
@@ -208,8 +208,15 @@ pub fn for_each_block(
     mut visit: impl FnMut(&[f64], &[u32]),
 ) -> Result<()> {
     let (mut values, mut groups) = (vec![], Default::default());
-    for (index, rows) in pieces(rows, 4 * points.values.block_rows()).enumerate() {
-        if index % 64 == 63 {
+    // Very wide blocks leave the cache anyway, and should then use all of each cache line that they read.
+    let least =
+        if points.values.is_column_major() { ((1 << 22) / points.dims().max(1)).min(4 * LANES) } else { 1 };
+    let step = least.max(4 * points.values.block_rows());
+    if !points.values.is_plain() {
+        reserve(&mut values, step.min(rows.len()) * points.dims())?;
+    }
+    for (index, rows) in pieces(rows, step).enumerate() {
+        if index % 8 == 7 {
             checkpoint()?;
         }
         visit(points.lend(rows.clone(), &mut values), partition.lend(rows, &mut groups));
