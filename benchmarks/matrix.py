@@ -113,19 +113,21 @@ def is_spinning():
     return time.process_time() - start > 5e-4
 
 
-def catalogue_cells(record):
+def catalogue_inputs(record, steps=range(3)):
+    """(kind of data, form, arguments, options) at each of these steps of its sizes."""
     for make, options in dict(reversed(record.cases)).items():
-        for rows in sizes(record.name):
-            for form, build in forms(record, make, options, rows):
-                arguments, settings = build()
-                calls = (
-                    partial(function, *arguments, **settings) for function in (record.function, record.peer)
-                )
-                times = cell(*calls, 1e-2 if form == "float32" else 2e-5)
-                yield make.__name__, len(arguments[0]), form, times
+        for step in steps:
+            for form, build in forms(record, make, options, sizes(record.name)[step]):
+                yield make.__name__, form, *build()
 
 
-def other_contests(rows):
+def catalogue_cells(record):
+    for data, form, arguments, options in catalogue_inputs(record):
+        calls = (partial(function, *arguments, **options) for function in (record.function, record.peer))
+        yield data, len(arguments[0]), form, cell(*calls, 1e-2 if form == "float32" else 2e-5)
+
+
+def other_contests(rows, lm=lm):
     """Both calls of the functions outside the catalogue, and of the documented spellings."""
     random, theirs = np.random.default_rng(0), sklearn.metrics
     t, p = catalogue.outputs(random, rows)
