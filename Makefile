@@ -16,15 +16,15 @@ demo: build $(VENV)/demo.installed
 	$(BIN)/python examples/demo.py
 
 test: build $(VENV)/test.installed
-	cargo test --locked
-	for level in $(SIMD_LEVELS); do LODESTAR_SIMD=$$level cargo test --locked --lib --quiet || exit; done
+	cargo test --locked --features arrow
+	for level in $(SIMD_LEVELS); do LODESTAR_SIMD=$$level cargo test --locked --features arrow --lib --quiet || exit; done
 	$(BIN)/python -m pytest
 
 lint: $(VENV)/test.installed
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --all-targets --features python -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --features arrow --no-deps
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict python

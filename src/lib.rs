@@ -44,3 +44,5 @@ pub use ndarray;
 pub use runtime::error::{Error, Position, Result};
 pub use runtime::{Host, Warning, collect_warnings, with_host};
 pub use statistics::{Summary, Summed};
+#[cfg(feature = "arrow")]
+pub use {arrow_array, arrow_schema};

@@ -13,8 +13,11 @@ from ._metric import SCORE_NAMES, Named, by_title, named
 from ._types import Data
 
 
-def _ours(metric: Any, options: dict[str, Any]) -> Named:
+def _ours(title: Any, metric: Any, options: dict[str, Any]) -> Named:
     if found := named(metric):
+        # The title would still name the option that was overridden.
+        if title is not None and (shared := found.options.keys() & options.keys()):
+            raise invalid_parameter(f"{min(shared)} is given both to {title} and to all metrics")
         return Named(found.name, copy.deepcopy(found.options | options))
     function = getattr(metric, "func", metric)
     is_theirs = str(getattr(function, "__module__", "")).startswith("sklearn.") and isfunction(function)
@@ -39,13 +42,13 @@ class Accumulator:
     def __init__(self, metric: Any, **options: Any) -> None:
         self._is_single = not isinstance(metric, list | tuple | Mapping)
         titled = {None: metric} if self._is_single else by_title(metric)
-        self._start({title: _ours(each, options) for title, each in titled.items()})
+        self._start({title: _ours(title, each, options) for title, each in titled.items()})
 
     def _start(self, metrics: dict[Any, Named], saved: bytes | None = None) -> None:
         parts = [metric.split() for metric in metrics.values()]
         self._metrics, self._specs = metrics, [spec for spec, _ in parts]
         self._presenters, self._state = [present for _, present in parts], State(self._specs, saved)
-        self._arguments, self._unweighted = self._state.arguments(), self._state.unweighted()
+        self._arguments = self._state.arguments()
 
     def update(
         self, y_true: Data = None, y_pred: Data = None, sample_weight: Data = None, **named: Data
@@ -59,8 +62,6 @@ class Accumulator:
         scores = None
         if named or y_true is None or y_pred is None:
             y_true, y_pred, scores = self._by_name(y_true, y_pred, named)
-        if sample_weight is not None and self._unweighted:
-            raise TypeError(f"{self._unweighted} takes no sample_weight")
         if not self._state.update(y_true, y_pred, sample_weight, scores):
             dask = import_module("._dask.metrics", __package__)
             self._state.merge(dask.summary(self._specs, y_true, y_pred, sample_weight, scores))

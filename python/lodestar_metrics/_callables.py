@@ -27,8 +27,8 @@ def _takes_scores(function: Callable[..., Any], model: list[Any]) -> bool:
 class Callables:
     """Calls the metrics that are not ours on chosen rows."""
 
-    def __init__(self, metrics: list[Any], models: list[list[Any]], readings: list[Any]) -> None:
-        own = [at for at, reading in enumerate(readings) if reading is None]
+    def __init__(self, metrics: list[Any], models: list[list[Any]], inputs: list[Any]) -> None:
+        own = [at for at, taken in enumerate(inputs) if taken is None]
         self.metrics, self.parts, self.seen = metrics, list[list[Any]](), set[tuple[int, int]]()
         self.sides = {
             (at, index): _takes_scores(metrics[at], model) for at in own for index, model in enumerate(models)

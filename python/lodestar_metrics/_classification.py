@@ -126,8 +126,11 @@ def classification_report(
     orders the classes, and `target_names` names them. `zero_division` is as for
     `precision_recall_fscore_support`.
     """
-    options = {"labels": labels, "target_names": target_names, "zero_division": zero_division}
+    options = {
+        "labels": labels,
+        "target_names": target_names,
+        "digits": digits,
+        "zero_division": zero_division,
+    }
     present = report_presenter(output_dict, target_names)
-    return present(
-        score("classification_report", y_true, y_pred, sample_weight, options | {"digits": digits})
-    )
+    return present(score("classification_report", y_true, y_pred, sample_weight, options))

@@ -1,9 +1,8 @@
 """Curves over all thresholds of a score, and the areas under them."""
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from typing import Any, TypeVar, cast
-from warnings import catch_warnings
 
 import numpy as np
 
@@ -181,28 +180,25 @@ def metric_at_thresholds(
     """
     if not callable(metric_func) or not isinstance(metric_params, dict | None):
         raise invalid_parameter("metric_func must be a function, and metric_params a dict or None")
-    options, weights, kept = dict(metric_params or {}), {}, cast(Any, slice(None))
-    ours = named(partial(metric_func, **options))
-    if sample_weight is not None:
-        given = numbers(sample_weight, "sample_weight").astype(np.float64).ravel()
-        kept = given != 0
-        weights = {"sample_weight": given[kept]}
-    truth = np.ravel(y_true if hasattr(y_true, "__array__") else _core.to_array(y_true, "y_true", True))
+    options = metric_params or {}
+
+    @cache
+    def weighted_rows() -> tuple[Any, Array, dict[str, Array]]:
+        truth = np.ravel(y_true if hasattr(y_true, "__array__") else _core.to_array(y_true, "y_true", True))
+        if sample_weight is None:
+            return slice(None), truth, {}
+        weights = numbers(sample_weight, "sample_weight").astype(np.float64).ravel()
+        return (kept := weights != 0), truth[kept], {"sample_weight": weights[kept]}
 
     def call(predicted: Array) -> Any:
-        return metric_func(truth[kept], predicted[kept], **options, **weights)
+        kept, truth, weights = weighted_rows()
+        return metric_func(truth, predicted[kept], **options, **weights)
 
-    values, thresholds = _core.metric_at_thresholds(y_true, y_score, sample_weight, call, ours)
-    if isinstance(values, list):
+    ours = named(partial(metric_func, **options))
+    values, thresholds, first = _core.metric_at_thresholds((y_true, y_score, sample_weight), call, ours)
+    if first is None:
         return np.asarray(values), thresholds
-    return _like(call, values, len(thresholds), len(truth)), thresholds
-
-
-def _like(call: Callable[[Array], Any], flat: Floats, count: int, rows: int) -> Any:
-    """A sweep's flat values, in the shape and the type of the metric's own."""
-    with catch_warnings(action="ignore"):
-        model = np.asarray(call(np.arange(rows, dtype=np.int32) & 1))
-    if model.dtype != object:
-        return flat.reshape(count, *model.shape).astype(model.dtype, copy=False)
+    if (like := np.asarray(first)).dtype != object:
+        return values.reshape(-1, *like.shape).astype(like.dtype, copy=False), thresholds
     # Averaged precision, recall and F-score come with a support of None.
-    return np.c_[flat.reshape(count, -1).astype(object), np.full(count, None)]
+    return np.c_[values.reshape(-1, 3).astype(object), np.full(len(thresholds), None)], thresholds

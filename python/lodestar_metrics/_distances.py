@@ -31,8 +31,6 @@ _BLOCK_MEBIBYTES = 32
 #: scikit-learn measures each pair once while the matrix takes up to 1 GiB. We keep a quarter of that.
 _HALVED_ROWS = 11_585
 
-Blocks = Callable[[Array, Array], Iterator[Array]]
-
 
 def native(metric: Metric, options: dict[str, Any]) -> str | float | None:
     """The core's name for the metric (for Minkowski's, its power), or None if it has none."""
@@ -108,33 +106,31 @@ def _each_pair_once(points: Any, step: int, measure: Callable[..., Array]) -> It
         yield measure(part) if len(parts) == 1 else np.hstack([*left, measure(part), *right])
 
 
-def streamed(X: Data, metric: Metric, options: dict[str, Any]) -> Blocks:
-    """A source of distances from chosen rows to all rows, a block at a time."""
-
-    def blocks(rows: Array, members: Array) -> Iterator[Array]:
-        points, settings, whitened = indexable(X), dict(options), None
-        memory = settings.pop("working_memory", None)
-        if memory is not None and not (isinstance(memory, Real) and 0 <= float(memory) < np.inf):
-            raise invalid_parameter(f"working_memory must be a number of MiB, not {memory!r}")
-        count = points.shape[0]
-        step = max(int((_BLOCK_MEBIBYTES if memory is None else memory) * 2**17 / count), 1)
-        # These two take their scale from all the data, which a block cannot know.
-        if metric in ("seuclidean", "mahalanobis"):
-            if is_sparse(points):
-                raise invalid_parameter(f"metric {metric!r} needs dense data, but X is a sparse matrix")
-            if metric == "seuclidean" and "V" not in settings:
-                settings["V"] = np.var(points[members], axis=0, ddof=1, dtype=np.float64)
-            if metric == "mahalanobis" and "VI" not in settings:
-                settings["VI"] = np.linalg.inv(np.atleast_2d(np.cov(points[members].T))).T
-            whitened = _whitened(points, metric, settings)
-        measure: Callable[..., Array] = partial(_by_sklearn, metric=metric, **settings)
-        if whitened is not None:
-            points, measure = whitened, pairwise_distances
-        elif memory is None and count <= _HALVED_ROWS and np.array_equal(rows, np.arange(count)):
-            return _each_pair_once(points, step, measure)
-        return (measure(points[rows[start : start + step]], points) for start in range(0, len(rows), step))
-
-    return blocks
+def streamed(
+    X: Data, metric: Metric, options: dict[str, Any], rows: Array, members: Array
+) -> Iterator[Array]:
+    """The distances from `rows` to all rows, a block at a time. `members` are the rows that are not noise."""
+    points, settings, whitened = indexable(X), dict(options), None
+    memory = settings.pop("working_memory", None)
+    if memory is not None and not (isinstance(memory, Real) and 0 <= float(memory) < np.inf):
+        raise invalid_parameter(f"working_memory must be a number of MiB, not {memory!r}")
+    count = points.shape[0]
+    step = max(int((_BLOCK_MEBIBYTES if memory is None else memory) * 2**17 / count), 1)
+    # These two take their scale from all the data, which a block cannot know.
+    if metric in ("seuclidean", "mahalanobis"):
+        if is_sparse(points):
+            raise invalid_parameter(f"metric {metric!r} needs dense data, but X is a sparse matrix")
+        if metric == "seuclidean" and "V" not in settings:
+            settings["V"] = np.var(points[members], axis=0, ddof=1, dtype=np.float64)
+        if metric == "mahalanobis" and "VI" not in settings:
+            settings["VI"] = np.linalg.inv(np.atleast_2d(np.cov(points[members].T))).T
+        whitened = _whitened(points, metric, settings)
+    measure: Callable[..., Array] = partial(_by_sklearn, metric=metric, **settings)
+    if whitened is not None:
+        points, measure = whitened, pairwise_distances
+    elif memory is None and count <= _HALVED_ROWS and np.array_equal(rows, np.arange(count)):
+        return _each_pair_once(points, step, measure)
+    return (measure(points[rows[start : start + step]], points) for start in range(0, len(rows), step))
 
 
 def _by_core(X: Data, Y: Data, name: str | float) -> Array:

@@ -7,7 +7,7 @@ from importlib import import_module
 from itertools import chain
 from numbers import Integral
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,22 +17,9 @@ from ._errors import invalid_parameter
 from ._evaluation import Evaluation
 from ._metric import by_title, named
 from ._progress import progress_bar
-from ._types import Data, Integer, Real
+from ._types import Data, Design, Integer, Real
 
 _RESULT_COLUMNS = ("model", "metric", "n", "value", "low", "high", "standard_error", "p_value")
-
-
-class Design(NamedTuple):
-    """The fields of the crate's `Design`. A callable's metric has no name and options."""
-
-    metrics: list[tuple[str, Any]]
-    models: int
-    baseline: int | None
-    keys: int
-    omit_missing: bool
-    resamples: Any
-    confidence: Any
-    seed: int
 
 
 def _models(y_pred: Any, y_score: Any, data: Any) -> dict[Any, list[Any]]:
@@ -122,13 +109,13 @@ def _table(
     )
 
 
-def _check_readings(
-    titled: dict[Any, Any], readings: list[Any], models: dict[Any, list[Any]], is_weighted: bool
+def _check_inputs(
+    titled: dict[Any, Any], inputs: list[Any], models: dict[Any, list[Any]], is_weighted: bool
 ) -> None:
-    for title, reading in zip(titled, readings, strict=True):
-        if reading is None:
+    for title, taken in zip(titled, inputs, strict=True):
+        if taken is None:
             continue
-        takes_scores, takes_weights = reading
+        takes_scores, takes_weights = taken
         for name, model in models.items():
             if model[takes_scores] is None:
                 whose = f" for the model {name!r}" if len(models) > 1 else ""
@@ -196,13 +183,11 @@ def evaluate(
         _seed(random_state),
     )
     evaluator = _core.Evaluator(design)
-    readings = evaluator.readings()
-    _check_readings(titled, readings, models, sample_weight is not None)
+    inputs = evaluator.inputs()
+    _check_inputs(titled, inputs, models, sample_weight is not None)
     columns = [_sources.wanted(y_true, "y_true", data), _sources.wanted(sample_weight, "sample_weight", data)]
     columns += chain(*models.values(), map(itemgetter(1), keys + units))
-    callables = (
-        Callables(list(titled.values()), list(models.values()), readings) if None in readings else None
-    )
+    callables = Callables(list(titled.values()), list(models.values()), inputs) if None in inputs else None
     with progress_bar("evaluate") if progress else nullcontext() as show:
         if _core.is_lazy(data) or any(map(_core.is_lazy, columns)):
             _sources.check_known(columns, data)

@@ -35,6 +35,8 @@ def _flag(name: str, value: Any) -> bool:
 
 
 def table_presenter(eps: Any = None, sparse: Any = False, dtype: Any = np.int64) -> Callable[[Any], Any]:
+    if eps is None and sparse is False and dtype is np.int64:
+        return _core.Table.dense
     is_sparse, dtype = _flag("sparse", sparse), np.dtype(dtype)
     if eps is not None and (is_sparse or not (isinstance(eps, numbers.Real) and 0 <= float(eps) < np.inf)):
         raise invalid_parameter(f"eps must be finite and at least 0, or None if sparse, not {eps!r}")
@@ -54,13 +56,9 @@ def table_presenter(eps: Any = None, sparse: Any = False, dtype: Any = np.int64)
 
 
 def report_presenter(output_dict: Any = False, target_names: Data = None) -> Callable[[_core.Report], Any]:
-    def as_dict(report: _core.Report) -> dict[Any, Any]:
-        classes, averages = report.rows()
-        if target_names is not None:
-            classes = [(name, row) for name, (_, row) in zip(target_names, classes, strict=False)]
-        return dict(classes + averages)
-
-    return as_dict if _flag("output_dict", output_dict) else _core.Report.text
+    return (
+        (lambda report: report.dict(target_names)) if _flag("output_dict", output_dict) else _core.Report.text
+    )
 
 
 def _as_it_is(value: Any) -> Any:

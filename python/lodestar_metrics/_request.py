@@ -30,7 +30,7 @@ class Request(NamedTuple):
     on_progress: Callable[[float], None] | None = None
 
     def blocks(self, rows: Array, members: Array) -> Iterator[Array]:
-        return streamed(self.x, self.metric, self.options)(rows, members)
+        return streamed(self.x, self.metric, self.options, rows, members)
 
 
 def request(X: Data, labels: Data, metric: Metric, options: dict[str, Any], noise_label: Label) -> Request:

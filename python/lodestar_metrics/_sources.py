@@ -11,7 +11,7 @@ from ._input import Columns, is_sparse, library
 from ._types import Array, Data
 
 
-class Named(NamedTuple):
+class ColumnNames(NamedTuple):
     """One column of `data`, or several as a matrix."""
 
     names: tuple[str, ...]
@@ -28,13 +28,13 @@ def column_names(frame: Any) -> list[Any] | None:
 
 
 def wanted(given: Any, argument: str, data: Any) -> Any:
-    """`Named` if `given` names columns of `data`, and else itself."""
+    """`ColumnNames` if `given` names columns of `data`, and else itself."""
     if isinstance(given, str):
         if data is None:
             raise invalid_parameter(f"{argument} names the column {given!r}, but there is no data")
-        return Named((given,))
+        return ColumnNames((given,))
     if data is not None and isinstance(given, list | tuple) and given and all(type(x) is str for x in given):
-        return given if _are_labels(given, data) else Named(tuple(given), is_matrix=True)
+        return given if _are_labels(given, data) else ColumnNames(tuple(given), is_matrix=True)
     return given
 
 
@@ -61,8 +61,8 @@ def keys(given: Any, argument: str, data: Any) -> list[tuple[Any, Any]]:
         return [(None, column) for column in given.T] if given.ndim == 2 else [(None, given)]
     if isinstance(given, Mapping):
         return [(name, wanted(column, argument, data)) for name, column in given.items()]
-    if isinstance(found := wanted(given, argument, data), Named):
-        return [(name, Named((name,))) for name in found.names]
+    if isinstance(found := wanted(given, argument, data), ColumnNames):
+        return [(name, ColumnNames((name,))) for name in found.names]
     if (names := column_names(given)) is not None:
         return [(name, given[name]) for name in names]
     if isinstance(given, list | tuple) and any(map(_is_column, given[:8])):
@@ -77,7 +77,9 @@ def _is_column(item: Any) -> bool:
 
 def check_known(columns: Iterable[Any], frame: Any) -> list[str]:
     """The names that `columns` need, each once."""
-    needed = list(dict.fromkeys(name for each in columns if isinstance(each, Named) for name in each.names))
+    needed = list(
+        dict.fromkeys(name for each in columns if isinstance(each, ColumnNames) for name in each.names)
+    )
     known = column_names(frame)
     if known is not None and (unknown := [name for name in needed if name not in known]):
         raise invalid_parameter(f"data has no column {unknown[0]!r}; its columns are {known!r:.300}")
@@ -86,7 +88,7 @@ def check_known(columns: Iterable[Any], frame: Any) -> list[str]:
 
 def taken(column: Any, frame: Any) -> Data:
     """The data that a wanted column stands for in one frame."""
-    if not isinstance(column, Named):
+    if not isinstance(column, ColumnNames):
         return column
     if not column.is_matrix:
         return frame[column.names[0]]
@@ -122,7 +124,7 @@ def batches(columns: list[Any], data: Any) -> Iterator[list[Data]]:
     if frames is None:
         yield [taken(column, data) for column in columns]
         return
-    local = [column for column in columns if column is not None and not isinstance(column, Named)]
+    local = [column for column in columns if column is not None and not isinstance(column, ColumnNames)]
     start = 0
     for frame in frames:
         if column_names(frame) is None:
@@ -130,14 +132,14 @@ def batches(columns: list[Any], data: Any) -> Iterator[list[Data]]:
         check_known(columns, frame)
         rows = slice(start, start := start + length(frame[needed[0]]))
         yield [
-            taken(each, frame) if each is None or isinstance(each, Named) else _rows(each, rows)
+            taken(each, frame) if each is None or isinstance(each, ColumnNames) else rows_of(each, rows)
             for each in columns
         ]
     if others := [length(column) for column in local if length(column) != start]:
         raise ValueError(f"an argument has {others[0]} rows, but data has {start}")
 
 
-def _rows(column: Data, rows: slice | Array) -> Data:
+def rows_of(column: Data, rows: slice | Array) -> Data:
     by_position: Data = getattr(column, "iloc", column)
     return (column.tocsr() if is_sparse(column) else by_position)[rows]
 

@@ -19,6 +19,8 @@ def _omp_limit() -> str:
 
 _limit = _omp_limit()
 _core.set_num_threads(min(_core.available_cores(), (_limit.isdecimal() and int(_limit)) or 4096))
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_core.forget_threads)
 
 with suppress(ImportError):
     from threadpoolctl import LibController, register

@@ -1,7 +1,7 @@
 """Names for what the public functions take and return."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,3 +22,16 @@ Label: TypeAlias = Any
 Flag: TypeAlias = bool | np.bool_
 Integer: TypeAlias = int | np.integer[Any]
 Real: TypeAlias = float | np.floating[Any] | np.integer[Any]
+
+
+class Design(NamedTuple):
+    """The fields of the crate's `Design`. A callable's metric has no name and options."""
+
+    metrics: list[tuple[str, Any]]
+    models: int
+    baseline: int | None
+    keys: int
+    omit_missing: bool
+    resamples: Any
+    confidence: Any
+    seed: int

@@ -1,6 +1,8 @@
 //! Distances between rows, shared by the silhouette and [`pairwise_distances`].
 
 mod few_sparse;
+mod fitting;
+mod normalisation;
 mod output;
 mod pairwise;
 mod points;
@@ -32,7 +34,7 @@ const LARGEST_GROWTH: f64 = 600.0;
 /// The boolean distances read any value but 0 as true. Of two rows' columns, `t` are true in both, `f` in
 /// neither, and `u = u1 + u2` in only the first or the second. Where a formula gives 0 / 0,
 /// [`pairwise_distances`] holds NaN and the silhouette counts the rows, which are equal, as 0 apart.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Distance {
     /// `sqrt(sum (x - y)^2)`.

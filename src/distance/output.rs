@@ -102,10 +102,11 @@ impl<'a, O: Float> Block<'a, O> {
     pub fn close(self) {
         if let Some(mut corner) = self.direct.filter(|_| self.is_diagonal) {
             for row in 0..corner.nrows() {
-                for column in 0..row {
-                    corner[(row, column)] = corner[(column, row)];
-                }
-                corner[(row, row)] = O::default();
+                let (above, mut rest) = corner.view_mut().split_at(Axis(0), row);
+                let (left, right) = line(&mut rest, 0).split_at_mut(row);
+                let column = above.column(row);
+                left.iter_mut().enumerate().for_each(|(at, out)| *out = column[at]);
+                right[0] = O::default();
             }
         }
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::Transform;
 use crate::input::{BLOCK_VALUES, Values};
 use crate::numeric::bits::{WORD, pack_bits};
-use crate::numeric::panels::{Float, Line, PANEL, Panels, pack_rows};
-use crate::numeric::tiles::{DEEP, SLAB};
+use crate::numeric::panels::{DEEP, Float, Line, PANEL, Panels, pack_rows};
+use crate::numeric::tiles::SLAB;
 use crate::numeric::wide::UNDERFLOW_RISK;
 use crate::numeric::{grown, reserve};
 use crate::runtime::chunks::{TASK_VALUES, pieces, walk};
@@ -69,11 +69,6 @@ impl<'a> Points<'a> {
             ));
         }
         Ok(out)
-    }
-
-    /// The chosen rows in panels. For a [`Formula`](crate::numeric::norm::Formula), this checks all values.
-    pub fn pack<T: Float>(&self, rows: &[u32]) -> Result<Panels<T>> {
-        Self { transform: self.transform.fitted(&[*self])?, ..*self }.pack_fitted(rows)
     }
 
     pub(super) fn pack_fitted<T: Float>(&self, rows: &[u32]) -> Result<Panels<T>> {

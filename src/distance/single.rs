@@ -12,7 +12,6 @@ use super::points::room;
 use super::sample::spread;
 use super::tiled::{Sides, numbered, unscaling};
 use super::{Points, Transform};
-use crate::numeric::norm::SQUARE;
 use crate::numeric::panels::{Line, PANEL, Panels, covering, pack_rows};
 use crate::numeric::simd::vectorised;
 use crate::numeric::strip::{Square, Strip};
@@ -83,11 +82,11 @@ fn centre_if_few_are_close(sides: &Sides<'_>) -> Result<Option<Vec<f64>>> {
         centre.iter_mut().zip(&*out).for_each(|(centre, value)| *centre += value / (2 * SAMPLE) as f64);
     }
     let (mut lengths, mut close) = ([0.0; 2 * SAMPLE], 0);
-    along::add_sums(SQUARE, &centre, &sample, &mut lengths);
+    along::add_sums(along::Term::Square, &centre, &sample, &mut lengths);
     for (ours, length) in sample.chunks_exact(dims).zip(&lengths[..SAMPLE]) {
         runtime::checkpoint()?;
         let mut squared = [0.0; SAMPLE];
-        along::add_sums(SQUARE, ours, &sample[SAMPLE * dims..], &mut squared);
+        along::add_sums(along::Term::Square, ours, &sample[SAMPLE * dims..], &mut squared);
         close +=
             (0..SAMPLE).filter(|&other| is_close(squared[other], length + lengths[SAMPLE + other])).count();
     }
@@ -110,7 +109,7 @@ impl Centred {
         let tasks = panels.lines_mut().chunks_mut(dims).zip(&mut squared_lengths).zip(pieces(0..len, PANEL));
         runtime::for_each(tasks, Vec::new, |scratch, ((panel, lengths), rows)| {
             let rows = points.gather(&numbered(rows)?, scratch)?;
-            along::add_sums(SQUARE, centre, rows, &mut lengths.0);
+            along::add_sums(along::Term::Square, centre, rows, &mut lengths.0);
             vectorised!(_ => for row in rows.chunks_exact_mut(dims) {
                 for (value, centre) in row.iter_mut().zip(centre) {
                     *value -= centre;
@@ -183,7 +182,8 @@ impl Job<'_> {
             runtime::checkpoint()?;
             let ours = self.sides.x.gather(&[pairs[0].0 as u32], ours)?;
             for &(row, column) in pairs {
-                let squared = along::sum(SQUARE, ours, self.sides.y.gather(&[column as u32], theirs)?);
+                let squared =
+                    along::sum(along::Term::Square, ours, self.sides.y.gather(&[column as u32], theirs)?);
                 out[(column - first_column) / PANEL][row % PANEL][column % PANEL] =
                     Self::distance(self.root, self.factors, squared);
             }

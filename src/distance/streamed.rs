@@ -8,15 +8,16 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Zip};
 
+use super::normalisation::Normalisation;
 use super::output::cut;
 use super::tiled::{Sides, unscaling};
-use super::transform::Normalisation;
 use super::{Points, Transform};
 use crate::numeric::along::{self, TILE_ROWS};
 use crate::numeric::norm::Formula;
+use crate::numeric::panels::DEEP;
 use crate::numeric::panels::{Float, PANEL};
 use crate::numeric::simd::{LANES, all_within, vectorised};
-use crate::numeric::tiles::{DEEP, Norm};
+use crate::numeric::tiles::Norm;
 use crate::numeric::{aligned, grown, zeros};
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce};
@@ -55,7 +56,7 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
     let (few, dims) = (out.nrows(), sides.x.dims());
     // Each pair costs a sum over lanes, which only long rows repay, and the few must stay in the cache.
     let most = if dims < 2 * LANES { 2 } else { (dims / 3).min((1 << 16) / dims).clamp(FEW, 48) };
-    if along::steps(norm).is_empty() || (few > most && !is_deep(few, dims)) {
+    if along::terms(norm).is_empty() || (few > most && !is_deep(few, dims)) {
         return Ok(false);
     }
     let has_many_categories = sides.x.transform == Transform::Categories && few >= MANY_CATEGORIES;
@@ -136,7 +137,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The few rows against a run of the many. Sums have a table for each step, with a row for each of the few.
+/// The few rows against a run of the many. Sums have a table for each term, with a row for each of the few.
 struct Job<'a> {
     ours: &'a Reader<'a>,
     theirs: &'a Reader<'a>,
@@ -170,8 +171,8 @@ impl Job<'_> {
     /// If the rows are the same, what lies below the diagonal means nothing.
     fn sums_over(&self, depth: Range<usize>) -> Result<Vec<f64>> {
         let (few, width, values) = (self.ours.len(), self.theirs.len(), &self.theirs.points.values);
-        let (steps, [mut our_scratch, mut their_scratch]) = (along::steps(self.norm), [vec![], vec![]]);
-        let mut sums = zeros(steps.len() * few, width)?;
+        let (terms, [mut our_scratch, mut their_scratch]) = (along::terms(self.norm), [vec![], vec![]]);
+        let mut sums = zeros(terms.len() * few, width)?;
         let slab = if few > 2 && values.columns() > WHOLE_ROW { ROW_PART } else { WHOLE_ROW };
         // Rows are lent as they are stored, or converted a few at a time, or a few lines of each column.
         let block = match few {
@@ -189,10 +190,10 @@ impl Job<'_> {
                     true => &ours[rows.start * len..rows.end * len],
                     false => self.theirs.lend(rows.clone(), depth.clone(), &mut their_scratch),
                 };
-                for (&step, table) in steps.iter().zip(sums.chunks_exact_mut(few * width)) {
+                for (&term, table) in terms.iter().zip(sums.chunks_exact_mut(few * width)) {
                     let above = if self.same { rows.start } else { few };
                     along::add_table(
-                        step,
+                        term,
                         [&ours[..above * len], theirs],
                         len,
                         &mut table[rows.start..],
@@ -201,7 +202,7 @@ impl Job<'_> {
                     for top in pieces(above..if self.same { rows.end } else { few }, TILE_ROWS) {
                         let pair =
                             [&ours[top.start * len..top.end * len], &ours[top.start * len..rows.end * len]];
-                        along::add_table(step, pair, len, &mut table[top.start * (width + 1)..], width);
+                        along::add_table(term, pair, len, &mut table[top.start * (width + 1)..], width);
                     }
                 }
             }

@@ -1,6 +1,5 @@
 //! A metric over data that comes in batches.
 
-use crate::input::times::parse_time;
 use crate::input::{Label, listed};
 use crate::metrics::metric::{Identity, Metric};
 use crate::metrics::options::Setting;
@@ -31,6 +30,16 @@ pub struct Accumulator<M: Metric> {
     history: History,
 }
 
+/// How many rows an [`Accumulator`] has seen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RowsSeen {
+    /// The rows that were counted.
+    pub count: u64,
+    /// Whether that is all of them: a state of format 1 does not say how many it holds.
+    pub is_exact: bool,
+}
+
 /// What is known of the batches beyond their summary. It is a saved format.
 #[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 struct History {
@@ -42,7 +51,8 @@ struct History {
 }
 
 impl<M: Metric> Accumulator<M> {
-    /// One that has seen no rows.
+    /// One that has seen no rows. A [`Plan`](crate::Plan) has checked its options; a single metric's are checked
+    /// by the first update.
     pub fn new(metric: M) -> Self {
         Self { summary: metric.empty_summary(), metric, history: History::default() }
     }
@@ -57,9 +67,9 @@ impl<M: Metric> Accumulator<M> {
         &self.summary
     }
 
-    /// The rows seen, and whether that is all of them: a state of format 1 does not say how many it holds.
-    pub fn rows(&self) -> (u64, bool) {
-        (self.history.rows, !self.history.has_uncounted_rows)
+    /// The rows seen.
+    pub fn rows(&self) -> RowsSeen {
+        RowsSeen { count: self.history.rows, is_exact: !self.history.has_uncounted_rows }
     }
 
     /// Adds a batch, which may be empty, hold one class or bring new labels.
@@ -67,24 +77,21 @@ impl<M: Metric> Accumulator<M> {
     /// # Errors
     /// If the batch is invalid, does not fit the earlier ones, or could never be scored. Nothing changes then.
     pub fn update(&mut self, batch: &M::Data<'_>) -> Result<()> {
-        let rows = M::count_rows(batch);
         // Until a batch has shown what the labels of format 1 are, they say nothing about it.
         if self.history.may_have_untyped_times {
-            return self.add(self.metric.summarise(batch)?, rows);
+            return self.add(self.metric.summarise(batch)?, batch);
         }
         match self.metric.summarise_for(&mut self.summary, batch)? {
-            Some(summary) => self.add(summary, rows)?,
-            None => self.history.rows = self.history.rows.saturating_add(rows as u64),
+            Some(summary) => self.add(summary, batch)?,
+            None => self.history.rows = self.history.rows.saturating_add(M::count_rows(batch) as u64),
         }
         Ok(())
     }
 
-    /// [`update`](Self::update) with the metric's summary of a batch of so many `rows`, made elsewhere.
-    ///
-    /// # Errors
-    /// As for `update`.
-    pub fn add(&mut self, summary: M::Summary, rows: usize) -> Result<()> {
-        self.join(summary, History { rows: rows as u64, ..History::default() })
+    /// [`update`](Self::update) with a `summary` of the batch that was made elsewhere.
+    pub(crate) fn add(&mut self, summary: M::Summary, batch: &M::Data<'_>) -> Result<()> {
+        let history = History { rows: M::count_rows(batch) as u64, ..History::default() };
+        self.join(summary, history).map_err(|error| M::located(batch, error))
     }
 
     /// Adds the rows that `other` has seen.
@@ -232,7 +239,7 @@ fn any_label(summary: &mut impl Summary) -> Result<Option<Label>> {
 fn type_times(summary: &mut impl Summary, like: &Label) -> Result<()> {
     summary.visit_labels(&mut |label| {
         let typed = match (&*label, like) {
-            (Label::Text(text), _) => parse_time(text),
+            (Label::Text(text), _) => Label::parse_time(text),
             // Smaller integers would be the first microsecond of 1970, and are surely clusters of their own.
             (&Label::Integer(ticks), Label::Time(_) | Label::ZonedTime(_))
                 if (1..1000).contains(&ticks.abs()) =>

@@ -8,7 +8,7 @@ use super::value::Value;
 use crate::input::{ArgumentNames, Batch, Label, Prediction, View, WeightKind};
 use crate::metrics::metric::{DataOf, Formula, Identity, Metric, Run, SumsOf};
 use crate::metrics::options::Setting;
-use crate::metrics::score::Proportion;
+use crate::metrics::score::{Bounds, Proportion};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::draws::Resamples;
 use crate::statistics::saved::Format;
@@ -91,9 +91,9 @@ impl<S: Statistic> AnySummary for Summed<S> {
     }
 }
 
-/// How a metric reads a batch.
+/// What a metric takes from a batch.
 #[derive(Debug, Clone, Copy)]
-pub struct Reading {
+pub struct Inputs {
     pub names: ArgumentNames,
     pub prediction: Prediction,
     /// Whether each of the two arguments holds labels, rather than numbers.
@@ -109,20 +109,29 @@ pub trait AnyMetric: Debug + Send + Sync {
     fn set_option(&mut self, name: &str, setting: &Setting) -> Result<bool>;
     fn check_options(&self) -> Result<()>;
     fn any_identity(&self) -> Identity;
-    fn reading(&self) -> Reading;
+    fn inputs(&self) -> Inputs;
     fn of_batch(&self, batch: &Batch<'_>) -> Result<Value>;
     fn has_class_limit(&self) -> bool;
     fn any_summary(&self) -> Box<dyn AnySummary>;
     fn check_any_batch(&self, earlier: &dyn AnySummary, batch: &dyn AnySummary) -> Result<()>;
     fn of_summary(&self, summary: &dyn AnySummary) -> Result<Value>;
-    /// Appends the value for each `[[tn, fp], [fn, tp]]`. Appends nothing if those do not determine it.
-    fn of_binary_counts(&self, tables: &[[[f64; 2]; 2]], kind: WeightKind, out: &mut Vec<f64>) -> Result<()>;
+    /// Whether the counts of pairs of labels determine it.
+    fn is_of_counts(&self) -> bool;
+    /// Appends the numbers of the value for each `[[tn, fp], [fn, tp]]`, and returns the first value.
+    /// `None` if values have no fixed shape.
+    fn of_counts(
+        &self,
+        tables: &[[[f64; 2]; 2]],
+        kind: WeightKind,
+        out: &mut Vec<f64>,
+    ) -> Result<Option<Value>>;
     /// `None` unless it scores predictions, and gives plain numbers.
     fn tracker(&self) -> Option<Box<dyn Tracker>>;
     /// This and the rest take the sums that its tracker gives.
     fn admit_sums(&self, earlier: &dyn Any, batch: &dyn Any) -> Result<()>;
     fn of_any_sums(&self, sums: &dyn Any) -> Result<Value>;
     fn classes_of(&self, sums: &dyn Any) -> Option<Vec<Label>>;
+    fn any_bounds(&self) -> Bounds;
     fn any_proportions(&self, sums: &dyn Any) -> Vec<Option<Proportion>>;
     fn of_any_slices(&self, sums: &dyn Any, runs: &[Run<'_>]) -> Result<Vec<Option<f64>>>;
     fn of_any_resamples(&self, sums: &dyn Any, resamples: Resamples<'_>) -> Result<Option<Vec<Value>>>;
@@ -150,10 +159,10 @@ impl<F: Formula<Output: Into<Value> + 'static, Statistic: Tracked>> AnyMetric fo
         self.identity()
     }
 
-    fn reading(&self) -> Reading {
+    fn inputs(&self) -> Inputs {
         let (prediction, are_labels) = (DataOf::<F>::PREDICTION, DataOf::<F>::ARE_LABELS);
         let statistic = self.statistic();
-        Reading {
+        Inputs {
             names: self.arguments(),
             prediction,
             are_labels,
@@ -182,15 +191,24 @@ impl<F: Formula<Output: Into<Value> + 'static, Statistic: Tracked>> AnyMetric fo
         self.finish(concrete(summary)?).map(Into::into)
     }
 
-    fn of_binary_counts(&self, tables: &[[[f64; 2]; 2]], kind: WeightKind, out: &mut Vec<f64>) -> Result<()> {
-        let (statistic, mut sums) = (self.statistic(), Default::default());
+    fn is_of_counts(&self) -> bool {
+        self.statistic().set_binary_counts([[1.0; 2]; 2], WeightKind::Unit, &mut Default::default())
+    }
+
+    fn of_counts(
+        &self,
+        tables: &[[[f64; 2]; 2]],
+        kind: WeightKind,
+        out: &mut Vec<f64>,
+    ) -> Result<Option<Value>> {
+        let (statistic, mut sums, mut first) = (self.statistic(), Default::default(), None);
         for &table in tables {
-            if !statistic.set_binary_counts(table, kind, &mut sums) {
-                return Ok(());
-            }
-            self.of_sums(&sums)?.into().flatten_into(out);
+            statistic.set_binary_counts(table, kind, &mut sums);
+            let value: Value = self.of_sums(&sums)?.into();
+            value.flatten_into(out);
+            first.get_or_insert(value);
         }
-        Ok(())
+        Ok(first.filter(|_| !out.is_empty()))
     }
 
     fn tracker(&self) -> Option<Box<dyn Tracker>> {
@@ -207,6 +225,10 @@ impl<F: Formula<Output: Into<Value> + 'static, Statistic: Tracked>> AnyMetric fo
 
     fn classes_of(&self, sums: &dyn Any) -> Option<Vec<Label>> {
         self.classes(sums_of::<F>(sums))
+    }
+
+    fn any_bounds(&self) -> Bounds {
+        self.bounds()
     }
 
     fn any_proportions(&self, sums: &dyn Any) -> Vec<Option<Proportion>> {

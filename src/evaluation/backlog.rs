@@ -55,7 +55,7 @@ impl Backlog {
         let weights = data.weights.lend(0..rows, weights_copy).unwrap_or_default();
         reserve(&mut self.weights, weights.len())?;
         self.labels.iter_mut().try_for_each(|side| reserve(side, rows))?;
-        // Another thread may write the batch, so copies are checked. Lending integers as floats has made theirs.
+        // Another thread may write the batch, so only copies are checked. The labels were copied to become floats.
         let before = self.weights.len();
         self.weights.extend_from_slice(weights);
         if !(all_within(&self.weights[before..], 0.0, LARGEST)

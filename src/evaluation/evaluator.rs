@@ -66,7 +66,7 @@ impl Evaluator {
         let plan = Plan::new(design.metrics.iter().filter_map(|(_, spec)| spec.clone()));
         let tracker = |spec: &Spec| {
             let expected = "scores of predictions that give numbers, unlike curves, matrices and reports";
-            spec.0.tracker().ok_or_else(|| Error::parameter("metrics", expected, spec.name()))
+            spec.metric.tracker().ok_or_else(|| Error::parameter("metrics", expected, spec.name()))
         };
         plan.specs().iter().try_for_each(|spec| tracker(spec).map(drop))?;
         let of_model = |_| plan.owners.iter().map(|&owner| tracker(&plan.specs()[owner])).collect();
@@ -227,12 +227,12 @@ impl Evaluator {
             columns.admit(&named).map(|()| columns.absorb(named))?;
             for (place, tracker) in trackers.iter_mut().enumerate() {
                 let specs = || self.plan.specs_of(place);
-                let is_resampled = specs().any(|spec| policy::refusal(&spec.0.any_identity()).is_none());
+                let is_resampled = specs().any(|spec| policy::refusal(&spec.metric.any_identity()).is_none());
                 let placement =
                     Placement { slices: slices.as_ref(), pools: pools.as_deref().filter(|_| is_resampled) };
-                let names = self.plan.specs()[self.plan.owners[place]].reading().names;
+                let names = self.plan.specs()[self.plan.owners[place]].inputs().names;
                 tracker.update(batch, names, placement, &|earlier, batch| {
-                    specs().try_for_each(|spec| spec.0.admit_sums(earlier, batch))
+                    specs().try_for_each(|spec| spec.metric.admit_sums(earlier, batch))
                 })?;
             }
         }

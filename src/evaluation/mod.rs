@@ -17,13 +17,13 @@ mod spec;
 mod thresholds;
 mod value;
 
-pub use accumulator::Accumulator;
+pub use accumulator::{Accumulator, RowsSeen};
 pub use design::{Design, Rows};
 pub use evaluator::Evaluator;
 pub use finish::OwnMetric;
 pub use plan::{Plan, PlanSummary};
 pub use resampling::interval::NoInterval;
-pub use result::{Cause, Evaluation, Figures, Note, Results};
+pub use result::{Cause, Entry, Evaluation, Figures, Note, Results};
 pub use spec::Spec;
 pub use thresholds::Sweep;
 pub use value::Value;

@@ -82,7 +82,7 @@ impl Plan {
         let specs = Vec::from_iter(specs);
         let (mut parts, mut places, mut owners) = (Vec::<Box<dyn AnySummary>>::new(), vec![], vec![]);
         for (index, spec) in specs.iter().enumerate() {
-            let summary = spec.0.any_summary();
+            let summary = spec.metric.any_summary();
             places
                 .push(parts.iter().position(|part| part.has_statistic_of(&*summary)).unwrap_or(parts.len()));
             if places[index] == parts.len() {
@@ -112,7 +112,7 @@ impl Plan {
     ) -> Result<PlanSummary> {
         let parts = self.empty.parts.iter().zip(&*self.owners).zip(known);
         let parts = parts.map(|((part, &owner), known)| {
-            part.of_batch(known.as_ref(), batch, self.specs[owner].reading().names)
+            part.of_batch(known.as_ref(), batch, self.specs[owner].inputs().names)
         });
         Ok(PlanSummary::of(parts.collect::<Result<_>>()?, ColumnNames::of(batch)))
     }
@@ -142,7 +142,7 @@ impl Metric for Plan {
 
     fn summarise_for(&self, earlier: &mut PlanSummary, batch: &Batch<'_>) -> Result<Option<PlanSummary>> {
         let takes = |spec: &Spec| {
-            !spec.0.has_class_limit() && (batch.weights.is_none() || spec.reading().takes_weights)
+            !spec.metric.has_class_limit() && (batch.weights.is_none() || spec.inputs().takes_weights)
         };
         if earlier.parts.iter().all(|part| part.has_integer_classes()) && self.specs.iter().all(takes) {
             if earlier.backlog.is_due(earlier.size() - earlier.backlog.size()) {
@@ -156,7 +156,9 @@ impl Metric for Plan {
     }
 
     fn finish(&self, summary: &PlanSummary) -> Result<Vec<Value>> {
-        self.parts(&*summary.with_backlog_summed()?)?.map(|(spec, part)| spec.0.of_summary(part)).collect()
+        self.parts(&*summary.with_backlog_summed()?)?
+            .map(|(spec, part)| spec.metric.of_summary(part))
+            .collect()
     }
 
     fn evaluate(&self, batch: &Batch<'_>) -> Result<Vec<Value>> {
@@ -164,7 +166,7 @@ impl Metric for Plan {
             // With nothing to share, no rows need to be retained.
             return self.specs.iter().map(|spec| spec.evaluate(batch)).collect();
         }
-        self.finish(&self.summarise(batch)?)
+        self.finish(&self.summarise(batch)?).map_err(|error| batch.located(error))
     }
 
     fn empty_summary(&self) -> PlanSummary {
@@ -174,11 +176,15 @@ impl Metric for Plan {
     fn check_batch(&self, earlier: &PlanSummary, batch: &PlanSummary) -> Result<()> {
         self.parts(earlier)?
             .zip(self.parts(batch)?)
-            .try_for_each(|((spec, earlier), (_, batch))| spec.0.check_any_batch(earlier, batch))
+            .try_for_each(|((spec, earlier), (_, batch))| spec.metric.check_any_batch(earlier, batch))
     }
 
     fn identities(&self) -> Vec<Identity> {
-        self.specs.iter().map(|spec| spec.0.any_identity()).collect()
+        self.specs.iter().map(|spec| spec.metric.any_identity()).collect()
+    }
+
+    fn located(batch: &Batch<'_>, error: Error) -> Error {
+        batch.located(error)
     }
 
     fn count_rows(batch: &Batch<'_>) -> usize {
@@ -269,9 +275,7 @@ impl Summary for PlanSummary {
     }
 
     fn read<'b>(&mut self, mut bytes: &'b [u8], format: Format) -> Result<&'b [u8]> {
-        if format != Format::V1 {
-            (self.columns, bytes) = saved::read(bytes)?;
-        }
+        (self.columns.0, bytes) = saved::read_column_names(bytes)?;
         self.parts.iter_mut().try_fold(bytes, |bytes, part| part.read_any(bytes, format))
     }
 }

@@ -36,8 +36,8 @@ pub struct Results {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Figures {
-    /// The model and the title of each of a slice's numbers.
-    pub entries: Vec<(usize, String)>,
+    /// What each of a slice's numbers is of.
+    pub entries: Vec<Entry>,
     /// The values.
     pub values: Vec<f64>,
     /// The lower ends of their intervals. This and the rest are empty without resamples.
@@ -48,6 +48,16 @@ pub struct Figures {
     pub standard_errors: Vec<f64>,
     /// For differences, the two-sided p-values against no difference.
     pub p_values: Vec<f64>,
+}
+
+/// One number of one metric of one model.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The model's place in the design.
+    pub model: usize,
+    /// The metric's title, with the class, the output or the field if it has several numbers.
+    pub title: String,
 }
 
 /// A remark on one metric in some slices.

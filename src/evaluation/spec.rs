@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::any_metric::{AnyMetric, Reading};
+use super::any_metric::{AnyMetric, Inputs};
 use super::registry;
 use super::value::Value;
 use crate::input::{Batch, Prediction};
@@ -22,7 +22,10 @@ use crate::runtime::error::{Error, Result};
 /// # Ok::<(), lodestar_metrics::Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct Spec(pub(super) Arc<dyn AnyMetric>);
+pub struct Spec {
+    pub(super) metric: Arc<dyn AnyMetric>,
+    inputs: Inputs,
+}
 
 impl Spec {
     /// The metric that Python calls `name`, with the given options in place of its defaults.
@@ -30,35 +33,20 @@ impl Spec {
     /// # Errors
     /// If there is no such metric or option, or an option is of the wrong type or out of range.
     pub fn new(name: &str, options: impl IntoIterator<Item = (impl AsRef<str>, Setting)>) -> Result<Self> {
-        let mut spec = Self::unchecked(name)?;
-        options.into_iter().try_for_each(|(option, setting)| spec.set(option.as_ref(), &setting))?;
-        spec.checked()
-    }
-
-    /// The defaults, to [`set`](Self::set) options in and then have [`checked`](Self::checked).
-    #[inline]
-    pub(crate) fn unchecked(name: &str) -> Result<Self> {
-        let unknown = || {
-            Error::UnknownName(format!(
-                "{name} is not a metric that can be computed from batches or slices of rows"
-            ))
-        };
-        registry::by_name(name).map(Self).ok_or_else(unknown)
-    }
-
-    #[inline]
-    pub(crate) fn set(&mut self, option: &str, setting: &Setting) -> Result<()> {
-        let is_known = Arc::get_mut(&mut self.0).expect("not yet shared").set_option(option, setting)?;
-        if is_known {
-            Ok(())
-        } else {
-            Err(Error::UnknownName(format!("{} has no option {option}", self.name())))
+        let unknown =
+            || format!("{name} is not a metric that can be computed from batches or slices of rows");
+        let mut metric = registry::by_name(name).ok_or_else(|| Error::UnknownName(unknown()))?;
+        let own = Arc::get_mut(&mut metric).expect("not yet shared");
+        for (option, setting) in options {
+            if !own.set_option(option.as_ref(), &setting)? {
+                return Err(Error::UnknownName(format!("{name} has no option {}", option.as_ref())));
+            }
         }
+        Self::checked(metric)
     }
 
-    #[inline]
-    pub(crate) fn checked(self) -> Result<Self> {
-        self.0.check_options().map(|()| self)
+    fn checked(metric: Arc<dyn AnyMetric>) -> Result<Self> {
+        metric.check_options().map(|()| Self { inputs: metric.inputs(), metric })
     }
 
     /// The metric that Python calls `name`, with its defaults.
@@ -74,23 +62,23 @@ impl Spec {
     /// # Errors
     /// If an option is out of range.
     pub fn of(metric: impl AnyMetric + 'static) -> Result<Self> {
-        Self(Arc::new(metric)).checked()
+        Self::checked(Arc::new(metric))
     }
 
     /// The name, which never changes.
     pub fn name(&self) -> &'static str {
-        self.0.name()
+        self.metric.name()
     }
 
     /// Which of a batch's predictions it is defined on.
     pub fn prediction(&self) -> Prediction {
-        self.reading().prediction
+        self.inputs().prediction
     }
 
-    /// How it reads a batch.
+    /// What it takes from a batch.
     #[doc(hidden)]
-    pub fn reading(&self) -> Reading {
-        self.0.reading()
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
     }
 
     /// The metric of a batch.
@@ -98,18 +86,18 @@ impl Spec {
     /// # Errors
     /// Those of the metric.
     pub fn evaluate(&self, batch: &Batch<'_>) -> Result<Value> {
-        self.0.of_batch(batch)
+        self.metric.of_batch(batch)
     }
 }
 
 impl PartialEq for Spec {
     fn eq(&self, other: &Self) -> bool {
-        self.0.any_identity() == other.0.any_identity()
+        self.metric.any_identity() == other.metric.any_identity()
     }
 }
 
 impl fmt::Display for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.any_identity().fmt(f)
+        self.metric.any_identity().fmt(f)
     }
 }

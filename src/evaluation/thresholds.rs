@@ -1,9 +1,13 @@
 //! A metric of predicted labels at every threshold of a score, in one sweep.
 
+use std::collections::BTreeSet;
+
 use super::spec::Spec;
-use crate::input::{Batch, ClassScores};
-use crate::metrics::curves::binary_counts;
-use crate::numeric::reserve;
+use super::value::Value;
+use crate::input::{Batch, ClassScores, Partition, WeightKind};
+use crate::metrics::curves::ConfusionMatrixAtThresholds;
+use crate::metrics::metric::Metric;
+use crate::numeric::joined;
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 use crate::runtime::{collect_warnings, map, warn};
@@ -12,6 +16,8 @@ use crate::runtime::{collect_warnings, map, warn};
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Sweep {
+    /// The metric at the first threshold. At the others it has the same fields and shape.
+    pub first: Value,
     /// The numbers of the metric's value at each threshold, one threshold after another.
     pub values: Vec<f64>,
     /// Falling. Samples of weight zero give none.
@@ -25,46 +31,41 @@ impl Spec {
     /// Empty or non-finite input, lengths that disagree, weights that are all zero, or an error of the metric.
     pub fn at_thresholds(&self, batch: &Batch<'_>) -> Result<Option<Sweep>> {
         batch.read(["y_true", "y_score"], |data: &ClassScores<'_>| {
-            let is_binary = |classes: crate::input::Partition<'_>| {
+            let is_binary = |classes: Partition<'_>| {
                 classes.labels().iter().all(|class| matches!(class.whole(), Some(0 | 1)))
             };
-            let kind = data.weights.kind();
-            let mut trial = vec![];
-            let takes_weights = data.weights.0.is_none() || self.reading().takes_weights;
-            if !(takes_weights && data.rows()? > 1 && data.classes().is_ok_and(is_binary)) {
+            let takes_weights = data.weights.0.is_none() || self.inputs().takes_weights;
+            if !(self.metric.is_of_counts()
+                && takes_weights
+                && data.rows()? > 1
+                && data.classes().is_ok_and(is_binary))
+            {
                 return Ok(None);
             }
-            collect_warnings(|| self.0.of_binary_counts(&[[[1.0; 2]; 2]], kind, &mut trial)).0?;
-            if trial.is_empty() {
-                return Ok(None);
-            }
-            let [negatives, positives, mut thresholds] = binary_counts(data)?;
-            let totals = [&negatives, &positives].map(|passed| passed[passed.len() - 1]);
-            if totals[0] == 0.0 {
+            let kind = if data.weights.0.is_some() { WeightKind::Real } else { WeightKind::Unit };
+            let counts = ConfusionMatrixAtThresholds::default().pos_label(Some(1.into())).evaluate(data)?;
+            let table = |at: usize| {
+                [
+                    [counts.true_negatives[at], counts.false_positives[at]],
+                    [counts.false_negatives[at], counts.true_positives[at]],
+                ]
+            };
+            if counts.false_positives.last() == Some(&0.0) {
                 // At the last threshold there is one class, which a table of two cannot stand for.
                 return Ok(None);
             }
-            let parts = map(pieces(1..thresholds.len(), 1 << 12), Vec::new, |tables, points| {
+            let (first, _) = collect_warnings(|| self.metric.of_counts(&[table(0)], kind, &mut vec![]));
+            let Some(first) = first? else { return Ok(None) };
+            let parts = map(pieces(0..counts.thresholds.len(), 1 << 12), Vec::new, |tables, points| {
                 tables.clear();
-                tables.extend(points.map(|at| {
-                    [[totals[0] - negatives[at], negatives[at]], [totals[1] - positives[at], positives[at]]]
-                }));
+                tables.extend(points.map(table));
                 let mut values = Vec::with_capacity(tables.len());
-                let (done, mut warnings) =
-                    collect_warnings(|| self.0.of_binary_counts(tables, kind, &mut values));
-                warnings.sort_unstable();
-                warnings.dedup();
-                done.map(|()| (values, warnings))
+                let (done, warnings) = collect_warnings(|| self.metric.of_counts(tables, kind, &mut values));
+                done.map(|_| (values, BTreeSet::from_iter(warnings)))
             })?;
-            let (mut values, mut warnings) = (vec![], std::collections::BTreeSet::new());
-            reserve(&mut values, parts.iter().map(|part| part.0.len()).sum())?;
-            for part in parts {
-                values.extend(part.0);
-                warnings.extend(part.1);
-            }
-            warnings.into_iter().for_each(warn);
-            thresholds.remove(0);
-            Ok(Some(Sweep { values, thresholds }))
+            let (values, warnings): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+            BTreeSet::from_iter(warnings.into_iter().flatten()).into_iter().for_each(warn);
+            Ok(Some(Sweep { first, values: joined(values)?, thresholds: counts.thresholds }))
         })
     }
 }

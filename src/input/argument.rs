@@ -13,15 +13,31 @@ use crate::runtime::chunks::pieces;
 use crate::runtime::error::{Error, Position, Result};
 
 enum Content<'a> {
+    /// Numbers that outlive the argument. Unlike an owner, they need no allocation.
+    Lent(Values<'a>),
     Numbers(Stored<'a>),
-    Categorical { codes: Stored<'a>, categories: Arc<Vec<Label>>, order: CategoryOrder },
+    Categorical {
+        codes: Stored<'a>,
+        categories: Arc<Vec<Label>>,
+        order: CategoryOrder,
+    },
     Sparse(Box<dyn SparseStorage + 'a>),
 }
 
 impl Content<'_> {
-    #[inline]
+    #[inline(always)]
+    fn numbers(&self) -> Option<Values<'_>> {
+        match self {
+            Self::Lent(values) => Some(*values),
+            Self::Numbers(numbers) => Some(numbers.values()),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
     fn stored(&self) -> Matrix<'_> {
         match self {
+            Self::Lent(values) => (*values).into(),
             Self::Numbers(numbers) | Self::Categorical { codes: numbers, .. } => numbers.values().into(),
             Self::Sparse(storage) => storage.rows().into(),
         }
@@ -69,7 +85,7 @@ pub struct Argument<'a> {
 impl<'a, T: Into<Labels<'a>>> From<T> for Argument<'a> {
     fn from(labels: T) -> Self {
         match labels.into().0 {
-            Source::Numbers(values) => Self::of_numbers(values),
+            Source::Numbers(values) => Self::lent(values),
             Source::Categorical(codes, categories, order) => Self::of_categories(codes, categories, order),
             Source::Coded(codes, categories) => Self::of_categories(codes, categories, CategoryOrder::None),
             Source::Sparse(rows) => Self::of_sparse(rows),
@@ -82,6 +98,11 @@ impl<'a> Argument<'a> {
     fn new(content: Content<'a>) -> Self {
         let size = content.stored().size();
         Self { content, column_names: vec![], size, missing: None, decoded: OnceLock::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn lent(values: Values<'a>) -> Self {
+        Self::new(Content::Lent(values))
     }
 
     /// Numbers that `storage` keeps.
@@ -114,9 +135,7 @@ impl<'a> Argument<'a> {
     /// If there is no column, their lengths differ, or one of several does not hold numbers.
     pub fn of_columns(argument: &'static str, mut columns: Vec<Self>) -> Result<Self> {
         let rows = columns.first().map_or(0, Self::rows);
-        if columns.len() == 1
-            && (columns[0].column_count() > 1 || !matches!(columns[0].content, Content::Numbers(_)))
-        {
+        if columns.len() == 1 && (columns[0].column_count() > 1 || columns[0].content.numbers().is_none()) {
             return Ok(columns.remove(0));
         }
         if columns.is_empty() {
@@ -136,10 +155,9 @@ impl<'a> Argument<'a> {
                 let none = || Box::new(Missing { rows: vec![false; rows], first: Position::row(rows) });
                 missing = Some(missing.unwrap_or_else(none).with(theirs, column));
             }
-            stored.push(match part.content {
-                Content::Numbers(numbers) => numbers,
-                _ => part.decode(argument).map_err(|error| error.moved(|at| Position { column, ..at }))?,
-            });
+            stored.push(
+                part.into_numbers(argument).map_err(|error| error.moved(|at| Position { column, ..at }))?,
+            );
         }
         Ok(Self { missing, ..Self::of_numbers(Frame::new(stored)) })
     }
@@ -157,11 +175,16 @@ impl<'a> Argument<'a> {
                 first: in_rows(flat.first),
             })
         });
-        let flat = match self.content {
-            Content::Numbers(numbers) => numbers,
-            _ => self.decode(argument).map_err(|error| error.moved(in_rows))?,
-        };
+        let flat = self.into_numbers(argument).map_err(|error| error.moved(in_rows))?;
         Ok(Self { missing, ..Self::of_numbers(InRows::new(flat, argument, width)?) })
+    }
+
+    fn into_numbers(self, argument: &'static str) -> Result<Stored<'a>> {
+        match self.content {
+            Content::Lent(values) => Ok(Box::new(values)),
+            Content::Numbers(numbers) => Ok(numbers),
+            _ => self.decode(argument),
+        }
     }
 
     /// Names its columns, so that columns in an unexpected order are refused.
@@ -200,8 +223,8 @@ impl<'a> Argument<'a> {
     fn check_complete(&self, argument: &'static str) -> Result<()> {
         let Some(&Missing { first: position, .. }) = self.missing.as_deref() else { return Ok(()) };
         // A NaN that stands before it is the first bad value.
-        if let Content::Numbers(numbers) = &self.content {
-            numbers.values().of_rows(0..position.row).check_finite(argument)?;
+        if let Some(numbers) = self.content.numbers() {
+            numbers.of_rows(0..position.row).check_finite(argument)?;
         }
         Err(Error::Missing { argument, position })
     }
@@ -212,8 +235,8 @@ impl<'a> Argument<'a> {
     /// If an entry is missing.
     #[inline(always)]
     pub fn labels(&self, argument: &'static str) -> Result<Labels<'_>> {
-        match (&self.content, &self.missing) {
-            (Content::Numbers(numbers), None) => Ok(numbers.values().into()),
+        match (self.content.numbers(), &self.missing) {
+            (Some(numbers), None) => Ok(numbers.into()),
             _ => self.checked_labels(argument),
         }
     }
@@ -228,6 +251,7 @@ impl<'a> Argument<'a> {
     /// The labels, with whatever stands in the place of missing ones.
     pub(crate) fn unchecked_labels(&self) -> Labels<'_> {
         Labels(match &self.content {
+            Content::Lent(values) => Source::Numbers(*values),
             Content::Numbers(numbers) => Source::Numbers(numbers.values()),
             Content::Categorical { codes, categories, order } => {
                 Source::Categorical(codes.values(), categories[..].into(), *order)
@@ -257,8 +281,8 @@ impl<'a> Argument<'a> {
     /// As for [`matrix`](Self::matrix), or if it is sparse.
     #[inline(always)]
     pub fn numbers(&self, argument: &'static str) -> Result<Values<'_>> {
-        if let (Content::Numbers(numbers), None) = (&self.content, &self.missing) {
-            return Ok(numbers.values());
+        if let (Some(numbers), None) = (self.content.numbers(), &self.missing) {
+            return Ok(numbers);
         }
         match self.matrix(argument)? {
             Matrix::Dense(values) => Ok(values),
@@ -324,6 +348,7 @@ impl<'a> Argument<'a> {
     /// A copy of the chosen rows, which may repeat.
     pub(crate) fn select(&self, rows: &[u32]) -> Result<Argument<'static>> {
         let content = match &self.content {
+            Content::Lent(values) => Content::Numbers(values.select(rows)?),
             Content::Numbers(numbers) => Content::Numbers(numbers.values().select(rows)?),
             Content::Categorical { codes, categories, order } => Content::Categorical {
                 codes: codes.values().select(rows)?,

@@ -46,6 +46,7 @@ impl Selection {
 
 /// Which of a batch's predictions a metric is defined on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Prediction {
     /// Predicted values.
     Values,
@@ -216,7 +217,7 @@ fn check_class_columns(data: &ClassScores<'_>, names: &[Label]) -> Result<()> {
             "true" | "false" => Some(Label::Bool(text.len() == 4)),
             text => text.parse().map(Label::Integer).or_else(|_| text.parse().map(Label::Real)).ok(),
         },
-        Label::Text(text) if !class.is_text() => super::times::parse_time(text),
+        Label::Text(text) if !class.is_text() => Label::parse_time(text),
         _ => Some(name.clone()),
     };
     let first = Partition::new(&data.truth.borrowed().of_rows(0..1), "y_true")?.labels().remove(0);

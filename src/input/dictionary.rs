@@ -51,8 +51,10 @@ impl<K: Hash + Eq> Dictionary<K> {
     ) -> Result<()> {
         reserve(&mut self.codes, rows)?;
         for rows in pieces(0..rows, BLOCK_VALUES) {
-            checkpoint()?;
-            self.reserve(rows.len())?;
+            // A short column has few keys, and room for one in each row would take longer than reading it.
+            if self.known.len() + self.codes.len() + rows.len() >= BLOCK_VALUES {
+                checkpoint().and_then(|()| self.reserve(rows.len()))?;
+            }
             for row in rows {
                 match key(row) {
                     Some(key) => self.push(key, &name),

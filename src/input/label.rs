@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::times::{write_duration, write_time};
+use super::times::{parse_time, write_duration, write_time};
 
 /// A class or cluster. Numbers compare by value whatever their type, and kinds sort in the order below.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -53,6 +53,12 @@ impl Span {
 }
 
 impl Label {
+    /// The time that Python's `str` wrote as `text`, if it is one.
+    pub(crate) fn parse_time(text: &str) -> Option<Self> {
+        parse_time(text)
+            .map(|(ticks, is_zoned)| if is_zoned { Self::ZonedTime(ticks) } else { Self::Time(ticks) })
+    }
+
     /// The label as an integer, if it equals one.
     pub(crate) fn whole(&self) -> Option<i128> {
         match *self {

@@ -9,6 +9,7 @@ use crate::runtime::error::{Error, Result};
 
 /// What the order of a list of categories means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum CategoryOrder {
     /// Nothing. Results list the labels sorted.
     None,

@@ -1,7 +1,11 @@
 //! The forms in which metrics take their data, and the checks that they share.
 
 mod argument;
+#[cfg(feature = "arrow")]
+pub(crate) mod arrow;
 mod batch;
+#[cfg(feature = "arrow")]
+pub(crate) mod categories;
 mod checks;
 mod clustering;
 mod codes;

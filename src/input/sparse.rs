@@ -174,7 +174,7 @@ impl<'a> From<SparseRows<'a>> for Matrix<'a> {
 
 impl Matrix<'_> {
     /// How many values are stored.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn size(&self) -> usize {
         match self {
             Self::Dense(values) => values.rows() * values.columns(),

@@ -4,8 +4,6 @@ use std::fmt;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime};
 
-use super::Label;
-
 const SECOND: i128 = 1_000_000_000;
 pub const DAY: i128 = 86_400 * SECOND;
 
@@ -31,13 +29,13 @@ pub(super) fn write_duration(f: &mut fmt::Formatter<'_>, ticks: i128) -> fmt::Re
         .map_or(Ok(()), |rest| write!(f, " {}", rest.time()))
 }
 
-/// The time that Python's `str` wrote as `text`, if it is one.
-pub fn parse_time(text: &str) -> Option<Label> {
+/// The ticks of the time that Python's `str` wrote as `text`, and whether it has a zone.
+pub(super) fn parse_time(text: &str) -> Option<(i128, bool)> {
     let local = text.strip_suffix("+00:00");
     let time = NaiveDateTime::parse_from_str(local.unwrap_or(text), "%Y-%m-%d %H:%M:%S%.f")
         .or_else(|_| text.parse::<NaiveDate>().map(NaiveDateTime::from))
         .ok()?
         .and_utc();
     let ticks = i128::from(time.timestamp()) * SECOND + i128::from(time.timestamp_subsec_nanos());
-    Some(if local.is_some() { Label::ZonedTime(ticks) } else { Label::Time(ticks) })
+    Some((ticks, local.is_some()))
 }

@@ -4,7 +4,7 @@
 
 use crate::distance::Distance;
 use crate::input::{Labels, Matrix, Values, Weights};
-use crate::metrics::clustering::{CalinskiHarabaszScore, Clustering, Clusters, SilhouetteReport};
+use crate::metrics::clustering::{CalinskiHarabaszScore, Clustering, Clusters, mean_of_scored};
 use crate::metrics::metric::Metric;
 use crate::metrics::regression::{ExplainedVarianceScore, Multioutput, R2Score, Targets};
 use crate::metrics::score::Score;
@@ -88,7 +88,7 @@ impl Silhouette {
         features: impl Into<Values<'a>>,
         feature_count: usize,
     ) -> Result<f64> {
-        Ok(report(clustering(labels, features, feature_count)?, Distance::Euclidean)?.score)
+        Self::per_sample(labels, features, feature_count).map(|values| mean_of_scored(values.into_iter()))
     }
 
     /// Each sample's value in [-1, 1]. A cluster of one scores 0.
@@ -100,7 +100,7 @@ impl Silhouette {
         features: impl Into<Values<'a>>,
         feature_count: usize,
     ) -> Result<Vec<f64>> {
-        Ok(report(clustering(labels, features, feature_count)?, Distance::Euclidean)?.values)
+        silhouettes(clustering(labels, features, feature_count)?, Distance::Euclidean)
     }
 
     /// The mean of [`per_sample_from_distances`](Self::per_sample_from_distances).
@@ -111,7 +111,7 @@ impl Silhouette {
         labels: impl Into<Labels<'a>>,
         distances: impl Into<Values<'a>>,
     ) -> Result<f64> {
-        Ok(report(square(labels.into(), distances.into())?, Distance::Precomputed)?.score)
+        Self::per_sample_from_distances(labels, distances).map(|values| mean_of_scored(values.into_iter()))
     }
 
     /// Each sample's value, from `n * n` distances.
@@ -123,7 +123,7 @@ impl Silhouette {
         labels: impl Into<Labels<'a>>,
         distances: impl Into<Values<'a>>,
     ) -> Result<Vec<f64>> {
-        Ok(report(square(labels.into(), distances.into())?, Distance::Precomputed)?.values)
+        silhouettes(square(labels.into(), distances.into())?, Distance::Precomputed)
     }
 }
 
@@ -136,9 +136,9 @@ fn square<'a>(labels: Labels<'a>, distances: Values<'a>) -> Result<Clustering<'a
     Ok(Clustering { features, labels, name: "distances" })
 }
 
-fn report(data: Clustering<'_>, distance: Distance) -> Result<SilhouetteReport> {
+fn silhouettes(data: Clustering<'_>, distance: Distance) -> Result<Vec<f64>> {
     let x = Matrix::Dense(data.features);
-    Clusters::new(data.name, &x, &data.labels, None)?.silhouette(x, distance)
+    Clusters::new(data.name, &x, &data.labels, None)?.values_of(x, distance, None)
 }
 
 fn targets<'a>(

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::options::Setting;
-use super::score::Proportion;
+use super::score::{Bounds, Proportion};
 use crate::input::{ArgumentNames, Label, listed};
-use crate::runtime::error::Result;
+use crate::runtime::error::{Error, Result};
 use crate::statistics::draws::Resamples;
 use crate::statistics::{Statistic, Summary, Summed, Sums};
 
@@ -54,6 +54,12 @@ pub trait Metric {
     /// The identity of each metric that it stands for.
     #[doc(hidden)]
     fn identities(&self) -> Vec<Identity>;
+
+    /// Gives an error's row in a batch by its number in the data that the batch was selected from.
+    #[doc(hidden)]
+    fn located(_data: &Self::Data<'_>, error: Error) -> Error {
+        error
+    }
 
     /// The rows of a batch.
     #[doc(hidden)]
@@ -143,6 +149,10 @@ pub trait Formula: Options {
         None
     }
 
+    fn bounds(&self) -> Bounds {
+        Bounds::ANY
+    }
+
     /// The proportions of rows that each of its numbers is made of, if any. Intervals near 0 and 1 need that.
     fn proportions(&self, _sums: &SumsOf<Self>) -> Vec<Option<Proportion>> {
         vec![]
@@ -199,7 +209,12 @@ impl<F: Formula> Metric for F {
     }
 
     fn check_batch(&self, earlier: &Self::Summary, batch: &Self::Summary) -> Result<()> {
-        self.admit(earlier.settled_sums(), batch.settled_sums())
+        let (settled, added) = (earlier.settled_sums(), batch.settled_sums());
+        // Batches that wait to be merged may have brought classes too.
+        if self.limits_classes() && (settled.new_classes(added) > 0 || batch.has_waiting()) {
+            return self.admit(&*earlier.sums()?, &*batch.sums()?);
+        }
+        self.admit(settled, added)
     }
 
     fn identities(&self) -> Vec<Identity> {
@@ -211,13 +226,13 @@ impl<F: Formula> Metric for F {
     }
 }
 
-/// Declares a metric: its name, its options with their defaults, its statistic and its formula.
+/// Declares a metric: its options with their defaults, its name, any [`Bounds`], its statistic and its formula.
 ///
 /// The options stand in braces, or as one shared group in parentheses, or there are none. The formula is
 /// `of_sums`, or `of_rows` if the statistic retains rows. Any other methods of [`Formula`] follow.
 macro_rules! metric {
     (
-        $(#[$doc:meta])* $type:ident $options:tt: $name:literal -> $output:ty;
+        $(#[$doc:meta])* $type:ident $options:tt: $name:literal $(in $bounds:ident)? -> $output:ty;
         statistic: $statistic_type:ty = $statistic:expr;
         $reads:ident: $formula:expr;
         $($method:item)*
@@ -232,6 +247,10 @@ macro_rules! metric {
                 let statistic: fn(&Self) -> $statistic_type = $statistic;
                 statistic(self)
             }
+
+            $(fn bounds(&self) -> $crate::metrics::score::Bounds {
+                $crate::metrics::score::Bounds::$bounds
+            })?
 
             metric!(@$reads $formula);
             $($method)*

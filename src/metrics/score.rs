@@ -59,6 +59,24 @@ impl Score {
     }
 }
 
+/// The values that a score can take, among which its interval stays.
+#[derive(Debug, Clone, Copy)]
+pub struct Bounds {
+    pub least: f64,
+    pub most: f64,
+    /// Whether it is the square root of a mean, and so gets the root of that mean's interval.
+    pub is_root: bool,
+}
+
+impl Bounds {
+    pub const ANY: Self = Self { least: f64::NEG_INFINITY, most: f64::INFINITY, is_root: false };
+    pub const NON_NEGATIVE: Self = Self { least: 0.0, ..Self::ANY };
+    pub const ROOTS: Self = Self { is_root: true, ..Self::NON_NEGATIVE };
+    pub const AT_MOST_ONE: Self = Self { most: 1.0, ..Self::ANY };
+    pub const ZERO_TO_ONE: Self = Self { least: 0.0, ..Self::AT_MOST_ONE };
+    pub const MINUS_ONE_TO_ONE: Self = Self { least: -1.0, ..Self::AT_MOST_ONE };
+}
+
 /// A score as a function of proportions of rows.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Proportion {

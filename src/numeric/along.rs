@@ -5,54 +5,66 @@ use fearless_simd::{f64x8, prelude::*};
 use super::norm::{ABSOLUTE, ABSOLUTE_SUM, Formula, LARGEST, Norm, PRODUCT, RELATIVE, SQUARE, UNEQUAL, step};
 use super::simd::{LANES, load, vectorised};
 
+/// What each coordinate of two rows adds to their sum.
+#[derive(Clone, Copy)]
+pub enum Term {
+    Square,
+    Absolute,
+    AbsoluteSum,
+    Largest,
+    Product,
+    Relative,
+    Unequal,
+}
+
 /// The term of each sum that `norm` needs; none if it cannot be computed here.
-pub fn steps(norm: Norm) -> &'static [u8] {
+pub fn terms(norm: Norm) -> &'static [Term] {
     match norm {
-        Norm::Euclidean | Norm::Squared => &[SQUARE],
-        Norm::Manhattan => &[ABSOLUTE],
-        Norm::Chebyshev => &[LARGEST],
-        Norm::Product => &[PRODUCT],
-        Norm::Formula(Formula::Canberra) => &[RELATIVE],
-        Norm::Formula(Formula::BrayCurtis) => &[ABSOLUTE, ABSOLUTE_SUM],
-        Norm::Formula(Formula::Hamming(_)) => &[UNEQUAL],
+        Norm::Euclidean | Norm::Squared => &[Term::Square],
+        Norm::Manhattan => &[Term::Absolute],
+        Norm::Chebyshev => &[Term::Largest],
+        Norm::Product => &[Term::Product],
+        Norm::Formula(Formula::Canberra) => &[Term::Relative],
+        Norm::Formula(Formula::BrayCurtis) => &[Term::Absolute, Term::AbsoluteSum],
+        Norm::Formula(Formula::Hamming(_)) => &[Term::Unequal],
         _ => &[],
     }
 }
 
-/// Evaluates `$body` on vectors, with `$STEP` a constant that equals `$step`.
+/// Evaluates `$body` on vectors, with `$STEP` the constant by which [`step`] knows `$term`.
 macro_rules! with_step {
-    ($step:expr, $simd:ident, $STEP:ident => $body:expr) => {
-        with_step!($step, $simd, $STEP => $body; SQUARE ABSOLUTE ABSOLUTE_SUM LARGEST PRODUCT RELATIVE UNEQUAL)
+    ($term:expr, $simd:ident, $STEP:ident => $body:expr) => {
+        with_step!($term, $simd, $STEP => $body; Square SQUARE, Absolute ABSOLUTE, AbsoluteSum ABSOLUTE_SUM,
+            Largest LARGEST, Product PRODUCT, Relative RELATIVE, Unequal UNEQUAL)
     };
-    ($step:expr, $simd:ident, $STEP:ident => $body:expr; $($each:ident)*) => {
-        match $step {
-            $($each => {
-                const $STEP: u8 = $each;
+    ($term:expr, $simd:ident, $STEP:ident => $body:expr; $($variant:ident $constant:ident),*) => {
+        match $term {
+            $(Term::$variant => {
+                const $STEP: u8 = $constant;
                 vectorised!($simd => $body)
             })*
-            _ => unreachable!("not one of the steps"),
         }
     };
 }
 
 /// Adds to `sums` the terms between `ours` and each row of `theirs`, before any root or division.
-pub fn add_sums(step: u8, ours: &[f64], theirs: &[f64], sums: &mut [f64]) {
-    with_step!(step, simd, STEP => add::<_, STEP>(simd, ours, theirs, sums));
+pub fn add_sums(term: Term, ours: &[f64], theirs: &[f64], sums: &mut [f64]) {
+    with_step!(term, simd, STEP => add::<_, STEP>(simd, ours, theirs, sums));
 }
 
 /// [`add_sums`] for each of `ours`, whose rows are `depth` long, to rows of `sums` that start `stride` apart.
-pub fn add_table(step: u8, [ours, theirs]: [&[f64]; 2], depth: usize, sums: &mut [f64], stride: usize) {
+pub fn add_table(term: Term, [ours, theirs]: [&[f64]; 2], depth: usize, sums: &mut [f64], stride: usize) {
     if ours.len() < 3 * depth {
         let rows = ours.chunks_exact(depth).zip(sums.chunks_mut(stride));
-        return rows.for_each(|(ours, sums)| add_sums(step, ours, theirs, sums));
+        return rows.for_each(|(ours, sums)| add_sums(term, ours, theirs, sums));
     }
-    with_step!(step, simd, STEP => add_tiles::<_, STEP>(simd, [ours, theirs], depth, sums, stride));
+    with_step!(term, simd, STEP => add_tiles::<_, STEP>(simd, [ours, theirs], depth, sums, stride));
 }
 
 /// The sum of the terms between two rows.
-pub fn sum(step: u8, ours: &[f64], theirs: &[f64]) -> f64 {
+pub fn sum(term: Term, ours: &[f64], theirs: &[f64]) -> f64 {
     let mut sums = [0.0];
-    add_sums(step, ours, theirs, &mut sums);
+    add_sums(term, ours, theirs, &mut sums);
     sums[0]
 }
 

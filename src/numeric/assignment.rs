@@ -4,6 +4,7 @@
 
 use super::zeros;
 use crate::runtime::checkpoint;
+use crate::runtime::chunks::TASK_VALUES;
 use crate::runtime::error::Result;
 
 const NONE: usize = usize::MAX;
@@ -23,13 +24,18 @@ pub fn best_matching(gains: &[f64], columns: usize) -> Result<Vec<usize>> {
     let (mut row_prices, mut column_prices) = (filled(rows, 0.0)?, filled(columns, 0.0)?);
     let (mut lengths, mut came_from, mut order) =
         (filled(columns, 0.0)?, filled(columns, 0)?, filled(columns, 0)?);
+    let mut steps = 0;
     for start in 0..rows {
         lengths.fill(f64::INFINITY);
         order.iter_mut().enumerate().for_each(|(column, place)| *place = column);
         // Dijkstra's search, which ends at a free column. The first `settled` of `order` have their lengths.
         let (mut row, mut length, mut settled) = (start, 0.0, 0);
         while row != NONE {
-            checkpoint()?;
+            steps += columns;
+            if steps >= TASK_VALUES {
+                steps = 0;
+                checkpoint()?;
+            }
             let (gains, base) = (&gains[row * columns..][..columns], length - row_prices[row]);
             let mut nearest = (f64::INFINITY, settled);
             for (place, &column) in order.iter().enumerate().skip(settled) {

@@ -1,6 +1,6 @@
 //! Rows of numbers as rows of bits.
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::simd::{LANES, load, vectorised};
 
@@ -19,15 +19,11 @@ pub fn pack_bits(values: &[f64], words: &mut [u64]) -> Packed {
     vectorised!(simd => {
         let (mut ones, mut other) = (0, f64x8::splat(simd, 0.0).simd_ne(0.0));
         let (whole, rest) = values.as_chunks::<WORD>();
-        let mut padded = [0.0; WORD];
-        padded[..rest.len()].copy_from_slice(rest);
         for (index, word) in words.iter_mut().enumerate() {
-            let (values, mut bits) = (whole.get(index).unwrap_or(&padded), 0);
-            for byte in 0..WORD / LANES {
-                let vector = load(simd, &values[byte * LANES..]);
-                bits |= vector.simd_ne(0.0).to_bitmask() << (byte * LANES);
-                other |= vector.simd_ne(0.0) & vector.simd_ne(1.0);
-            }
+            let bits = match whole.get(index) {
+                Some(values) => word_of(simd, values, &mut other),
+                None => word_of(simd, rest, &mut other),
+            };
             *word = bits;
             ones += bits.count_ones() as usize;
         }
@@ -35,8 +31,25 @@ pub fn pack_bits(values: &[f64], words: &mut [u64]) -> Packed {
     })
 }
 
+/// The bits of up to a word of values. It marks in `other` the lanes that meet one other than 0 and 1.
+#[inline(always)]
+fn word_of<S: Simd>(simd: S, values: &[f64], other: &mut mask64x8<S>) -> u64 {
+    let mut bits = 0;
+    for byte in 0..values.len().div_ceil(LANES) {
+        let vector = load(simd, &values[byte * LANES..]);
+        bits |= vector.simd_ne(0.0).to_bitmask() << (byte * LANES);
+        *other |= vector.simd_ne(0.0) & vector.simd_ne(1.0);
+    }
+    bits
+}
+
 /// How many bits are set in both.
+#[inline]
 pub fn common_ones(ours: &[u64], theirs: &[u64]) -> u64 {
+    // Choosing the instruction set takes longer than counting one word.
+    if let ([ours], [theirs]) = (ours, theirs) {
+        return (ours & theirs).count_ones().into();
+    }
     vectorised!(_ => {
         let mut ones = 0;
         for (ours, theirs) in ours.iter().zip(theirs) {

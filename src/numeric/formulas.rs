@@ -8,12 +8,11 @@ use fearless_simd::{f64x8, prelude::*};
 
 use super::bits::WORD;
 use super::norm::{ABSOLUTE, ABSOLUTE_SUM, Boolean, COMMON_BITS, Formula, RELATIVE, UNEQUAL, step};
-use super::panels::{Float, Line, PANEL};
+use super::panels::{DEEP, Float, Line, PANEL};
 use super::real::{INTEGER_IN_LOW_BITS, Real};
 use super::registers::StripJob;
 use super::simd::{LANES, vectorised};
 use super::strip::Square;
-use super::tiles::DEEP;
 use crate::runtime::checkpoint;
 use crate::runtime::error::{Error, Result};
 
@@ -152,7 +151,6 @@ impl Pair<'_> {
                 let unequal = ours + theirs;
                 let distances = match kind {
                     Boolean::Hamming => unequal / columns,
-
                     Boolean::Jaccard => ratio(unequal, both + unequal, 0.0),
                     Boolean::Dice => ratio(unequal, both * 2.0 + unequal, undefined),
                     Boolean::RogersTanimoto => unequal * 2.0 / (unequal + columns),

@@ -126,18 +126,18 @@ pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
 }
 
 /// A running sum, and what rounding has taken from it.
-#[derive(Default)]
-struct PreciseSum(f64, f64);
+#[derive(Clone, Copy, Default)]
+pub struct PreciseSum(f64, f64);
 
 impl PreciseSum {
     #[inline]
-    fn add(&mut self, term: f64) {
+    pub fn add(&mut self, term: f64) {
         let (sum, lost) = two_sum(self.0, term);
         *self = Self(sum, self.1 + lost);
     }
 
     #[inline]
-    fn value(self) -> f64 {
+    pub fn value(self) -> f64 {
         if self.0.is_finite() { self.0 + self.1 } else { self.0 }
     }
 }

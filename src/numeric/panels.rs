@@ -4,14 +4,15 @@ use std::ops::{Deref, DerefMut, Range};
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::simd::{LANES, vectorised};
-use super::transpose::transposed;
+use super::simd::{LANES, transposed, vectorised};
 use super::zeros;
 use crate::runtime::chunks::pieces;
 use crate::runtime::error::Result;
 
 /// Points in a panel.
 pub const PANEL: usize = 16;
+/// Points with more coordinates do not stay in the cache, and are swept a slab at a time.
+pub const DEEP: usize = 1024;
 
 /// The precision in which distances are computed.
 pub trait Float: SimdFloatElement + bytemuck::Pod + Into<f64> + Send + Sync {

@@ -151,25 +151,13 @@ impl<T: Float> StripJob<'_, T> {
     ) -> [[Vector<T, S>; R]; C] {
         let (dims, zero) = (rows.len(), Vector::<T, S>::splat(simd, T::default()));
         let (mut start, mut sums) = (0, [[zero; R]; C]);
+        // Apart from the loop, whose bookkeeping would slow a tile of a few coordinates by a tenth.
+        if STEP == LARGEST || dims <= self.rounding.run {
+            return add_run::<S, T, STEP, R, C>(simd, sums, (rows, row), (columns, places), 0..dims);
+        }
         loop {
-            let end = if STEP == LARGEST { dims } else { dims.min(start + self.rounding.run) };
-            let run = &rows[start..end];
-            let mut lines = [run; C];
-            for c in 0..C {
-                lines[c] = &columns.lines[places[c].0 * columns.stride + start..][..run.len()];
-            }
-            for dim in 0..run.len() {
-                let mut theirs = [zero; C];
-                for c in 0..C {
-                    theirs[c] = lines[c][dim].vector(simd, places[c].1);
-                }
-                for r in 0..R {
-                    let ours = Vector::<T, S>::splat(simd, run[dim][row + r]);
-                    for c in 0..C {
-                        sums[c][r] = step::<S, _, STEP>(sums[c][r], ours, theirs[c]);
-                    }
-                }
-            }
+            let end = dims.min(start + self.rounding.run);
+            sums = add_run::<S, T, STEP, R, C>(simd, sums, (rows, row), (columns, places), start..end);
             let is_compensated = self.rounding.is_compensated && start > 0 && end < dims;
             if start > 0 && !is_compensated {
                 for c in 0..C {
@@ -242,6 +230,35 @@ impl<T: Float> StripJob<'_, T> {
         }
         Ok(())
     }
+}
+
+/// Adds some coordinates to the `sums` of `R` rows from `row`, against the vectors of columns at `places`.
+#[inline(always)]
+fn add_run<S: Simd, T: Float, const STEP: u8, const R: usize, const C: usize>(
+    simd: S,
+    mut sums: [[Vector<T, S>; R]; C],
+    (rows, row): (&[Line<T>], usize),
+    (columns, places): (Slab<'_, T>, [(usize, usize); C]),
+    depth: Range<usize>,
+) -> [[Vector<T, S>; R]; C] {
+    let run = &rows[depth.clone()];
+    let mut lines = [run; C];
+    for c in 0..C {
+        lines[c] = &columns.lines[places[c].0 * columns.stride + depth.start..][..run.len()];
+    }
+    for dim in 0..run.len() {
+        let mut theirs = [Vector::<T, S>::splat(simd, T::default()); C];
+        for c in 0..C {
+            theirs[c] = lines[c][dim].vector(simd, places[c].1);
+        }
+        for r in 0..R {
+            let ours = Vector::<T, S>::splat(simd, run[dim][row + r]);
+            for c in 0..C {
+                sums[c][r] = step::<S, _, STEP>(sums[c][r], ours, theirs[c]);
+            }
+        }
+    }
+    sums
 }
 
 /// `base^power` for a positive power.

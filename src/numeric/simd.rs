@@ -112,3 +112,15 @@ pub fn smallest_magnitude(values: &[f64]) -> f64 {
     }
     f64::from_bits(smallest + 1)
 }
+
+/// Lane `j` of vector `i` becomes lane `i` of vector `j`.
+#[inline(always)]
+pub fn transposed<S: Simd>(mut vectors: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
+    for _ in 0..LANES.ilog2() {
+        let before = vectors;
+        for pair in 0..LANES / 2 {
+            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + LANES / 2]);
+        }
+    }
+    vectors
+}

@@ -8,7 +8,7 @@ use super::formulas;
 use super::grown;
 pub use super::norm::Norm;
 use super::norm::{ABSOLUTE, LARGEST, PRODUCT, SQUARE};
-use super::panels::{Float, PANEL, Slab, Span, covering};
+use super::panels::{DEEP, Float, PANEL, Slab, Span, covering};
 use super::registers::{Centred, Rounding, StripJob};
 use super::simd::vectorised;
 use super::strip::{Square, Strip};
@@ -21,8 +21,6 @@ use crate::runtime::error::Result;
 pub const TILE_POINTS: usize = 3 * PANEL;
 /// Dot products save a subtraction a coordinate but must be centred and checked.
 pub const PRODUCT_DIMS: usize = 12;
-/// Points with more coordinates do not stay in the cache, and are swept a slab at a time.
-pub const DEEP: usize = 1024;
 /// Coordinates in a slab.
 pub const SLAB: usize = 256;
 

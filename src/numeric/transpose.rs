@@ -4,20 +4,8 @@ use fearless_simd::{f64x8, prelude::*};
 use ndarray::{ArrayView2, Axis};
 
 use super::panels::{Float, PANEL};
-use super::simd::{LANES, vectorised};
+use super::simd::{LANES, transposed, vectorised};
 use super::strip::Square;
-
-/// Lane `j` of vector `i` becomes lane `i` of vector `j`.
-#[inline(always)]
-pub fn transposed<S: Simd>(mut vectors: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
-    for _ in 0..LANES.ilog2() {
-        let before = vectors;
-        for pair in 0..LANES / 2 {
-            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + LANES / 2]);
-        }
-    }
-    vectors
-}
 
 /// Lane `j` of line `i` becomes lane `i` of line `j`.
 #[inline(always)]

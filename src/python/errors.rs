@@ -7,6 +7,7 @@ use pyo3::exceptions::{
     PyKeyboardInterrupt, PyMemoryError, PyNotImplementedError, PyRuntimeError, PyValueError,
 };
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
 use crate::runtime::error::{Error, Result};
 use crate::runtime::{Warning, lock};
@@ -72,5 +73,6 @@ pub fn of_panic(payload: Box<dyn Any + Send>) -> PyErr {
 }
 
 pub fn emit(py: Python<'_>, warning: &Warning) -> PyResult<()> {
-    py.import(MODULE)?.call_method1("warn", (warning.to_string(), warning.is_undefined())).map(drop)
+    static WARN: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    WARN.import(py, MODULE, "warn")?.call1((warning.to_string(), warning.is_undefined())).map(drop)
 }

@@ -1,4 +1,4 @@
-//! Makes a call a good guest: it frees the GIL, hears Ctrl-C, keeps to a thread limit and survives a fork.
+//! Runs a call so that it frees the GIL, hears Ctrl-C, keeps to a thread limit and survives a fork.
 
 #[cfg(target_os = "linux")]
 mod exit;
@@ -16,10 +16,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::metrics::options::require;
-use crate::numeric::{UNCHECKED_BYTES, check_room, simd};
+use crate::numeric::{UNCHECKED_BYTES, check_room};
 use crate::python::errors::{emit, of_panic, silence_panics};
-use crate::python::options::option;
 use crate::runtime::error::Result;
 use crate::runtime::{Host, Warning, checkpoint, lock, with_host};
 
@@ -28,9 +26,9 @@ pub const BRIEF: usize = 1 << 13;
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The facade sets it when it is imported.
-static THREADS: AtomicUsize = AtomicUsize::new(1);
-/// The pool and the process that owns its threads. Locked only with the GIL held, and so never across a fork.
-static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+pub static THREADS: AtomicUsize = AtomicUsize::new(1);
+/// Locked only with the GIL held, and so never across a fork.
+static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 
 thread_local! {
     /// Inside a Dask task, which has been given one thread.
@@ -76,49 +74,16 @@ pub fn on_this_thread<'py>(
     function.call1(arguments)
 }
 
-/// threadpoolctl tells this library from other `_core` modules by this symbol.
-#[unsafe(no_mangle)]
-extern "C" fn lodestar_metrics_marker() {}
-
-/// The most threads that one call uses.
+/// A forked child has the pool but not its threads, and dropping it would wait for them.
 #[pyfunction]
-pub fn get_num_threads() -> usize {
-    THREADS.load(Relaxed)
-}
-
-/// Limit every later call to this many threads, the calling thread included.
-#[pyfunction]
-pub fn set_num_threads(threads: &Bound<'_, PyAny>) -> PyResult<()> {
-    let threads = option("threads", threads)?;
-    require((1..=4096).contains(&threads), "threads", "from 1 to 4096", threads)?;
-    THREADS.store(threads, Relaxed);
-    Ok(())
-}
-
-/// The cores that this process may use.
-#[pyfunction]
-pub fn available_cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// The instruction set in use.
-#[pyfunction]
-pub fn simd_level() -> &'static str {
-    simd::ACTIVE.0
-}
-
-/// The instruction sets that this CPU offers, best first.
-#[pyfunction]
-pub fn simd_levels() -> Vec<&'static str> {
-    simd::levels().into_iter().map(|(name, _)| name).collect()
+pub fn forget_threads() {
+    std::mem::forget(lock(&POOL).take());
 }
 
 /// A pool with a thread for each helper; `None` if none is wanted or the system gives none.
 fn pool(_: Python<'_>, helpers: usize) -> Option<Arc<ThreadPool>> {
-    let (mut pool, process) = (lock(&POOL), std::process::id());
-    // A forked child has the pool but not its threads, and dropping it would wait for them.
-    std::mem::forget(pool.take_if(|(owner, _)| *owner != process));
-    if helpers > pool.as_ref().map_or(0, |(_, pool)| pool.current_num_threads()) {
+    let mut pool = lock(&POOL);
+    if helpers > pool.as_ref().map_or(0, |pool| pool.current_num_threads()) {
         let builder =
             ThreadPoolBuilder::new().num_threads(helpers).thread_name(|index| format!("lodestar-{index}"));
         // The C library aborts if a new thread finds no memory for its thread-local variables. So there must
@@ -126,9 +91,9 @@ fn pool(_: Python<'_>, helpers: usize) -> Option<Arc<ThreadPool>> {
         check_room(1, UNCHECKED_BYTES + (helpers << 22)).ok()?;
         let started = builder.build().ok()?;
         started.broadcast(|_| checkpoint());
-        *pool = Some((process, Arc::new(started)));
+        *pool = Some(Arc::new(started));
     }
-    pool.as_ref().map(|(_, pool)| pool.clone())
+    pool.clone()
 }
 
 #[derive(Default)]
@@ -219,7 +184,7 @@ pub fn run_watched<T: Send>(
     let (result, warnings) = if size < BRIEF {
         Interpreter::default().attend(call)
     } else {
-        let count = if IS_IN_TASK.get() { 0 } else { get_num_threads() - 1 };
+        let count = if IS_IN_TASK.get() { 0 } else { THREADS.load(Relaxed) - 1 };
         let (helpers, on_progress) = (
             pool(py, count).map(|pool| (count, pool)),
             on_progress.map(|callback| callback.clone().unbind()),

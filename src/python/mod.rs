@@ -28,11 +28,12 @@ mod core {
         distances::pairwise_distances,
         evaluate::{ArrowStream, Evaluator},
         lodestar::{lodestar_cluster_score, lodestar_variance_score},
+        machine::{available_cores, get_num_threads, set_num_threads, simd_level, simd_levels},
         state::{State, score},
     };
     #[pymodule_export]
     use super::{
-        host::{available_cores, get_num_threads, on_this_thread, set_num_threads, simd_level, simd_levels},
+        host::{forget_threads, on_this_thread},
         input::{arrow::Column, is_lazy},
         output::{Report, Table},
     };

@@ -1,8 +1,10 @@
 //! Python options as Rust values. Whatever does not fit is an `InvalidParameterError`.
 
+use std::ptr::null_mut;
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyString, PyTuple};
 
 use super::input::{Role, label, read};
@@ -56,12 +58,11 @@ pub fn option<T: OptionType>(name: &'static str, value: &Bound<'_, PyAny>) -> Py
 
 /// The metric called `name`, with `options` in place of its defaults.
 pub fn spec(name: &str, options: &Bound<'_, PyDict>) -> PyResult<Spec> {
-    let mut spec = Spec::unchecked(name)?;
-    for (key, value) in options {
-        let key = key.cast::<PyString>()?.to_str()?;
-        spec.set(key, &setting(key, &value)?)?;
-    }
-    Ok(spec.checked()?)
+    let named = |(key, value): (Bound<'_, PyAny>, _)| {
+        let key: PyBackedStr = key.extract()?;
+        setting(&key, &value).map(|setting| (key, setting))
+    };
+    Ok(Spec::new(name, options.iter().map(named).collect::<PyResult<Vec<_>>>()?)?)
 }
 
 /// [`spec`], remembering the last of each name: reading options takes a quarter of a small call.
@@ -73,12 +74,8 @@ pub fn recent_spec(name: &Bound<'_, PyString>, options: &Bound<'_, PyDict>) -> P
     static RECENT: Mutex<[Option<Entry>; 256]> = Mutex::new([const { None }; 256]);
     let slot = (name.as_ptr().addr() >> 4) % 256;
     if let Some((known, spec)) = &lock(&RECENT)[slot]
-        && known.len() == 1 + 2 * options.len()
         && known[0].is(name)
-        && known[1..]
-            .chunks(2)
-            .zip(options)
-            .all(|(pair, (key, value))| pair[0].is(&key) && pair[1].is(&value))
+        && has_entries(options, &known[1..])
     {
         return Ok(spec.clone());
     }
@@ -90,6 +87,18 @@ pub fn recent_spec(name: &Bound<'_, PyString>, options: &Bound<'_, PyDict>) -> P
         let _outdated = lock(&RECENT)[slot].replace((known, spec.clone()));
     }
     Ok(spec)
+}
+
+/// Whether its keys and values are these very objects, in turn. pyo3's iterator would count references to each.
+#[inline]
+fn has_entries(dict: &Bound<'_, PyDict>, entries: &[Py<PyAny>]) -> bool {
+    let (mut place, mut key, mut value) = (0, null_mut(), null_mut());
+    dict.len() * 2 == entries.len()
+        && entries.chunks(2).all(|entry| {
+            // SAFETY: the dict is alive, and the borrowed pointers are only compared.
+            unsafe { pyo3::ffi::PyDict_Next(dict.as_ptr(), &mut place, &mut key, &mut value) };
+            [key, value] == [entry[0].as_ptr(), entry[1].as_ptr()]
+        })
 }
 
 fn is_constant(value: &Bound<'_, PyAny>) -> bool {

@@ -4,7 +4,7 @@ use ndarray::arr2;
 use numpy::{Element, IntoPyArray, PyArray, PyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyString, PyTuple};
+use pyo3::types::{IntoPyDict, PyDict, PyString, PyTuple};
 
 use crate::evaluation::Value;
 use crate::input::Label;
@@ -74,19 +74,21 @@ impl Report {
         Ok(PyString::from_bytes(py, text.as_bytes())?.into_any())
     }
 
-    /// The name and the figures of each class, and of each average.
-    fn rows<'py>(&self, py: Python<'py>) -> Object<'py> {
+    /// The figures of each class and average, under its name. Classes take their `keys` instead, if there are any.
+    fn dict<'py>(&self, py: Python<'py>, keys: Option<Any<'py>>) -> Object<'py> {
         // pyo3 panics if Python cannot allocate a number or a string.
         check_room(self.0.classes.len(), 1024)?;
-        let entry = |row: &ReportRow| {
-            py.check_signals()?;
-            let figures = ReportRow::HEADINGS.into_iter().zip(row.figures()).into_py_dict(py)?;
-            (&row.name, figures).into_bound_py_any(py)
-        };
-        let accuracy = self.0.accuracy.map(|accuracy| ("accuracy", accuracy).into_bound_py_any(py));
-        let averages =
-            accuracy.into_iter().chain(self.0.averages.iter().map(entry)).collect::<PyResult<Vec<_>>>()?;
-        (self.0.classes.iter().map(entry).collect::<PyResult<Vec<_>>>()?, averages).into_bound_py_any(py)
+        let (rows, headings) =
+            (PyDict::new(py), ReportRow::HEADINGS.map(|heading| PyString::intern(py, heading)));
+        let figures =
+            |row: &ReportRow| py.check_signals().and(headings.iter().zip(row.figures()).into_py_dict(py));
+        let mut keys = keys.map(|keys| keys.try_iter()).transpose()?.into_iter().flatten();
+        for row in &self.0.classes {
+            rows.set_item(keys.next().unwrap_or_else(|| (&row.name).into_bound_py_any(py))?, figures(row)?)?;
+        }
+        self.0.accuracy.iter().try_for_each(|accuracy| rows.set_item("accuracy", accuracy))?;
+        self.0.averages.iter().try_for_each(|row| rows.set_item(&row.name, figures(row)?))?;
+        Ok(rows.into_any())
     }
 }
 

@@ -44,9 +44,12 @@ thread_local! {
 }
 
 /// Runs `call` with `host` attending every metric that it evaluates on this thread.
+#[inline]
 pub fn with_host<T>(host: Rc<dyn Host>, call: impl FnOnce() -> T) -> T {
-    let _restore = scopeguard::guard(HOST.replace(host), |outer| HOST.set(outer));
-    call()
+    HOST.with(|current| {
+        let _restore = scopeguard::guard(current.replace(host), |outer| drop(current.replace(outer)));
+        call()
+    })
 }
 
 impl dyn Host {

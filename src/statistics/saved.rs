@@ -11,6 +11,7 @@ use serde::de::{Error as _, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::statistic::Sums;
+use crate::input::Label;
 use crate::numeric::{check_room, reserve};
 use crate::runtime::checkpoint;
 use crate::runtime::chunks::TASK_VALUES;
@@ -130,8 +131,14 @@ pub fn read<'b, T: Deserialize<'b>>(bytes: &'b [u8]) -> Result<(T, &'b [u8])> {
     postcard::take_from_bytes(bytes).map_err(|_| STOPPED_BY.take().unwrap_or_else(inconsistent))
 }
 
+/// The names of the columns, which a plan saves before its sums and a single metric does not.
+pub fn read_column_names(bytes: &[u8]) -> Result<([Vec<Label>; 3], &[u8])> {
+    // Sums start with the length and the letters of their kind. After a length of names comes a label's variant.
+    if let [1..0x80, b'a'..=b'z', ..] = bytes { Ok((Default::default(), bytes)) } else { read(bytes) }
+}
+
 pub fn read_sums<S: Sums>(bytes: &[u8], format: Format) -> Result<(S, &[u8])> {
-    let (kind, fields) = read::<&str>(bytes)?;
+    let (kind, fields) = read::<&str>(read_column_names(bytes)?.1)?;
     if kind != S::KIND {
         return Err(refusal(format!("it holds {kind}, not {}", S::KIND)));
     }

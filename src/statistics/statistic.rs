@@ -48,6 +48,11 @@ pub trait Sums: Debug + Default + Clone + Send + Sync + Serialize + DeserializeO
         false
     }
 
+    /// How many classes of `other` these lack, if they [`may_wait`](Self::may_wait) and a metric limits them.
+    fn new_classes(&self, _other: &Self) -> usize {
+        0
+    }
+
     /// The classes seen so far, if knowing them makes a later batch cheaper to sum.
     fn known_classes(&self) -> &[Label] {
         &[]

@@ -74,6 +74,10 @@ impl<S: Statistic> Summed<S> {
         size > 64 && size + (3 * size).min(1 << 21) > self.waiting_size + other.size() && other.may_wait()
     }
 
+    pub(crate) fn has_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     pub(crate) fn settle(&mut self) -> Result<()> {
         if !self.waiting.is_empty() {
             self.sums.absorb(&mut self.waiting)?;

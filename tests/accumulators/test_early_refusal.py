@@ -56,6 +56,21 @@ def test_every_bad_option_fails_at_once(record):
                 Accumulator(record.function, **defaults | {name: bad})
 
 
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("confusion_matrix", []),
+        ("cohen_kappa_score", []),
+        ("log_loss", [1, 1]),
+        ("d2_log_loss_score", []),
+        ("top_k_accuracy_score", [1]),
+    ],
+)
+def test_too_few_labels_fail_at_once(name, labels):
+    with pytest.raises(ValueError, match="labels must"):
+        Accumulator(name, labels=labels)
+
+
 @each_metric
 def test_the_signatures_defaults_are_the_cores(record):
     defaults = options_of(record)
@@ -109,6 +124,13 @@ HOPELESS = [
     ("roc_curve", {}, ([0, 1], np.eye(2))),
     ("precision_recall_curve", {}, ([2, 3], [0.1, 0.2])),
     ("det_curve", {}, ([0, 1, 2], [0.1, 0.2, 0.3])),
+    ("det_curve", {"pos_label": 1}, ([0, 1, 2], [0.1, 0.2, 0.3])),
+    ("det_curve", {"pos_label": 2}, ([0, 1], [0.1, 0.2])),
+    ("expected_calibration_error", {}, EYE),
+    ("class_likelihood_ratios", {"labels": [2, 3]}, PAIR),
+    ("classification_report", {"target_names": list("abcd")}, EYE),
+    ("log_loss", {"labels": [0, 1]}, EYE),
+    ("d2_brier_score", {"labels": [1, 2, 3]}, EYE),
     ("confusion_matrix_at_thresholds", {}, (["a", "b"], [0.1, 0.2])),
     ("calibration_curve", {}, ([0, 1], [0.5, 1.5])),
     ("expected_calibration_error", {}, ([0, 1, 2], [0.1, 0.2, 0.3])),
@@ -169,3 +191,14 @@ def test_a_batch_that_brings_a_class_too_many(name):
     with pytest.raises(ValueError):
         accumulator.update([2], [1])
     np.testing.assert_equal(saved(accumulator), saved(fed(name, PAIR)))
+
+
+@pytest.mark.parametrize("classes", [3, 300])
+def test_a_class_more_than_a_report_has_names_for(classes):
+    """Among 300 classes, the batches that bring the last few wait to be merged."""
+    first = np.arange(classes - 2)
+    late = [([label], [label]) for label in (classes - 2, classes - 1)]
+    report = fed("classification_report", (first, first), *late, target_names=range(classes))
+    with pytest.raises(ValueError, match="target_names"):
+        report.update([classes], [classes])
+    assert repr(report).endswith(f"{classes} rows)")

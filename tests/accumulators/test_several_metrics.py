@@ -106,3 +106,11 @@ def test_a_batch_is_converted_once():
     truth = Counted()
     fed([lm.r2_score, lm.max_error, lm.median_absolute_error], (truth, [1, 2, 3]))
     assert truth.reads == 1
+
+
+def test_a_shared_option_does_not_override_one_that_a_title_names():
+    averages = [partial(lm.f1_score, average=average) for average in ("macro", "micro")]
+    with pytest.raises(ValueError, match="average is given both"):
+        Accumulator(averages, average="weighted")
+    alone = fed(averages[0], ([0, 0, 0, 1], [0, 0, 1, 1]), average="micro")
+    assert alone.compute() == 0.75

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use lodestar_metrics::ndarray::{Array2, array, s};
 use lodestar_metrics::{
-    CalinskiHarabaszScore, Clustering, ClusteringOptions, Distance, DistanceMatrix, Error, Host, Label,
-    Labels, Metric, OtherClusters, PartialResult, PartialSilhouette, Sampling, Shard, SilhouetteRequest,
-    Summary, Warning, calinski_harabasz_score, cluster_memberships, davies_bouldin_score,
+    CalinskiHarabaszScore, Clustering, ClusteringOptions, Distance, DistanceMatrix, DistanceSource, Error,
+    Host, Label, Labels, Metric, OtherClusters, PartialResult, PartialSilhouette, Sampling, Shard,
+    SilhouetteRequest, Summary, Warning, calinski_harabasz_score, cluster_memberships, davies_bouldin_score,
     evaluate_clusterings, pairwise_distances, silhouette_estimate, silhouette_report, silhouette_samples,
     silhouette_score, single_cell, with_host,
 };
@@ -96,6 +96,46 @@ fn shards_merge_into_the_whole_and_a_missing_one_is_refused() {
             assert!((score(&merged).unwrap() - expected).abs() < 1e-13);
         }
     }
+}
+
+#[test]
+fn shards_of_another_request_or_given_twice_are_refused() {
+    let (x, labels) = blobs(600, 3);
+    let request = SilhouetteRequest::new(&x, &labels, Distance::Euclidean);
+    let shard = |index, count| {
+        let mut request = request.clone();
+        request.shard = Shard { index, count };
+        request.measure_shard().unwrap()
+    };
+    for (index, count) in [(0, 2), (1, 3), (usize::MAX - 1, usize::MAX)] {
+        assert!(matches!(shard(0, 2).merge(shard(index, count)), Err(Error::InvalidInput { .. })));
+    }
+    let (whole, mut furthest) = (shard(0, 1), request.clone());
+    furthest.others = OtherClusters::Furthest;
+    for mut other in [furthest, SilhouetteRequest::new(&x, &labels, Distance::Manhattan)] {
+        other.merged = Some(&whole);
+        assert!(matches!(other.score(), Err(Error::InvalidInput { .. })));
+    }
+}
+
+#[test]
+fn rows_of_a_matrix_must_cover_it_once() {
+    let (x, labels) = blobs(60, 3);
+    let Ok(DistanceMatrix::F64(matrix)) = pairwise_distances(&x, None, Distance::Euclidean) else { panic!() };
+    let request = |start: usize, end: usize, first| {
+        let rows = matrix.slice(s![start..end, ..]).into();
+        SilhouetteRequest::from_source(DistanceSource::MatrixRows { rows, first }, &labels)
+    };
+    let part = |start, end| request(start, end, start).measure_shard().unwrap();
+    assert!(request(0, 5, usize::MAX).measure_shard().is_err());
+    let mut merged = part(0, 40);
+    assert!(merged.merge(part(39, 60)).is_err());
+    merged.merge(part(40, 60)).unwrap();
+    let mut whole = request(0, 0, 0);
+    whole.merged = Some(&merged);
+    assert!(
+        (whole.score().unwrap() - silhouette_score(&x, &labels, Distance::Euclidean).unwrap()).abs() < 1e-13
+    );
 }
 
 #[test]

@@ -316,3 +316,9 @@ def test_a_long_call_stops_at_ctrl_c(metric, random):
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, previous)
+
+
+def test_the_interval_of_a_gain_may_be_negative(random):
+    relevance, ranks = -random.random((2, 200, 5))
+    found = lm.evaluate(relevance, y_score=ranks, metrics=lm.dcg_score, n_resamples=200)
+    assert found["low"][0] < found["value"][0] < found["high"][0] < 0

@@ -177,3 +177,14 @@ def test_a_positive_date_must_be_given_as_a_date(function, spelled):
     second = STAMPS[:2] if function is lm.f1_score else [0.2, 0.7]
     with pytest.raises(ValueError, match="pos_label"):
         function(STAMPS[:2], second, pos_label=spelled)
+
+
+@pytest.mark.parametrize("width", [1, 15, 16, 17])
+@pytest.mark.parametrize("last", ["b", "é", "š"])
+def test_numpy_strings_of_any_width_and_alphabet(width, last, random):
+    """The low byte of "š" is that of "a"."""
+    names = np.array(["", "a" * width, "a" * (width - 1) + last, "c"])
+    codes = np.r_[random.choice([0, 1, 3], 3_000), 2]
+    report = lm.classification_report(names[codes], names[codes].tolist(), output_dict=True)
+    assert [report[name]["support"] for name in names] == np.bincount(codes).tolist()
+    assert report["accuracy"] == 1

@@ -41,3 +41,15 @@ def test_numpy_integers_beside_strings_are_refused(random):
     assert lm.accuracy_score(list(truth), list(predicted)) == lm.accuracy_score(truth, predicted)
     with pytest.raises(ValueError, match="mixes numbers and strings"):
         lm.accuracy_score([*truth[1:], "a"], predicted)
+
+
+def test_integers_that_repeat_or_not_and_floats_of_any_class(random):
+    class Celsius(float):
+        pass
+
+    whole = random.integers(-40, 400, 5_000) << random.integers(2, size=5_000) * 40
+    assert lm.accuracy_score(whole.tolist(), whole) == 1
+    mixed = [
+        (int, float, np.float64, Celsius)[kind](each) for each, kind in zip(whole, whole % 4, strict=True)
+    ]
+    assert lm.max_error([0.5, *mixed], np.r_[0.5, whole]) == 0

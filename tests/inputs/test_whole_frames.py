@@ -63,3 +63,12 @@ def test_a_short_and_wide_polars_frame(dtype, random):
     frame[1, 5] = None
     with pytest.raises(ValueError, match="missing value at row 1, column 5"):
         lm.mean_absolute_error(frame, values)
+
+
+@pytest.mark.parametrize("rows", [30, 30_000])
+def test_a_frame_is_read_alike_however_pandas_stores_it(rows, random):
+    values, guess = random.random((2, rows, 3))
+    apart = pd.concat([pd.Series(column) for column in values.T], axis=1)
+    for frame in pd.DataFrame(values), apart, pd.DataFrame(values[:, ::-1], columns=[2, 1, 0])[[0, 1, 2]]:
+        found = lm.r2_score(frame, guess, multioutput="raw_values")
+        np.testing.assert_allclose(found, lm.r2_score(values, guess, multioutput="raw_values"), 1e-13)

@@ -46,7 +46,7 @@ fn a_plan_shares_statistics_and_gives_each_metric_its_prediction() {
         accumulator.update(&batch.select(rows).unwrap().batch()).unwrap();
     }
     let restored = Accumulator::from_bytes(plan.clone(), &accumulator.to_bytes()).unwrap();
-    assert_eq!(restored.rows(), (6, true));
+    assert_eq!((restored.rows().count, restored.rows().is_exact), (6, true));
     for values in [plan.evaluate(&batch), restored.compute()] {
         let values = values.unwrap();
         assert_eq!(values.len(), expected.len());
@@ -124,4 +124,51 @@ fn a_sweep_gives_the_metric_at_each_threshold() {
     assert_eq!(sweep.thresholds, [0.9, 0.8, 0.6, 0.5, 0.4, 0.1]);
     assert_eq!(sweep.values, [1.0, 2.0, 2.0, 2.0, 3.0, 3.0].map(|found| found / 3.0));
     assert_eq!(at_thresholds("log_loss"), Ok(None));
+}
+
+#[test]
+fn a_plan_of_one_metric_and_that_metric_open_each_others_states() {
+    let (truth, predicted) =
+        (Argument::from(&[0, 0]).with_column_names(vec!["y".into()]), Argument::from(&[2, 4]));
+    let (mut alone, mut planned) =
+        (Accumulator::new(MeanSquaredError::default()), Accumulator::new(plan(&["mean_squared_error"])));
+    alone.update(&Targets::new(&[0, 0], &[2, 4])).unwrap();
+    planned.update(&Batch::new(&truth, &predicted)).unwrap();
+    let as_plan = Accumulator::from_bytes(planned.metric().clone(), &alone.to_bytes()).unwrap();
+    let as_metric = Accumulator::from_bytes(MeanSquaredError::default(), &planned.to_bytes()).unwrap();
+    assert_eq!(as_plan.compute(), Ok(vec![Value::Number(10.0)]));
+    assert_eq!(as_metric.compute().unwrap().values(), [10.0]);
+}
+
+#[test]
+fn chosen_rows_keep_their_numbers_when_a_formula_refuses_them() {
+    let (truth, scores) = (Argument::from(&[0, 0, 1, 1]), Argument::from(&[0.1, 0.2, 0.3, 3.0]));
+    let (some, plan) = (
+        Batch::of_scores(&truth, &scores).select(&[1, 3]).unwrap(),
+        plan(&["roc_auc_score", "expected_calibration_error"]),
+    );
+    for refusal in [plan.evaluate(&some.batch()).map(drop), Accumulator::new(plan).update(&some.batch())] {
+        let message = refusal.unwrap_err().to_string();
+        assert!(message.starts_with("y_prob") && message.contains("position 3"), "{message}");
+    }
+}
+
+#[cfg(feature = "arrow")]
+#[test]
+fn arrow_columns_are_arguments() {
+    use std::sync::Arc;
+
+    use lodestar_metrics::arrow_array::{ArrayRef, Float64Array, StringArray};
+    use lodestar_metrics::arrow_schema::{DataType, Field};
+
+    let text = |chunks| Argument::of_arrow("y_true", Field::new("y", DataType::Utf8, true).into(), chunks);
+    let chunk = |strings: &[Option<&str>]| Arc::new(StringArray::from(strings.to_vec())) as ArrayRef;
+    let predicted = Argument::from(lodestar_metrics::Labels::text(&["a", "b", "b", "b"]));
+    let accuracy = |last| {
+        let truth = text(vec![chunk(&[Some("a"), Some("b")]), chunk(&[Some("a"), last])])?;
+        Spec::named("accuracy_score")?.evaluate(&Batch::new(&truth, &predicted))
+    };
+    assert_eq!(accuracy(Some("b")), Ok(Value::Number(0.75)));
+    assert!(matches!(accuracy(None), Err(Error::Missing { position, .. }) if position.row == 3));
+    assert!(matches!(text(vec![Arc::new(Float64Array::from(vec![1.0]))]), Err(Error::InvalidInput { .. })));
 }

@@ -100,7 +100,9 @@ def test_a_sweep_equals_a_call_for_each_threshold(record, random):
         variants[-1] | {name: each} for name in MORE_OPTIONS if name in known for each in MORE_OPTIONS[name]
     ]
     truths = [truth, truth == 1, truth * 1.0, 0 * truth, 0 * truth + 1, 2 * truth - 1]
-    weighings = [None, random.integers(3, size=25), random.random(25)][: 3 if record.takes_weights else 1]
+    # The last weigh only one class, and only every other row.
+    weighings = [random.integers(3, size=25), random.random(25), 1 - truth, truth, np.arange(1, 26) % 2]
+    weighings = [None, *weighings] if record.takes_weights else [None]
     for options, labels, weights in product(variants, truths, weighings):
         run = partial(outcome, lm.metric_at_thresholds, labels, odds.round(1), sample_weight=weights)
         expected = run(lambda *pair, **rest: record.function(*pair, **rest), metric_params=options)
@@ -118,7 +120,27 @@ def test_a_sweep_does_not_call_the_metric_for_each_threshold(record, random):
             *scores(random, 50), record.function, metric_params=record.cases[0][1]
         )
     assert len(values) == 50
-    assert score.call_count <= 1
+    score.assert_not_called()
+
+
+def test_light_samples_count_beside_heavy_ones(random):
+    truth, odds = scores(random, 200)
+    weights = 10.0 ** (60 * odds - 30)
+    *counts, thresholds = lm.confusion_matrix_at_thresholds(truth, odds, sample_weight=weights)
+    matrices, _ = lm.metric_at_thresholds(truth, odds, lm.confusion_matrix, sample_weight=weights)
+    cells = 2 * truth + (odds >= thresholds[:, None])
+    exact = [[float(sum(map(Fraction, weights[row == cell]))) for cell in range(4)] for row in cells]
+    for found in np.transpose(counts), matrices.reshape(-1, 4):
+        np.testing.assert_allclose(found, exact, rtol=1e-14)
+
+
+@pytest.mark.parametrize(("first", "scale"), [(1e-308, 1), (0.5, 1e306), (1, 1e306)])
+def test_quantile_bins_of_weights_whose_ratio_overflows(first, scale):
+    def error(first, scale):
+        truth, odds, weights = [0, 0, 1, 1] * 5, np.linspace(0.02, 0.98, 20), np.r_[first, [scale] * 19]
+        return lm.expected_calibration_error(truth, odds, strategy="quantile", sample_weight=weights)
+
+    assert error(first, scale) == pytest.approx(error(1e-25, 1), 1e-12)
 
 
 @pytest.mark.parametrize("width", [2, 300])

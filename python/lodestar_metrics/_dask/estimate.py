@@ -36,7 +36,7 @@ def _distances(sample: Data, chunk: Data, metric: Metric, options: dict[str, Any
         for start in range(0, count, step := max(_BLOCK_VALUES // length(chunk), 48)):
             yield pairwise_distances(sample[start : start + step], chunk, metric, **options)
         return
-    for block in streamed(joined(sample, chunk), metric, options)(np.arange(count), np.arange(0)):
+    for block in streamed(joined(sample, chunk), metric, options, np.arange(count), np.arange(0)):
         yield block[:, count:]
 
 

@@ -2,31 +2,28 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dask
 
 from .. import _core
-from .._types import Data
+from .._types import Data, Design
 from .rows import cut, held
 from .tasks import merge_into_new, result, task, tree
-
-if TYPE_CHECKING:
-    from .._evaluate import Design
 
 
 def _spans(columns: list[Data]) -> dict[tuple[int, int], list[Any]]:
     return cut(columns, ["y_true", "sample_weight", *["another argument"] * len(columns)])
 
 
-def _evaluate(design: "Design", first_row: int, *pieces: Data) -> _core.Evaluator:
+def _evaluate(design: Design, first_row: int, *pieces: Data) -> _core.Evaluator:
     evaluator = _core.Evaluator(design)
     evaluator.start_at(first_row)
     evaluator.update(list(pieces))
     return evaluator
 
 
-def _complete_rows(design: "Design", *pieces: Data) -> int:
+def _complete_rows(design: Design, *pieces: Data) -> int:
     """How many rows have nothing missing. An evaluator without statistics applies the rule."""
     counting = design._replace(metrics=[("rows", None)], baseline=None, keys=0, resamples=0)
     try:
@@ -41,7 +38,7 @@ def _first_rows(*counts: int) -> list[int]:
     return list(accumulate(counts[:-1], initial=0))
 
 
-def summary(design: "Design", columns: list[Data]) -> _core.Evaluator:
+def summary(design: Design, columns: list[Data]) -> _core.Evaluator:
     """Rows are counted first, since a row's resamples depend on its number among those that are kept."""
     shared, spans = held(design), _spans(columns)
     first_rows = [start for start, _ in spans]

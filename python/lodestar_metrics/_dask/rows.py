@@ -19,7 +19,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 from .._core import is_lazy
 from .._input import is_sparse
-from .._sources import _rows, length
+from .._sources import length, rows_of
 from .._types import Array, Data
 from .shuffles import disk_shuffles, in_sequence, order_varies
 
@@ -204,11 +204,11 @@ def cut(arguments: list[Data], names: list[str]) -> dict[tuple[int, int], list[A
 
     def piece(at: int, start: int, stop: int) -> Any:
         if at not in blocks:
-            return held(_rows(arguments[at], slice(start, stop))) if at in starts else None
+            return held(rows_of(arguments[at], slice(start, stop))) if at in starts else None
         index = min(bisect_right(starts[at], start), len(blocks[at])) - 1
         first, end = starts[at][index : index + 2]
         block, rows = blocks[at][index], slice(start - first, stop - first)
-        return block if (first, end) == (start, stop) else delayed(_rows)(block, rows)
+        return block if (first, end) == (start, stop) else delayed(rows_of)(block, rows)
 
     def pieces(start: int, stop: int) -> list[Any]:
         found = [piece(at, start, stop) for at in range(len(arguments))]
@@ -275,7 +275,7 @@ def whole(data: Data) -> Any:
 
 
 def _cells(block: Data, rows: Array, columns: Array | None) -> Data:
-    return _rows(block, rows) if columns is None else _rows(_rows(block, rows).T, columns).T
+    return rows_of(block, rows) if columns is None else rows_of(rows_of(block, rows).T, columns).T
 
 
 def in_each_block(rows: Array, starts: list[int]) -> Iterator[Array]:

@@ -1,5 +1,7 @@
 """Takes any container apart into what the core reads: arrays, plain lists and Arrow data."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,13 @@ from .._types import Array
 from .arrays import Adapted, is_sparse, of_objects, of_sparse, of_tensor
 from .frames import Columns, is_arrow, library, of_pandas_column, of_pandas_frame, of_polars, of_pyarrow
 
-__all__ = ["Adapted", "Columns", "adapt", "is_arrow", "is_sparse", "library", "numbers"]
+__all__ = ["Columns", "is_sparse", "library", "numbers"]
+
+
+@lru_cache(64)
+def is_lazy_type(kind: type) -> bool:
+    """Whether it is one of Dask's collections. Wrappers such as xarray's always have `__dask_graph__`."""
+    return hasattr(kind, "to_delayed")
 
 
 def numbers(value: Any, name: str) -> Array:
@@ -18,17 +26,31 @@ def numbers(value: Any, name: str) -> Array:
     return value if type(value) is np.ndarray and value.dtype.kind in "fiub" else _core.to_array(value, name)
 
 
-def adapt(value: Any, name: str, role: int) -> Any:
-    """An `Adapted`, an array, an exporter of Arrow data, or a list for the core to read afresh."""
-    home = library(value.__class__)
-    if home == "pandas" and getattr(value, "ndim", None):
-        return (of_pandas_frame if value.ndim == 2 else of_pandas_column)(value, name, role)
-    if isinstance(value, Columns):
-        plain = (list, _core.ArrowColumn)
-        columns = [each if type(each) in plain else adapt(each, name, role) for each in value.values()]
-        return Adapted(columns, column_names=list(value))
+@lru_cache(64)
+def adapter(kind: type) -> Callable[[Any, str, int], Any]:
+    """The function that takes apart a value of this type, given its name and role.
+
+    That gives an `Adapted`, an array, an exporter of Arrow data, or a list for the core to read afresh.
+    """
+    home = library(kind)
+    if home == "pandas" and hasattr(kind, "ndim") and hasattr(kind, "__array__"):
+        return of_pandas_frame if hasattr(kind, "columns") else of_pandas_column
+    if home in ("polars", "pyarrow") and is_arrow(kind):
+        return of_polars if home == "polars" else of_pyarrow
+    return _of_columns if issubclass(kind, Columns) else _of_other
+
+
+def _of_columns(named: Columns, name: str, role: int) -> Adapted:
+    plain = (list, _core.ArrowColumn)
+    columns = [
+        each if type(each) in plain else adapter(each.__class__)(each, name, role) for each in named.values()
+    ]
+    return Adapted(columns, column_names=list(named))
+
+
+def _of_other(value: Any, name: str, role: int) -> Any:
     if is_arrow(value):
-        return of_pyarrow(value, name, role) if home == "pyarrow" else of_polars(value) if home else value
+        return value
     if is_sparse(value):
         return of_sparse(value, name)
     if isinstance(value, list | tuple):

@@ -74,24 +74,17 @@ def _refuse(name: str, cause: str, bad: Array) -> ValueError:
     return ValueError(f"{name} contains {cause} at {place}")
 
 
-def native(array: Array) -> Array:
-    """The same values in a byte order and an alignment that the core borrows."""
-    dtype = array.dtype.newbyteorder("=")
-    whole_strides = all(stride % dtype.itemsize == 0 for stride in array.strides)
-    return array if dtype == array.dtype and array.flags.aligned and whole_strides else array.astype(dtype)
-
-
 def of_array(array: Array, name: str, was_bfloat16: bool = False) -> Any:
     if array.ndim > 2:
         raise ValueError(f"{name} must have one or two axes, not {array.ndim}")
     mask, array, kind = getattr(array, "_mask", None), np.asarray(array), array.dtype.kind
     if mask is not None and mask.any():
         if array.ndim == 1 and kind in "iub":
-            return Adapted(native(array), missing=np.ascontiguousarray(mask))
+            return Adapted(array, missing=np.ascontiguousarray(mask))
         blank = np.array(np.nan, "f2") if kind in "fiub" else np.array(None, kind if kind in "mM" else object)
         return of_array(np.where(mask, blank, array), name)
     if kind in "iub" or array.dtype.char in "fd":
-        return Adapted(native(array), epsilon=_EPSILON["bfloat16"]) if was_bfloat16 else native(array)
+        return Adapted(array, epsilon=_EPSILON["bfloat16"]) if was_bfloat16 else array
     if not array.size:
         return np.empty(array.shape)
     if kind == "c":
@@ -117,7 +110,7 @@ def coded(codes: Array, categories: list[Any], order: int = NO_ORDER) -> Adapted
         if len(categories) < len(labels):
             places = {label: at for at, label in enumerate(categories)}
             codes = np.array([*(places.get(label, -1) for label in labels), -1])[codes]
-    return Adapted(native(codes), categories, order)
+    return Adapted(codes, categories, order)
 
 
 def _is_container(kind: type) -> bool:

@@ -2,7 +2,7 @@
 
 import sys
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,10 +17,11 @@ from .arrays import (
     SCALE_ORDER,
     Adapted,
     coded,
-    native,
     of_array,
 )
 
+#: The dtypes that the core borrows.
+_NUMBERS = np.typecodes["AllInteger"] + "?fd"
 #: A shorter pandas frame is copied faster than its columns are taken one by one.
 _LONG_FRAME = 20_000
 #: The same, for a frame of several dtypes, which must be converted as well.
@@ -28,8 +29,6 @@ _LONG_MIXED_FRAME = 2_000
 #: A polars frame of fewer rows and more columns than these is quicker to copy than to borrow.
 _SHORT_POLARS_FRAME = 1_000
 _FEW_COLUMNS = 32
-#: Of more columns, listing the dtypes takes longer than finding that they are one block.
-_WIDE_FRAME = 2_000
 
 
 class Columns(dict[str, Any]):
@@ -48,7 +47,7 @@ def is_arrow(value: object) -> bool:
 
 
 def _is_numeric(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and (dtype.kind in "iub" or dtype.char in "fd")
+    return isinstance(dtype, np.dtype) and dtype.char in _NUMBERS
 
 
 def _are_plain_numbers(categories: Any, role: int) -> bool:
@@ -61,8 +60,8 @@ def _are_plain_numbers(categories: Any, role: int) -> bool:
 
 
 def of_pandas_column(value: Any, name: str, role: int) -> Any:
-    if isinstance(value.dtype, np.dtype):
-        return of_array(np.asarray(getattr(value, "values", value)), name)
+    if isinstance(dtype := value.dtype, np.dtype):
+        return value.values if dtype.char in _NUMBERS else of_array(np.asarray(value), name)
     column = getattr(value, "array", value)
     if hasattr(column, "categories"):
         codes, categories = column.codes, column.categories
@@ -99,35 +98,21 @@ def of_pandas_frame(frame: Any, name: str, role: int) -> Adapted:
 
 def _as_one_array(frame: Any) -> Array | None:
     """None if the columns are better read one by one, as they must be if one is no number or has a null."""
-    if len(frame) >= _LONG_FRAME and not _is_one_block(frame):
+    # `frame.dtypes` takes ten times as long as the rest of a small call, and does not show what is one array.
+    blocks = getattr(getattr(frame, "_mgr", None), "blocks", ())
+    if len(blocks) != 1 and (not blocks or len(frame) >= _LONG_FRAME):
         return None
-    if frame.shape[1] >= _WIDE_FRAME and _is_one_block(frame):
-        # It is a view only if all columns are in that block.
-        array = frame.to_numpy()
-        if np.may_share_memory(array, frame.iloc[:, 0].values):
-            return native(array)
-    listed = frame.dtypes.tolist()
-    # Hashing the dtype of a categorical reads all its categories.
-    if sys.modules["pandas"].CategoricalDtype in set(map(type, listed)):
-        return None
-    dtypes = set(listed)
+    dtypes = [block.dtype for block in blocks]
     stored = [getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes]
     if not all(map(_is_numeric, stored)):
         return None
-    if len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype):
-        return native(frame.to_numpy())
+    if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype):
+        return cast(Array, frame.to_numpy())
     if len(frame) >= _LONG_MIXED_FRAME:
         return None
     # A null becomes NaN, and a large integer is rounded. Neither passes the test.
     array = frame.to_numpy(np.float64, na_value=np.nan)
     return array.astype(np.result_type(*stored), copy=False) if (np.abs(array) < 2**53).all() else None
-
-
-def _is_one_block(frame: Any) -> bool:
-    """Whether the first and the last column are views of one array of numbers, as all then probably are."""
-    first, last = (frame.iloc[:, at] for at in (0, -1))
-    are_numeric = _is_numeric(first.dtype) and _is_numeric(last.dtype)
-    return are_numeric and first.values.base is not None and first.values.base is last.values.base
 
 
 def _is_polars_only(dtype: Any) -> bool:
@@ -138,12 +123,12 @@ def _is_polars_only(dtype: Any) -> bool:
     )
 
 
-def of_polars(value: Any) -> Any:
-    if hasattr(value, "dtype"):
-        return value.to_list() if _is_polars_only(value.dtype) else value
+def of_polars(value: Any, name: str, role: int) -> Any:
+    if (dtype := getattr(value, "dtype", None)) is not None:
+        return value.to_list() if _is_polars_only(dtype) else value
     dtypes = set(value.dtypes)
     if any(map(_is_polars_only, dtypes)):
-        return Adapted([of_polars(column) for column in value], column_names=value.columns)
+        return Adapted([of_polars(column, name, role) for column in value], column_names=value.columns)
     if len(dtypes) == 1 and value.height < _SHORT_POLARS_FRAME and value.width > _FEW_COLUMNS:
         (dtype,) = dtypes
         if dtype.is_integer() or dtype.is_float():

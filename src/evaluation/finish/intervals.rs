@@ -5,8 +5,9 @@ use std::any::Any;
 use super::{Finisher, Remark, Series, attempt, write_native};
 use crate::evaluation::layout::Layout;
 use crate::evaluation::resampling::interval::{
-    Estimate, Interval, LEAST_UNITS, NoInterval, Sample, Score, interval,
+    Estimate, Interval, LEAST_UNITS, ModelScore, NoInterval, interval,
 };
+use crate::evaluation::resampling::sample::Sample;
 use crate::evaluation::result::{Cause, Results};
 use crate::evaluation::slicing::{Group, Replicates, Tracker};
 use crate::evaluation::spec::Spec;
@@ -94,10 +95,11 @@ impl Resampler<'_> {
             pools: Resamples { draws: self.draws, places: &pools },
         };
         let (mut refusals, mut column) = (vec![], vec![]);
-        let score = |entry: usize| Score { value: values[entry], proportion: proportions[entry].as_ref() };
+        let score =
+            |entry: usize| ModelScore { value: values[entry], proportion: proportions[entry].as_ref() };
         let mut interval_of = |metric: usize, own: usize, base: Option<usize>, is_twin: bool| {
-            let Series { refusal, scale, .. } = series[metric];
-            let estimate = Estimate { score: score(own), baseline: base.map(score), scale };
+            let Series { refusal, bounds, .. } = series[metric];
+            let estimate = Estimate { score: score(own), baseline: base.map(score), bounds };
             let value = estimate.value();
             column.clear();
             column.extend(
@@ -229,8 +231,8 @@ impl Resampler<'_> {
         out: &mut [Option<Proportion>],
     ) -> Result<()> {
         let arrange = |sums: &dyn Any, out: &mut [Option<Proportion>]| {
-            let found = collect_warnings(|| spec.0.any_proportions(sums)).0;
-            layout.arrange(layout.fields_of(&found), None, || spec.0.classes_of(sums), out);
+            let found = collect_warnings(|| spec.metric.any_proportions(sums)).0;
+            layout.arrange(layout.fields_of(&found), None, || spec.metric.classes_of(sums), out);
             Ok(())
         };
         tracker.visit(group, &mut |sums| arrange(sums, out))?;
@@ -255,9 +257,9 @@ impl Resampler<'_> {
     ) -> Result<()> {
         let (width, mut one_by_one) = (self.finisher.entries.len(), vec![]);
         for &(spec, series) in sharing {
-            let quick = resamples
-                .retained
-                .map(|(rows, resamples)| collect_warnings(|| spec.0.of_any_resamples(rows, resamples)).0);
+            let quick = resamples.retained.map(|(rows, resamples)| {
+                collect_warnings(|| spec.metric.of_any_resamples(rows, resamples)).0
+            });
             let Some(values) = quick.map(attempt).transpose()?.and_then(Result::ok).flatten() else {
                 one_by_one.push((spec, series));
                 continue;

@@ -9,14 +9,15 @@ use std::ops::Range;
 use self::intervals::Resampler;
 use super::evaluator::Evaluator;
 use super::layout::Layout;
-use super::resampling::interval::{NoInterval, Scale};
+use super::resampling::interval::NoInterval;
 use super::resampling::policy;
-use super::result::{Cause, Evaluation, Figures, Note, Results};
+use super::result::{Cause, Entry, Evaluation, Figures, Note, Results};
 use super::slicing::Group;
 use super::slicing::rows::Grouping;
 use super::spec::Spec;
 use super::value::Value;
 use crate::input::Label;
+use crate::metrics::score::Bounds;
 use crate::numeric::{UNCHECKED_BYTES, check_room, joined, zeros};
 use crate::runtime::chunks::{TASK_VALUES, pieces};
 use crate::runtime::error::{Error, Result};
@@ -34,7 +35,7 @@ struct Series<'a> {
     /// Its spec, and its tracker's place.
     native: Option<(&'a Spec, usize)>,
     refusal: Option<NoInterval>,
-    scale: Scale,
+    bounds: Bounds,
     layout: Layout,
     /// Its numbers among a slice's.
     entries: Range<usize>,
@@ -47,7 +48,7 @@ struct Finisher<'a> {
     evaluator: &'a Evaluator,
     own: OwnMetric<'a>,
     series: Vec<Series<'a>>,
-    entries: Vec<(usize, String)>,
+    entries: Vec<Entry>,
     /// For each difference: its metric, its entry, and the baseline's.
     pairs: Vec<(usize, usize, usize)>,
     grouping: Option<Grouping>,
@@ -164,7 +165,9 @@ impl<'a> Finisher<'a> {
                 match native {
                     Some((spec, place)) => {
                         trackers[place].visit(Group { slice: None, rows: &[], places: &[] }, &mut |sums| {
-                            spec.0.of_any_sums(sums).map(|value| found = (value, spec.0.classes_of(sums)))
+                            spec.metric
+                                .of_any_sums(sums)
+                                .map(|value| found = (value, spec.metric.classes_of(sums)))
                         })?
                     }
                     None => found.0 = (self.own)(metric, model, &ledger.origin_of_row)?,
@@ -176,15 +179,14 @@ impl<'a> Finisher<'a> {
                     layout
                         .titles(title, ledger.columns[model].of_truth())
                         .into_iter()
-                        .map(|title| (model, title)),
+                        .map(|title| Entry { model, title }),
                 );
-                let identity = spec.as_ref().map(|spec| spec.0.any_identity());
                 self.series.push(Series {
                     model,
                     metric,
                     native,
-                    refusal: identity.as_ref().and_then(policy::refusal),
-                    scale: identity.as_ref().map_or(Scale::ANY, policy::scale),
+                    refusal: spec.as_ref().and_then(|spec| policy::refusal(&spec.metric.any_identity())),
+                    bounds: spec.as_ref().map_or(Bounds::ANY, |spec| spec.metric.any_bounds()),
                     layout,
                     entries: start..values.len(),
                 });
@@ -194,8 +196,9 @@ impl<'a> Finisher<'a> {
             for series in self.series.iter().filter(|series| series.model != baseline) {
                 let theirs = self.series[baseline * design.metrics.len() + series.metric].entries.clone();
                 let theirs: BTreeMap<&str, usize> =
-                    theirs.map(|entry| (&*self.entries[entry].1, entry)).collect();
-                let pair = |entry: usize| Some((series.metric, entry, *theirs.get(&*self.entries[entry].1)?));
+                    theirs.map(|entry| (&*self.entries[entry].title, entry)).collect();
+                let pair =
+                    |entry: usize| Some((series.metric, entry, *theirs.get(&*self.entries[entry].title)?));
                 self.pairs.extend(series.entries.clone().filter_map(pair));
             }
         }
@@ -206,7 +209,7 @@ impl<'a> Finisher<'a> {
     fn blank(&self, slices: usize) -> Result<Results> {
         let resampled = usize::from(self.evaluator.design.resamples > 0);
         check_room(slices.saturating_mul(self.entries.len() + self.pairs.len()), 8 * (1 + 4 * resampled))?;
-        let figures = |entries: Vec<(usize, String)>, are_tested: bool| {
+        let figures = |entries: Vec<Entry>, are_tested: bool| {
             let column = |wanted: usize| zeros(slices * wanted, entries.len());
             let (lows, highs, standard_errors) = (column(resampled)?, column(resampled)?, column(resampled)?);
             Ok::<_, Error>(Figures {
@@ -273,7 +276,7 @@ impl<'a> Finisher<'a> {
                 grouping.runs(TASK_VALUES).into_iter().map(|run| (grouping.rows(run.clone()), &sizes[run])),
             );
             tracker.visit(self.group(None), &mut |sums| {
-                spec.0.of_any_slices(sums, &runs).map(|values| found = values)
+                spec.metric.of_any_slices(sums, &runs).map(|values| found = values)
             })?;
         }
         Ok(found)
@@ -362,5 +365,5 @@ impl<'a> Finisher<'a> {
 
 #[inline]
 fn write_native(spec: &Spec, layout: &Layout, sums: &dyn Any, out: &mut [f64]) -> Result<bool> {
-    Ok(layout.write(&spec.0.of_any_sums(sums)?, || spec.0.classes_of(sums), out))
+    Ok(layout.write(&spec.metric.of_any_sums(sums)?, || spec.metric.classes_of(sums), out))
 }

@@ -5,8 +5,8 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::influence::Influence;
 use super::percentiles::Percentiles;
 use super::proportions::{Trials, row_effect};
-use crate::metrics::score::Proportion;
-use crate::statistics::draws::Resamples;
+use super::sample::Sample;
+use crate::metrics::score::{Bounds, Proportion};
 
 /// With fewer units, no interval can be trusted.
 pub const LEAST_UNITS: usize = 10;
@@ -38,22 +38,9 @@ pub enum NoInterval {
     NoSpread,
 }
 
-/// The values that a metric can take.
-#[derive(Debug, Clone, Copy)]
-pub struct Scale {
-    pub least: f64,
-    pub most: f64,
-    /// Whether it is the square root of a mean, and so gets the root of that mean's interval.
-    pub is_root: bool,
-}
-
-impl Scale {
-    pub const ANY: Self = Self { least: f64::NEG_INFINITY, most: f64::INFINITY, is_root: false };
-}
-
 /// One model's score on some rows.
 #[derive(Debug, Clone, Copy)]
-pub struct Score<'a> {
+pub struct ModelScore<'a> {
     pub value: f64,
     pub proportion: Option<&'a Proportion>,
 }
@@ -61,27 +48,15 @@ pub struct Score<'a> {
 /// A score, or its difference from a baseline's.
 #[derive(Debug, Clone, Copy)]
 pub struct Estimate<'a> {
-    pub score: Score<'a>,
-    pub baseline: Option<Score<'a>>,
-    pub scale: Scale,
+    pub score: ModelScore<'a>,
+    pub baseline: Option<ModelScore<'a>>,
+    pub bounds: Bounds,
 }
 
 impl Estimate<'_> {
     pub fn value(&self) -> f64 {
         self.score.value - self.baseline.map_or(0.0, |baseline| baseline.value)
     }
-}
-
-/// The data that estimates are of.
-#[derive(Clone, Copy)]
-pub struct Sample<'a> {
-    pub rows: usize,
-    /// The units that are drawn: the rows, or the distinct keys of `resample_by`.
-    pub units: usize,
-    /// Whether each row is a unit, and has no weight.
-    pub rows_are_alike: bool,
-    /// The draws of each pool that has rows, once.
-    pub pools: Resamples<'a>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -100,7 +75,7 @@ pub fn interval(
     replicates: &mut Vec<f64>,
     confidence: f64,
 ) -> Result<Interval, NoInterval> {
-    let (&Estimate { score, baseline, scale }, value) = (estimate, estimate.value());
+    let (&Estimate { score, baseline, bounds }, value) = (estimate, estimate.value());
     let drawn = replicates.len() as f64;
     if sample.units < LEAST_UNITS {
         return Err(NoInterval::FewUnits);
@@ -113,7 +88,7 @@ pub fn interval(
         (Spread::of(replicates, value, noise), Normal::standard().inverse_cdf(0.5 + confidence / 2.0));
     let Spread { count, standard_error, .. } = spread;
     let is_biased = (spread.mean - value).abs() > (MOST_BIAS + 3.0 / count.sqrt()) * standard_error;
-    // A mean over classes that resamples often lack may lack some of the population's too.
+    // Bias means that resamples often miss a class. The data may then miss one too, which a score interval ignores.
     let is_trusted = |proportion: &&Proportion| !(is_biased && matches!(proportion, Proportion::Mean { .. }));
     if let Some(proportion) = score.proportion.filter(is_trusted).filter(|_| baseline.is_none())
         && let Some([low, high]) = (Trials { sample, standard_error, z }).ends(value, proportion)
@@ -136,7 +111,7 @@ pub fn interval(
         return Err(NoInterval::Biased);
     }
     let ([low, high], p_value) = match baseline {
-        None if scale.is_root => {
+        None if bounds.is_root => {
             // In units of the value, so that no square overflows or vanishes.
             replicates.iter_mut().for_each(|root| *root = (*root / value).powi(2));
             let squares = Spread::of(replicates, 1.0, ROUNDING);
@@ -145,12 +120,12 @@ pub fn interval(
             (ends.map(|square| value * square.sqrt()), f64::NAN)
         }
         None => {
-            let range = [scale.least, scale.most];
+            let range = [bounds.least, bounds.most];
             (percentiles(replicates, value, noise, &spread, sample).of_score(z, range), f64::NAN)
         }
         Some(baseline) => {
             let [own, theirs] = [score, baseline].map(|score| row_effect(score.proportion, sample.rows));
-            let range = [scale.least - scale.most, scale.most - scale.least];
+            let range = [bounds.least - bounds.most, bounds.most - bounds.least];
             percentiles(replicates, value, noise, &spread, sample).of_difference(z, range, own.min(theirs))
         }
     };

@@ -5,4 +5,5 @@ pub mod interval;
 mod percentiles;
 pub mod policy;
 mod proportions;
+pub mod sample;
 mod student;

@@ -97,7 +97,7 @@ impl Percentiles<'_> {
         self.standard_error * (z - z.clamp(-last, last))
     }
 
-    /// The inverse of the quantile and its tail, at zero.
+    /// The normal deviate at which the replicates reach zero, extended beyond the outermost one.
     fn deviate_of_zero(&self) -> f64 {
         let (mut negative, mut tied, mut below, mut above) = (0.0, 0.0, f64::NEG_INFINITY, f64::INFINITY);
         for &gap in &*self.replicates {

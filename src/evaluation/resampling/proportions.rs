@@ -3,7 +3,7 @@
 //! Each holds the values that Pearson's chi-square does not reject at the likeliest rates that give them:
 //! Wilson's interval for one rate, Koopman's for a ratio, and the like for a mean.
 
-use super::interval::Sample;
+use super::sample::Sample;
 use super::student::Student;
 use crate::metrics::score::{Proportion, Rate};
 

@@ -54,11 +54,12 @@ pub trait Tracker: Any + Send + Sync {
         draws: &Draws,
         call: &mut dyn FnMut(Replicates<'_>) -> Result<()>,
     ) -> Result<()>;
-    /// Visits sums in which each row has a weight of one and no values, unless it keeps rows.
+    /// Visits the sums that would result if every row weighed 1, to count rows by class. Trackers that retain
+    /// rows visit nothing.
     fn visit_row_counts(&self, _group: Group<'_>, _visit: Visit<'_>) -> Result<()> {
         Ok(())
     }
-    /// Visits the pools of a slice's rows, some more than once, unless it keeps rows.
+    /// Visits each pool that holds rows of the slice, at least once. Trackers that retain rows visit nothing.
     fn visit_pools(&self, _slice: usize, _visit: &mut dyn FnMut(u16)) {}
     /// About how many numbers it holds.
     fn size(&self) -> usize;

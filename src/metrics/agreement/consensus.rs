@@ -3,7 +3,6 @@
 use crate::input::Values;
 use crate::numeric::assignment::best_matching;
 use crate::numeric::bits::{WORD, common_ones, pack_bits};
-use crate::numeric::norm::PRODUCT;
 use crate::numeric::wide::scale_towards;
 use crate::numeric::{along, check_room, precise_sum, zeros};
 use crate::runtime::chunks::{TASK_VALUES, pieces};
@@ -35,6 +34,8 @@ struct Indicator<'a> {
     values: Values<'a>,
     /// Rows of whole words, if all values are 0 or 1. Other values count as weights.
     bits: Option<Vec<u64>>,
+    /// Words in a row.
+    width: usize,
 }
 
 impl<'a> Indicator<'a> {
@@ -58,19 +59,21 @@ impl<'a> Indicator<'a> {
                 Ok(is_exact)
             })?;
         if are_exact.contains(&false) {
-            return values.largest_magnitude(argument).map(|_| Self { values, bits: None });
+            return values.largest_magnitude(argument).map(|_| Self { values, bits: None, width });
         }
-        Ok(Self { values, bits: Some(bits) })
+        Ok(Self { values, bits: Some(bits), width })
     }
 
     fn words(&self, row: usize) -> Option<&[u64]> {
-        let width = self.values.columns().div_ceil(WORD);
-        self.bits.as_ref().map(|bits| &bits[row * width..][..width])
+        self.bits.as_ref().map(|bits| &bits[row * self.width..][..self.width])
     }
 
     fn size(&self, row: usize, scratch: &mut Vec<f64>) -> Result<f64> {
         if let Some(words) = self.words(row) {
-            return checkpoint().map(|()| common_ones(words, words) as f64);
+            if (row * words.len()) % TASK_VALUES + words.len() >= TASK_VALUES {
+                checkpoint()?;
+            }
+            return Ok(common_ones(words, words) as f64);
         }
         pieces(0..self.values.columns(), RUN).try_fold(0.0, |sum, columns| {
             checkpoint()?;
@@ -79,20 +82,32 @@ impl<'a> Indicator<'a> {
     }
 
     /// How much `row` has in common with `other_row` of `other`.
+    #[inline(always)]
     fn overlap(
+        &self,
+        row: usize,
+        other: &Self,
+        other_row: usize,
+        scratch: &mut [Vec<f64>; 2],
+    ) -> Result<f64> {
+        match (self.words(row), other.words(other_row)) {
+            (Some(ours), Some(theirs)) => Ok(common_ones(ours, theirs) as f64),
+            _ => self.product(row, other, other_row, scratch),
+        }
+    }
+
+    fn product(
         &self,
         row: usize,
         other: &Self,
         other_row: usize,
         [ours, theirs]: &mut [Vec<f64>; 2],
     ) -> Result<f64> {
-        if let (Some(ours), Some(theirs)) = (self.words(row), other.words(other_row)) {
-            return Ok(common_ones(ours, theirs) as f64);
-        }
         pieces(0..self.values.columns(), RUN).try_fold(0.0, |sum, columns| {
             checkpoint()?;
             let ours = self.values.lend(row..row + 1, columns.clone(), ours);
-            Ok(sum + along::sum(PRODUCT, ours, other.values.lend(other_row..other_row + 1, columns, theirs)))
+            let theirs = other.values.lend(other_row..other_row + 1, columns, theirs);
+            Ok(sum + along::sum(along::Term::Product, ours, theirs))
         })
     }
 }

@@ -1,6 +1,5 @@
 //! The conditional entropy that two clusterings of given sizes have by chance.
 
-use super::information::surprise;
 use crate::numeric::collected;
 use crate::numeric::sort::sort;
 use crate::runtime::chunks::reduce;
@@ -8,6 +7,11 @@ use crate::runtime::error::Result;
 
 /// Terms this much less likely than the mode cannot change a float64.
 const NEGLIGIBLE: f64 = 1e-20;
+
+/// `part ln(whole / part)`.
+pub(super) fn surprise(part: f64, whole: f64) -> f64 {
+    if part == 0.0 || part == whole { 0.0 } else { part * ((whole - part) / part).ln_1p() }
+}
 
 /// Each distinct size, and how many clusters have it.
 fn distinct(sizes: &[f64]) -> Result<Vec<(f64, f64)>> {

@@ -5,18 +5,13 @@
 
 use smallvec::SmallVec;
 
-use super::expected;
+use super::expected::{self, surprise};
 use super::table::checked;
 use crate::metrics::metric::metric;
 use crate::metrics::options::{choices, require};
 use crate::numeric::long_sum;
 use crate::runtime::error::Result;
 use crate::statistics::contingency::{PairCounts, Table};
-
-/// `part ln(whole / part)`.
-pub(super) fn surprise(part: f64, whole: f64) -> f64 {
-    if part == 0.0 || part == whole { 0.0 } else { part * ((whole - part) / part).ln_1p() }
-}
 
 /// Entropies in nats, times the number of samples.
 struct Entropies {

@@ -27,7 +27,7 @@ metric! {
 
 metric! {
     /// The share of pairs that both clusterings put together or both put apart. In [0, 1].
-    RandScore {}: "rand_score" -> f64;
+    RandScore {}: "rand_score" in ZERO_TO_ONE -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
     of_sums: |_, table| {
         let [[apart, joined], [split, together]] = real_pair_counts(table);
@@ -37,7 +37,7 @@ metric! {
 
 metric! {
     /// `(RI - E[RI]) / (max RI - E[RI])` for the Rand index `RI`: 0 by chance, 1 at best, and at least -0.5.
-    AdjustedRandScore {}: "adjusted_rand_score" -> f64;
+    AdjustedRandScore {}: "adjusted_rand_score" in MINUS_ONE_TO_ONE -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
     of_sums: |_, table| {
         let [[apart, joined], [split, together]] = real_pair_counts(table);
@@ -48,7 +48,7 @@ metric! {
 
 metric! {
     /// The geometric mean of precision and recall over pairs put together. In [0, 1], and 0 if there are none.
-    FowlkesMallowsScore {}: "fowlkes_mallows_score" -> f64;
+    FowlkesMallowsScore {}: "fowlkes_mallows_score" in ZERO_TO_ONE -> f64;
     statistic: PairCounts = |_| PairCounts::Clusters;
     of_sums: |_, table| {
         let [[_, joined], [split, together]] = real_pair_counts(table);

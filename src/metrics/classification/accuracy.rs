@@ -2,7 +2,7 @@
 
 use crate::input::{Weights, listed};
 use crate::metrics::metric::metric;
-use crate::metrics::score::{Proportion, Rate, warn_if_nan};
+use crate::metrics::score::{Bounds, Proportion, Rate, warn_if_nan};
 use crate::numeric::precise_sum;
 use crate::numeric::wide::Wide;
 use crate::runtime::error::Result;
@@ -19,7 +19,7 @@ metric! {
     AccuracyScore {
         /// If false, their number or total weight instead.
         normalize: bool = true,
-    }: "accuracy_score" -> f64;
+    }: "accuracy_score" in ZERO_TO_ONE -> f64;
     statistic: Tallies = |_| Tallies::Totals;
     of_sums: |metric, tallies| share(tallies.right, tallies, metric.normalize);
 
@@ -33,7 +33,7 @@ metric! {
     ZeroOneLoss {
         /// If false, their number or total weight instead.
         normalize: bool = true,
-    }: "zero_one_loss" -> f64;
+    }: "zero_one_loss" in ZERO_TO_ONE -> f64;
     statistic: Tallies = |_| Tallies::Totals;
     of_sums: |metric, tallies| share(tallies.wrong, tallies, metric.normalize);
 
@@ -44,7 +44,7 @@ metric! {
 
 metric! {
     /// The share of single labels that are wrong. In [0, 1].
-    HammingLoss {}: "hamming_loss" -> f64;
+    HammingLoss {}: "hamming_loss" in ZERO_TO_ONE -> f64;
     statistic: Tallies = |_| Tallies::Totals;
     of_sums: |_, tallies| {
         if !tallies.multilabel {
@@ -84,6 +84,10 @@ metric! {
         Ok(if metric.adjusted { (recalls - 1.0) / (count - 1.0) } else { recalls / count })
     };
 
+    fn bounds(&self) -> Bounds {
+        if self.adjusted { Bounds::MINUS_ONE_TO_ONE } else { Bounds::ZERO_TO_ONE }
+    }
+
     fn proportions(&self, tallies: &ClassTallies) -> Vec<Option<Proportion>> {
         let present = tallies.classes.iter().filter(|tally| tally.support() != 0.0);
         let rates = Vec::from_iter(present.map(|tally| Rate::new(tally.true_positives, tally.support(), tallies.total())));
@@ -100,7 +104,7 @@ metric! {
     /// The correlation of the true and predicted one-hot vectors. In [-1, 1], and 0 if either is constant.
     ///
     /// Multilabel data is refused.
-    MatthewsCorrcoef {}: "matthews_corrcoef" -> f64;
+    MatthewsCorrcoef {}: "matthews_corrcoef" in MINUS_ONE_TO_ONE -> f64;
     statistic: Tallies = |_| Tallies::Totals;
     of_sums: |_, tallies| {
         tallies.check_scorable()?;

@@ -58,7 +58,7 @@ impl<'a> Confusion<'a> {
                 }
             }
             if sides[0].iter().all(|&class| places[class as usize].is_none()) {
-                return Err(Error::input("labels", "must hold at least one of the true labels"));
+                return Err(none_chosen());
             }
         }
         let place = |side: usize, at: u32| places[sides[side][at as usize] as usize];
@@ -78,6 +78,14 @@ pub(super) fn warn_of_one_class(classes: usize) {
     if classes == 1 {
         warn(Warning::OneClass);
     }
+}
+
+fn none_chosen() -> Error {
+    Error::input("labels", "must hold at least one of the true labels")
+}
+
+pub(super) fn check_any_chosen(labels: &Option<Vec<Label>>) -> Result<()> {
+    if labels.as_ref().is_some_and(Vec::is_empty) { Err(none_chosen()) } else { Ok(()) }
 }
 
 /// Refuses a batch whose classes are of another kind than the chosen ones.
@@ -120,6 +128,10 @@ metric! {
     }: "confusion_matrix" -> Counts<Ix2>;
     statistic: PairCounts = |_| PairCounts::Classes;
     of_sums: |metric, table| metric.score(&Confusion::of(table, metric.labels.as_deref())?, table);
+
+    fn check(&self) -> Result<()> {
+        check_any_chosen(&self.labels)
+    }
 
     fn admit(&self, _: &Table, batch: &Table) -> Result<()> {
         check_chosen(&self.labels, &batch.labels[0])
@@ -229,7 +241,7 @@ metric! {
         labels: Option<Vec<Label>> = None,
         /// What an undefined ratio becomes, with a warning.
         replace_undefined_by: Replacements = Replacements { positive: f64::NAN, negative: f64::NAN },
-    }: "class_likelihood_ratios" -> LikelihoodRatios;
+    }: "class_likelihood_ratios" in NON_NEGATIVE -> LikelihoodRatios;
     statistic: PairCounts = |_| PairCounts::Classes;
     of_sums: |metric, table| metric.score(table);
 
@@ -243,7 +255,12 @@ metric! {
 
     fn admit(&self, earlier: &Table, batch: &Table) -> Result<()> {
         check_chosen(&self.labels, &batch.labels[0])?;
-        if up_to_three(earlier.labels.iter().chain(&batch.labels)).len() > 2 { Err(not_two_classes()) } else { Ok(()) }
+        let is_chosen = |class| self.labels.as_ref().is_none_or(|labels| labels.contains(class));
+        match up_to_three(earlier.labels.iter().chain(&batch.labels))[..] {
+            [_, _, _] => Err(not_two_classes()),
+            [first, second] if !(is_chosen(first) || is_chosen(second)) => Err(none_chosen()),
+            _ => Ok(()),
+        }
     }
 
     fn limits_classes(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Cohen's kappa, in time linear in the cells.
 
-use super::confusion::{Confusion, check_chosen};
+use super::confusion::{Confusion, check_any_chosen, check_chosen};
 use crate::input::{ArgumentNames, Label};
 use crate::metrics::metric::metric;
 use crate::metrics::options::{choices, require};
@@ -34,7 +34,7 @@ metric! {
         weights: KappaWeights = KappaWeights::Equal,
         /// The result, with a warning, if chance gives no disagreement. In [-1, 1], or NaN.
         replace_undefined_by: f64 = f64::NAN,
-    }: "cohen_kappa_score" -> f64;
+    }: "cohen_kappa_score" in MINUS_ONE_TO_ONE -> f64;
     statistic: PairCounts = |metric| match (metric.weights, &metric.labels) {
         (KappaWeights::Equal, _) | (_, Some(_)) => PairCounts::Classes,
         _ => PairCounts::Grades,
@@ -42,7 +42,7 @@ metric! {
     of_sums: |metric, table| metric.score(&Confusion::of(table, metric.labels.as_deref().or(scale(table)?))?);
 
     fn check(&self) -> Result<()> {
-        let replacement = self.replace_undefined_by;
+        let replacement = check_any_chosen(&self.labels).map(|()| self.replace_undefined_by)?;
         require(replacement.is_nan() || replacement.abs() <= 1.0, "replace_undefined_by", "in [-1, 1] or NaN", replacement)
     }
 

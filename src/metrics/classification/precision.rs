@@ -33,7 +33,7 @@ macro_rules! averaged_ratio {
     ($(#[$doc:meta])* $type:ident: $name:literal, $side:ident, $ratio:expr) => {
         metric! {
             $(#[$doc])*
-            $type(Averaging): $name -> Score;
+            $type(Averaging): $name in ZERO_TO_ONE -> Score;
             statistic: Tallies = |metric| metric.0.tallies();
             of_sums: |metric, tallies| Ok(metric.0.groups(tallies, Side::$side)?.score($ratio, true));
 
@@ -87,7 +87,7 @@ metric! {
         beta: f64 = f64::NAN,
         /// How classes are combined.
         averaging: Averaging = Averaging::default(),
-    }: "fbeta_score" -> Score;
+    }: "fbeta_score" in ZERO_TO_ONE -> Score;
     statistic: Tallies = |metric| metric.averaging.tallies();
     of_sums: |metric, tallies| {
         Ok(metric.averaging.groups(tallies, Side::Positive)?.score(Ratio::f_score(metric.beta), true))
@@ -155,7 +155,7 @@ metric! {
         averaging: Averaging = Average::None.into(),
         /// Which scores may warn of 0 / 0.
         warn_for: WarnFor = WarnFor { precision: true, recall: true, f_score: true },
-    }: "precision_recall_fscore_support" -> PrecisionRecallFscore;
+    }: "precision_recall_fscore_support" in ZERO_TO_ONE -> PrecisionRecallFscore;
     statistic: Tallies = |metric| metric.averaging.tallies();
     of_sums: |Self { beta, averaging, warn_for }, tallies| {
         let groups = averaging.groups(tallies, Side::Positive)?;

@@ -34,10 +34,13 @@ metric! {
         require(self.digits <= 1000, "digits", "at most 1000", self.digits)
     }
 
-    fn admit(&self, _: &ClassTallies, batch: &ClassTallies) -> Result<()> {
-        let too_few_names = self.target_names.as_ref().is_some_and(|names| names.len() < batch.labels.len());
-        if too_few_names && self.labels.is_none() {
-            self.names(batch)?;
+    fn admit(&self, earlier: &ClassTallies, batch: &ClassTallies) -> Result<()> {
+        if let (Some(names), None) = (&self.target_names, &self.labels) {
+            let classes = earlier.labels.len() + earlier.new_classes(batch);
+            // Later batches may bring more classes, but no more columns.
+            if classes > names.len() || batch.multilabel {
+                same_size("classes", ("target_names", names.len()), ("the report", classes))?;
+            }
         }
         batch.check_selection(self.labels.as_deref(), false)
     }

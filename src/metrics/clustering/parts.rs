@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::chunked::{ClusterShapes, ClusterSums, Prediction};
+use super::chunked::{ClusterShapes, ClusterSums, PredictedValues};
 use super::{CentroidSums, PartialSilhouette};
 use crate::numeric::check_room;
 use crate::runtime::error::{Error, Result};
@@ -65,7 +65,7 @@ impl PartialResult for ClusterSums {
     }
 }
 
-impl PartialResult for Prediction {
+impl PartialResult for PredictedValues {
     fn join(&mut self, next: Self) -> Result<()> {
         self.append(next)
     }

@@ -16,7 +16,7 @@ metric! {
         average: Average = Average::Macro,
         /// The positive one of two classes. It must be 1 for other data.
         pos_label: Label = 1.into(),
-    }: "average_precision_score" -> Score;
+    }: "average_precision_score" in ZERO_TO_ONE -> Score;
     statistic: AllScores = |_| AllScores;
     of_rows: |metric, data| {
         data.in_exact_order(|data, _| Area::PrecisionRecall.averaged(&metric.problem(data)?, metric.average))

@@ -54,6 +54,8 @@ fn quantile_edges(problem: &Problem<'_>, edges: &mut [f64]) -> Result<()> {
     let weights = weights.to_vec()?;
     let least = weights.iter().copied().filter(|&weight| weight > 0.0).fold(f64::INFINITY, f64::min);
     let unit = if weights.iter().all(|weight| weight.fract() == 0.0) { 1.0 } else { least };
+    // A smaller unit would move no edge, and the count of units could overflow.
+    let unit = weights.iter().fold(unit, |unit, weight| unit.max(weight.abs() * 1e-30));
     let last = weights.iter().map(|weight| weight / unit).sum::<f64>() - 1.0;
     let (mut pending, mut seen) = (edges.iter_mut().zip(1..).peekable(), 0.0);
     for row in order(&scores)? {

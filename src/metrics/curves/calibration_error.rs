@@ -26,7 +26,7 @@ metric! {
         pos_label: Option<Label> = None,
         /// All classes; needed if there are several columns and the truth lacks some.
         labels: Option<Vec<Label>> = None,
-    }: "expected_calibration_error" -> f64;
+    }: "expected_calibration_error" in ZERO_TO_ONE -> f64;
     statistic: AllScores = |_| AllScores;
     of_rows: Self::score;
 
@@ -39,7 +39,11 @@ metric! {
     }
 
     fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
-        let (scores, classes) = (batch.view().scores, batch.classes_with(earlier));
+        let (data, classes) = (batch.view(), batch.classes_with(earlier));
+        let scores = data.scores;
+        if data.truth.indicator().is_some() {
+            return data.classes().map(drop);
+        }
         scores.check_probabilities("y_prob")?;
         if classes.is_empty() || self.columns().are_open(&classes, scores.columns()) {
             return Ok(());
@@ -56,7 +60,7 @@ impl ExpectedCalibrationError {
     fn score(&self, data: &ClassScores<'_>) -> Result<f64> {
         let (classes, (rows, width)) = (data.classes()?, data.scores.shape());
         data.scores.check_not_empty("y_true")?;
-        data.scores.check_probabilities(data.name)?;
+        data.scores.check_probabilities("y_prob")?;
         let seen = classes.labels();
         let known = data.all_classes.unwrap_or(&seen);
         let columns = self.columns().of(known, width)?;

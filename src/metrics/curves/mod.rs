@@ -13,18 +13,16 @@ mod problem;
 mod ranked;
 mod roc_auc;
 mod sweeps;
+mod thresholds;
 mod trapezoid;
 
 pub use average_precision::AveragePrecisionScore;
 pub use bins::BinStrategy;
 pub use calibration::{Calibration, CalibrationCurve};
 pub use calibration_error::ExpectedCalibrationError;
-pub(crate) use points::binary_counts;
-pub use points::{
-    ConfusionMatrixAtThresholds, Det, DetCurve, PrecisionRecall, PrecisionRecallCurve, Roc, RocCurve,
-    ThresholdCounts, metric_at_thresholds,
-};
+pub use points::{Det, DetCurve, PrecisionRecall, PrecisionRecallCurve, Roc, RocCurve};
 pub use roc_auc::{MultiClass, RocAucScore};
+pub use thresholds::{ConfusionMatrixAtThresholds, ThresholdCounts, metric_at_thresholds};
 pub use trapezoid::auc;
 
 pub use crate::metrics::score::Average;

@@ -2,7 +2,8 @@
 
 use super::problem::{Problem, Scratch, check_binary};
 use super::ranked::{Passed, precision};
-use crate::input::{ClassScores, Label, Partition};
+use super::thresholds::{restore_scores, trimmed};
+use crate::input::{ClassScores, Label};
 use crate::metrics::metric::metric;
 use crate::numeric::zeros;
 use crate::runtime::error::{Error, Result};
@@ -17,16 +18,10 @@ impl Points {
     fn for_label(data: &ClassScores<'_>, pos_label: &Option<Label>) -> Result<(Self, usize)> {
         data.in_exact_order(|data, scores| {
             let problem = Problem::for_label(data, pos_label.as_ref())?;
-            Ok((Self::of(&problem)?.at_scores(scores), problem.classes()))
+            let mut points = Self::of(&problem)?;
+            restore_scores(&mut points.0[2][1..], scores);
+            Ok((points, problem.classes()))
         })
-    }
-
-    /// Turns thresholds that are ranks back into the `scores` at those ranks, if there are any.
-    fn at_scores(mut self, scores: Option<&[f64]>) -> Self {
-        if let Some(scores) = scores {
-            self.0[2][1..].iter_mut().for_each(|threshold| *threshold = scores[*threshold as usize]);
-        }
-        self
     }
 
     fn of(problem: &Problem<'_>) -> Result<Self> {
@@ -69,12 +64,6 @@ impl Points {
 
 fn recall_changes([before, own, after]: [Passed; 3]) -> bool {
     (before[1] != own[1]) | (own[1] != after[1])
-}
-
-/// Gives back the room of the points that tied or were dropped.
-fn trimmed<const N: usize>(mut columns: [Vec<f64>; N]) -> [Vec<f64>; N] {
-    columns.iter_mut().for_each(Vec::shrink_to_fit);
-    columns
 }
 
 /// A ROC curve.
@@ -198,8 +187,20 @@ metric! {
     of_rows: Self::score;
 
     fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
-        check_binary(earlier, batch, &self.pos_label)
+        check_binary(earlier, batch, &self.pos_label)?;
+        match &batch.classes_with(earlier)[..] {
+            classes @ [_, _] if self.pos_label.as_ref().is_none_or(|positive| classes.contains(positive)) => Ok(()),
+            [] | [_] => Ok(()),
+            _ => Err(not_two_classes()),
+        }
     }
+}
+
+fn not_two_classes() -> Error {
+    Error::input(
+        "y_true",
+        "must have two classes, each with some weight and one of them positive, for a DET curve",
+    )
 }
 
 impl DetCurve {
@@ -208,10 +209,7 @@ impl DetCurve {
         let mut points = if self.drop_intermediate { points.thinned(0, recall_changes) } else { points };
         let [negatives, positives] = points.totals();
         if classes != 2 || negatives == 0.0 || positives == 0.0 {
-            return Err(Error::input(
-                "y_true",
-                "must have two classes, each with some weight and one of them positive, for a DET curve",
-            ));
+            return Err(not_two_classes());
         }
         // From the last point without a false positive to the first without a false negative.
         let start = points.0[0].partition_point(|&count| count <= 0.0).saturating_sub(1);
@@ -226,73 +224,4 @@ impl DetCurve {
         let [false_positive_rates, false_negative_rates, thresholds] = trimmed(points.0);
         Ok(Det { false_positive_rates, false_negative_rates, thresholds })
     }
-}
-
-/// The confusion matrix at each distinct score.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct ThresholdCounts {
-    /// The weight of the negatives below each threshold.
-    pub true_negatives: Vec<f64>,
-    /// That of the other negatives.
-    pub false_positives: Vec<f64>,
-    /// The weight of the positives below each threshold.
-    pub false_negatives: Vec<f64>,
-    /// That of the other positives.
-    pub true_positives: Vec<f64>,
-    /// Falling.
-    pub thresholds: Vec<f64>,
-}
-
-metric! {
-    /// The confusion matrix of the predictions `score >= threshold`, for each distinct score.
-    ConfusionMatrixAtThresholds {
-        /// The positive class. By default 1, if the labels are among {0, 1} or {-1, 1}.
-        pos_label: Option<Label> = None,
-    }: "confusion_matrix_at_thresholds" -> ThresholdCounts;
-    statistic: AllScores = |_| AllScores;
-    of_rows: |metric, data| {
-        let (mut points, _) = Points::for_label(data, &metric.pos_label)?;
-        points.0.iter_mut().for_each(|column| _ = column.remove(0));
-        let below = |class: usize| {
-            let (total, mut rest) = (points.totals()[class], zeros::<f64>(points.0[class].len(), 1)?);
-            rest.iter_mut().zip(&points.0[class]).for_each(|(rest, passed)| *rest = total - passed);
-            Ok::<_, Error>(rest)
-        };
-        let (true_negatives, false_negatives) = (below(0)?, below(1)?);
-        let [false_positives, true_positives, thresholds] = trimmed(points.0);
-        Ok(ThresholdCounts { true_negatives, false_positives, false_negatives, true_positives, thresholds })
-    };
-
-    fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
-        check_binary(earlier, batch, &self.pos_label)
-    }
-}
-
-/// The weight of the samples other than 1, and of those of label 1, that pass each threshold; and the falling
-/// thresholds. The first point is that of an infinite threshold.
-pub fn binary_counts(data: &ClassScores<'_>) -> Result<[Vec<f64>; 3]> {
-    Points::for_label(data, &Some(1.into())).map(|(points, _)| points.0)
-}
-
-/// `metric` of the predictions `score >= threshold` for each distinct score from the top, and those thresholds.
-///
-/// Samples of weight zero give no threshold.
-///
-/// # Errors
-/// Empty or non-finite input, lengths that disagree, weights that are all zero, or an error of `metric`.
-pub fn metric_at_thresholds<T, E: From<Error>>(
-    data: &ClassScores<'_>,
-    mut metric: impl FnMut(&[bool]) -> std::result::Result<T, E>,
-) -> std::result::Result<(Vec<T>, Vec<f64>), E> {
-    data.rows()?;
-    let ranked = |data: &ClassScores<'_>, scores: Option<&[f64]>| {
-        // What the truth may hold is for `metric` to say.
-        let points = Points::of(&Problem::binary(data, Partition::new(&data.truth, "y_true")?, &1.into())?)?;
-        Ok((data.scores.to_vec()?, points.0[2][1..].to_vec(), points.at_scores(scores)))
-    };
-    let (ranks, cuts, Points([.., mut thresholds])) = data.in_exact_order(ranked)?;
-    thresholds.remove(0);
-    let values = cuts.iter().map(|cut| metric(&ranks.iter().map(|rank| rank >= cut).collect::<Vec<_>>()));
-    Ok((values.collect::<std::result::Result<_, E>>()?, thresholds))
 }

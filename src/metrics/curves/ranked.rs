@@ -107,10 +107,15 @@ impl Ranked {
         if !self.keys.is_empty() {
             Ok(self.walk_keys(state, visit))
         } else if precise || self.len > PLAIN_SUM_ROWS {
-            self.walk_samples::<true, T>(state, visit)
+            self.walk_samples::<true, true, T>(state, visit)
         } else {
-            self.walk_samples::<false, T>(state, visit)
+            self.walk_samples::<false, true, T>(state, visit)
         }
+    }
+
+    /// A [`walk`](Self::walk) of weighted samples that gives the weight at each score, without that above it.
+    pub fn walk_ties<T>(&self, state: T, visit: impl FnMut(T, f64, Passed) -> T) -> Result<T> {
+        self.walk_samples::<true, false, T>(state, visit)
     }
 
     // Apart from the other walk, whose calls would push the state out of its registers.
@@ -134,7 +139,7 @@ impl Ranked {
         state
     }
 
-    fn walk_samples<const PRECISE: bool, T>(
+    fn walk_samples<const PRECISE: bool, const CUMULATIVE: bool, T>(
         &self,
         mut state: T,
         mut visit: impl FnMut(T, f64, Passed) -> T,
@@ -159,6 +164,9 @@ impl Ranked {
                 }
                 if block.get(index + 1).is_none_or(|next| next.score != sample.score) {
                     state = visit(state, sample.score, [sums[0] + lost[0], sums[1] + lost[1]]);
+                    if !CUMULATIVE {
+                        (sums, lost) = ([0.0; 2], [0.0; 2]);
+                    }
                 }
             }
         }

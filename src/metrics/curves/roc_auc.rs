@@ -44,7 +44,7 @@ metric! {
         multi_class: MultiClass = MultiClass::Raise,
         /// All classes of multiclass data, sorted; needed if the truth lacks some.
         labels: Option<Vec<Label>> = None,
-    }: "roc_auc_score" -> Score;
+    }: "roc_auc_score" in ZERO_TO_ONE -> Score;
     statistic: AllScores = |_| AllScores;
     of_rows: |metric, data| data.in_exact_order(|data, _| metric.score(data));
 

@@ -53,6 +53,7 @@ fn squared_error(
 
 /// When the Brier score is halved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Halving {
     /// For two classes.
     Auto,
@@ -84,7 +85,7 @@ metric! {
         labels: Option<Vec<Label>> = None,
         /// Whether to halve the loss.
         scale_by_half: Halving = Halving::Auto,
-    }: "brier_score_loss" -> f64;
+    }: "brier_score_loss" in NON_NEGATIVE -> f64;
     statistic: ClassLoss<Squared> = |metric| squared_error(&metric.labels, &metric.pos_label, false);
     of_sums: |metric, losses| {
         let mean = Weights::mean_or_sum(losses.total(&metric.statistic().columns)?, true)?;
@@ -105,7 +106,7 @@ metric! {
         pos_label: Option<Label> = None,
         /// All classes; needed if there are several columns and the truth lacks some.
         labels: Option<Vec<Label>> = None,
-    }: "d2_brier_score" -> f64;
+    }: "d2_brier_score" in AT_MOST_ONE -> f64;
     statistic: ClassLoss<Squared> = |metric| squared_error(&metric.labels, &metric.pos_label, true);
     of_sums: |metric, losses| {
         losses.explained(&metric.statistic().columns, 0.0, |own, others| own * others / (own + others))

@@ -41,7 +41,7 @@ metric! {
     HingeLoss {
         /// All classes; needed if the truth lacks some.
         labels: Option<Vec<Label>> = None,
-    }: "hinge_loss" -> f64;
+    }: "hinge_loss" in NON_NEGATIVE -> f64;
     statistic: ClassLoss<HalfHinge> = |metric| {
         let columns = Columns { labels: metric.labels.clone(), name: "pred_decision", single: Single::GreaterIfAny };
         ClassLoss { loss: HalfHinge, columns, weigh_classes: false }

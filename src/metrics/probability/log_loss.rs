@@ -6,6 +6,7 @@ use crate::input::{Label, Weights};
 use crate::metrics::metric::metric;
 use crate::numeric::real::Real;
 use crate::numeric::wide::Wide;
+use crate::runtime::error::Result;
 use crate::statistics::class_losses::{ClassLoss, Columns, RowLanes, RowLoss, Single};
 
 /// Probabilities are kept this far from 0 and 1.
@@ -64,9 +65,13 @@ metric! {
         normalize: bool = true,
         /// All classes; needed if the truth lacks some.
         labels: Option<Vec<Label>> = None,
-    }: "log_loss" -> f64;
+    }: "log_loss" in NON_NEGATIVE -> f64;
     statistic: ClassLoss<Clipped> = |metric| cross_entropy(&metric.labels, false);
     of_sums: |metric, losses| Weights::mean_or_sum(losses.total(&metric.statistic().columns)?, metric.normalize);
+
+    fn check(&self) -> Result<()> {
+        self.statistic().columns.check()
+    }
 }
 
 metric! {
@@ -76,7 +81,7 @@ metric! {
     D2LogLossScore {
         /// All classes; needed if the truth lacks some.
         labels: Option<Vec<Label>> = None,
-    }: "d2_log_loss_score" -> f64;
+    }: "d2_log_loss_score" in AT_MOST_ONE -> f64;
     statistic: ClassLoss<Clipped> = |metric| cross_entropy(&metric.labels, true);
     of_sums: |metric, losses| {
         // Negative weights can give a class a frequency outside (0, 1), which is clipped too.
@@ -87,4 +92,8 @@ metric! {
         // Clipping leaves a certain prediction a loss of about epsilon.
         losses.explained(&metric.statistic().columns, 1.5 * losses.epsilon, surprise)
     };
+
+    fn check(&self) -> Result<()> {
+        self.statistic().columns.check()
+    }
 }

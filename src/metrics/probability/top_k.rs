@@ -19,7 +19,7 @@ metric! {
         normalize: bool = true,
         /// All classes, sorted; needed if the truth lacks some.
         labels: Option<Vec<Label>> = None,
-    }: "top_k_accuracy_score" -> f64;
+    }: "top_k_accuracy_score" in ZERO_TO_ONE -> f64;
     statistic: TopK = |metric| {
         TopK { k: metric.k, columns: Columns { labels: metric.labels.clone(), name: "y_score", single: Single::Greater } }
     };
@@ -37,6 +37,7 @@ metric! {
     }
 
     fn check(&self) -> Result<()> {
-        require(self.k >= 1, "k", "at least 1", self.k).and(check_sorted(self.labels.as_deref()))
+        require(self.k >= 1, "k", "at least 1", self.k)?;
+        check_sorted(self.labels.as_deref()).and(self.statistic().columns.check())
     }
 }

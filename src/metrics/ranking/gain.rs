@@ -39,7 +39,7 @@ metric! {
         k: Option<usize> = None,
         /// Whether, of tied items, the later simply comes first.
         ignore_ties: bool = false,
-    }: "ndcg_score" -> f64;
+    }: "ndcg_score" in ZERO_TO_ONE -> f64;
     statistic: RowScores<Normalised> = |&Self { k, ignore_ties }| {
         RowScores(Normalised(Gain { k, log_base: 2.0, ignore_ties }))
     };
@@ -149,7 +149,7 @@ metric! {
     /// The mean over rows of `1 / place` of the first item whose relevance is not zero. In [0, 1].
     ///
     /// A row with none scores 0.
-    MeanReciprocalRank {}: "mean_reciprocal_rank" -> f64;
+    MeanReciprocalRank {}: "mean_reciprocal_rank" in ZERO_TO_ONE -> f64;
     statistic: RowScores<ReciprocalRank> = |_| RowScores(ReciprocalRank);
     of_sums: |_, rows| mean(rows);
 }

@@ -9,7 +9,7 @@ use crate::statistics::row_means::{Ranks, Relevance, Row, RowScore, RowScores};
 
 metric! {
     /// The mean number of top-scored labels that it takes to cover all true ones. Relevance must be 0 or 1.
-    CoverageError {}: "coverage_error" -> f64;
+    CoverageError {}: "coverage_error" in NON_NEGATIVE -> f64;
     statistic: RowScores<Coverage> = |_| RowScores(Coverage);
     of_sums: |_, rows| mean(rows);
 }
@@ -32,7 +32,7 @@ metric! {
     /// For each true label, the share of true ones among those that score at least as much, averaged. In (0, 1].
     ///
     /// A sample with no true label scores 1. Relevance must be 0 or 1.
-    LabelRankingAveragePrecisionScore {}: "label_ranking_average_precision_score" -> f64;
+    LabelRankingAveragePrecisionScore {}: "label_ranking_average_precision_score" in ZERO_TO_ONE -> f64;
     statistic: RowScores<RankedPrecision> = |_| RowScores(RankedPrecision);
     of_sums: |_, rows| mean(rows);
 }
@@ -60,7 +60,7 @@ metric! {
     /// The share of pairs of a true and a false label in which the false one scores at least as much. In [0, 1].
     ///
     /// A sample without such pairs scores 0. Relevance must be 0 or 1.
-    LabelRankingLoss {}: "label_ranking_loss" -> f64;
+    LabelRankingLoss {}: "label_ranking_loss" in ZERO_TO_ONE -> f64;
     statistic: RowScores<Misorderings> = |_| RowScores(Misorderings);
     of_sums: |_, rows| mean(rows);
 }

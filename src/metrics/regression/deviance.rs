@@ -24,7 +24,7 @@ metric! {
     MeanTweedieDeviance {
         /// At most 0 or at least 1, since no distribution exists between them.
         power: f64 = 0.0,
-    }: "mean_tweedie_deviance" -> f64;
+    }: "mean_tweedie_deviance" in NON_NEGATIVE -> f64;
     statistic: TotalDeviance = |metric| TotalDeviance(metric.power);
     of_sums: |_, sums| mean(sums);
 
@@ -35,14 +35,14 @@ metric! {
 
 metric! {
     /// The mean of `2 (y ln(y / p) - y + p)`, for `y >= 0` and `p > 0`.
-    MeanPoissonDeviance {}: "mean_poisson_deviance" -> f64;
+    MeanPoissonDeviance {}: "mean_poisson_deviance" in NON_NEGATIVE -> f64;
     statistic: TotalDeviance = |_| TotalDeviance(1.0);
     of_sums: |_, sums| mean(sums);
 }
 
 metric! {
     /// The mean of `2 (ln(p / y) + y / p - 1)`, for `y > 0` and `p > 0`.
-    MeanGammaDeviance {}: "mean_gamma_deviance" -> f64;
+    MeanGammaDeviance {}: "mean_gamma_deviance" in NON_NEGATIVE -> f64;
     statistic: TotalDeviance = |_| TotalDeviance(2.0);
     of_sums: |_, sums| mean(sums);
 }
@@ -54,7 +54,7 @@ metric! {
     D2TweedieScore {
         /// At most 0 or at least 1, since no distribution exists between them.
         power: f64 = 0.0,
-    }: "d2_tweedie_score" -> f64;
+    }: "d2_tweedie_score" in AT_MOST_ONE -> f64;
     statistic: ExplainedDeviance = |metric| ExplainedDeviance(metric.power);
     of_sums: |_, sums| {
         let (rows, loss, null) = sums.means()?;

@@ -103,13 +103,13 @@ impl Mean {
 
 /// A [`metric!`] of each output's mean of a loss, whose only option is `multioutput`.
 macro_rules! mean_loss {
-    ($(#[$doc:meta])* $type:ident: $name:literal, $loss:ident, $mean:expr) => {
+    ($(#[$doc:meta])* $type:ident: $name:literal in $bounds:ident, $loss:ident, $mean:expr) => {
         metric! {
             $(#[$doc])*
             $type {
                 /// How outputs are combined.
                 multioutput: Multioutput = Multioutput::UniformAverage,
-            }: $name -> Score;
+            }: $name in $bounds -> Score;
             statistic: TotalLoss<$loss> = |_| TotalLoss($loss);
             of_sums: |metric, sums| $mean.of_sums(sums, &metric.multioutput);
 
@@ -130,32 +130,32 @@ macro_rules! mean_loss {
 
 mean_loss! {
     /// The mean of `(y - p)^2`.
-    MeanSquaredError: "mean_squared_error", Squared, Mean::Plain
+    MeanSquaredError: "mean_squared_error" in NON_NEGATIVE, Squared, Mean::Plain
 }
 
 mean_loss! {
     /// The root of each output's mean of `(y - p)^2`.
-    RootMeanSquaredError: "root_mean_squared_error", Squared, Mean::Root
+    RootMeanSquaredError: "root_mean_squared_error" in ROOTS, Squared, Mean::Root
 }
 
 mean_loss! {
     /// The mean of `|y - p|`.
-    MeanAbsoluteError: "mean_absolute_error", Absolute, Mean::Plain
+    MeanAbsoluteError: "mean_absolute_error" in NON_NEGATIVE, Absolute, Mean::Plain
 }
 
 mean_loss! {
     /// The mean of `|y - p| / max(|y|, f64::EPSILON)`, as a fraction.
-    MeanAbsolutePercentageError: "mean_absolute_percentage_error", Relative, Mean::Plain
+    MeanAbsolutePercentageError: "mean_absolute_percentage_error" in NON_NEGATIVE, Relative, Mean::Plain
 }
 
 mean_loss! {
     /// The mean of `(ln(1 + y) - ln(1 + p))^2`. Values of -1 or less are refused.
-    MeanSquaredLogError: "mean_squared_log_error", SquaredLog, Mean::Plain
+    MeanSquaredLogError: "mean_squared_log_error" in NON_NEGATIVE, SquaredLog, Mean::Plain
 }
 
 mean_loss! {
     /// The root of each output's [`MeanSquaredLogError`].
-    RootMeanSquaredLogError: "root_mean_squared_log_error", SquaredLog, Mean::Root
+    RootMeanSquaredLogError: "root_mean_squared_log_error" in ROOTS, SquaredLog, Mean::Root
 }
 
 metric! {
@@ -165,7 +165,7 @@ metric! {
         alpha: f64 = 0.5,
         /// How outputs are combined.
         multioutput: Multioutput = Multioutput::UniformAverage,
-    }: "mean_pinball_loss" -> Score;
+    }: "mean_pinball_loss" in NON_NEGATIVE -> Score;
     statistic: TotalLoss<Pinball> = |metric| TotalLoss(Pinball(metric.alpha));
     of_sums: |metric, sums| Mean::Plain.of_sums(sums, &metric.multioutput);
 

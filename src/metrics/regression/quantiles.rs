@@ -123,7 +123,7 @@ fn quantiles(data: &Targets<'_>, level: f64, errors: bool) -> Result<Vec<f64>> {
         if !side_by_side {
             return columns.map(|column| quantile_of(data, data, column, level, errors)).collect();
         }
-        // Reading one output at a time would fetch each cache line eight times.
+        // Inputs one output at a time would fetch each cache line eight times.
         let mut found = vec![];
         for columns in pieces(columns, LANES) {
             let truth = by_column(&data.truth, columns.clone())?;
@@ -153,7 +153,7 @@ metric! {
     MedianAbsoluteError {
         /// How outputs are combined.
         multioutput: Multioutput = Multioutput::UniformAverage,
-    }: "median_absolute_error" -> Score;
+    }: "median_absolute_error" in NON_NEGATIVE -> Score;
     statistic: AllTargets = |_| AllTargets;
     of_rows: |metric, data| metric.multioutput.combine(quantiles(data, 0.5, true)?.into_iter().map(Wide::from));
 
@@ -202,7 +202,7 @@ metric! {
         alpha: f64 = 0.5,
         /// How outputs are combined.
         multioutput: Multioutput = Multioutput::UniformAverage,
-    }: "d2_pinball_score" -> Score;
+    }: "d2_pinball_score" in AT_MOST_ONE -> Score;
     statistic: AllTargets = |_| AllTargets;
     of_rows: |metric, data| d2_pinball(data, metric.alpha, &metric.multioutput);
 
@@ -224,7 +224,7 @@ metric! {
     D2AbsoluteErrorScore {
         /// How outputs are combined.
         multioutput: Multioutput = Multioutput::UniformAverage,
-    }: "d2_absolute_error_score" -> Score;
+    }: "d2_absolute_error_score" in AT_MOST_ONE -> Score;
     statistic: AllTargets = |_| AllTargets;
     of_rows: |metric, data| d2_pinball(data, 0.5, &metric.multioutput);
 

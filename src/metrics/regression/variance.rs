@@ -69,7 +69,7 @@ metric! {
         multioutput: Multioutput = Multioutput::UniformAverage,
         /// Whether a constant target scores 1 if predicted exactly and else 0, rather than NaN and -inf.
         force_finite: bool = true,
-    }: "r2_score" -> Score;
+    }: "r2_score" in AT_MOST_ONE -> Score;
     statistic: Residuals = |_| Residuals::Raw;
     of_sums: |metric, moments| {
         let score = explained(moments.squares(Residuals::Raw)?, &metric.multioutput, metric.force_finite)?;
@@ -101,7 +101,7 @@ metric! {
         multioutput: Multioutput = Multioutput::UniformAverage,
         /// Whether a constant target scores 1 for a constant residual and else 0, rather than NaN and -inf.
         force_finite: bool = true,
-    }: "explained_variance_score" -> Score;
+    }: "explained_variance_score" in AT_MOST_ONE -> Score;
     statistic: Residuals = |_| Residuals::Centred;
     of_sums: |metric, moments| {
         explained(moments.squares(Residuals::Centred)?, &metric.multioutput, metric.force_finite)

@@ -60,30 +60,29 @@ pub fn to_array<'py>(data: &Any<'py>, name: &str, as_labels: bool) -> Object<'py
     flat.reshape(shape)?.call_method1("astype", (dtype, "K", "unsafe", true, false))
 }
 
-/// The values and the thresholds. `metric` takes a prediction of 0 or 1 for every row. If it is ours, `ours` is
-/// its name and options, and the values may be flat.
+/// The values and the thresholds, and from a sweep the first value, whose numbers the flat values repeat.
+/// `metric` takes a prediction of 0 or 1 for every row. If it is ours, `ours` is its name and options.
 #[pyfunction]
 pub fn metric_at_thresholds<'py>(
-    y_true: &Any<'py>,
-    y_score: &Any<'py>,
-    sample_weight: &Any<'py>,
+    data: [Any<'py>; 3],
     metric: &Any<'py>,
     ours: Option<(String, Bound<'py, PyDict>)>,
 ) -> Object<'py> {
-    let (py, truth, scores) =
-        (metric.py(), read(y_true, "y_true", Role::Labels)?, read(y_score, "y_score", Role::Numbers)?);
-    let weights = read_optional(sample_weight, Weights::NAME, Role::Numbers)?;
+    let (truth, scores) =
+        (read(&data[0], "y_true", Role::Labels)?, read(&data[1], "y_score", Role::Numbers)?);
+    let (py, weights) = (metric.py(), read_optional(&data[2], Weights::NAME, Role::Numbers)?);
     let batch = Batch::of_scores(&truth, &scores).weighted(weights.as_ref());
     if let Some(spec) = ours.and_then(|(name, options)| spec(&name, &options).ok())
         && let Some(sweep) = run(py, batch.size(), || spec.at_thresholds(&batch))?
     {
-        return (PyArray1::from_vec(py, sweep.values), PyArray1::from_vec(py, sweep.thresholds))
-            .into_bound_py_any(py);
+        let [values, thresholds] =
+            [sweep.values, sweep.thresholds].map(|column| PyArray1::from_vec(py, column));
+        return (values, thresholds, output::value(py, sweep.first)?).into_bound_py_any(py);
     }
     let call =
         |predicted: &[bool]| metric.call1((array(py, predicted.iter().map(|&flag| i32::from(flag)))?,));
     // The calls need the GIL, so the one sort stays on this thread.
     let data = View::of(&batch, ["y_true", "y_score"])?;
     let (values, thresholds) = run_attached(py, || curves::metric_at_thresholds(&data, call))?;
-    (values, PyArray1::from_vec(py, thresholds)).into_bound_py_any(py)
+    (values, PyArray1::from_vec(py, thresholds), py.None()).into_bound_py_any(py)
 }

@@ -11,17 +11,17 @@ use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 
 use super::batch::roles;
 use crate::evaluation::{self, Design, Evaluation, Figures, Results, Rows, Value};
+use crate::input::arrow::Chunked;
 use crate::input::{Batch, Prediction, Weights};
 use crate::python::errors::Raised;
 use crate::python::host::{enter, run, run_watched};
 use crate::python::input::arrow::{Column, open_stream};
 use crate::python::input::{Role, read, read_optional};
 use crate::python::options::{option, spec};
-use crate::python::output::{Object, labels};
+use crate::python::output::{Any, Object, labels};
 use crate::runtime::error::Error;
 use crate::runtime::lock;
 
-type Any<'py> = Bound<'py, PyAny>;
 /// A metric's name and options; None for a callable.
 type Named<'py> = Option<(String, Bound<'py, PyDict>)>;
 
@@ -68,10 +68,10 @@ impl Evaluator {
     }
 
     /// For each metric, whether it takes scores and whether it takes weights; None for a callable.
-    fn readings(&self) -> Vec<Option<(bool, bool)>> {
-        let reading =
-            |spec: &evaluation::Spec| (spec.prediction() == Prediction::Scores, spec.reading().takes_weights);
-        self.inner.design().metrics.iter().map(|(_, spec)| spec.as_ref().map(reading)).collect()
+    fn inputs(&self) -> Vec<Option<(bool, bool)>> {
+        let inputs =
+            |spec: &evaluation::Spec| (spec.prediction() == Prediction::Scores, spec.inputs().takes_weights);
+        self.inner.design().metrics.iter().map(|(_, spec)| spec.as_ref().map(inputs)).collect()
     }
 
     fn start_at(&mut self, row: u64) {
@@ -86,13 +86,16 @@ impl Evaluator {
         let truth = read(&columns[0], "y_true", roles(specs())[0])?;
         let weights = read_optional(&columns[1], Weights::NAME, Role::Numbers)?;
         let role = roles(specs().filter(|spec| spec.prediction() != Prediction::Scores))[1];
-        let read_model = |model: &[Any<'_>]| {
-            Ok((
-                read_optional(&model[0], "y_pred", role)?,
-                read_optional(&model[1], "y_score", Role::Numbers)?,
-            ))
+        let read_model = |[predicted, scores]: [_; 2]| {
+            Ok((read_optional(predicted, "y_pred", role)?, read_optional(scores, "y_score", Role::Numbers)?))
         };
-        let models = models.chunks(2).map(read_model).collect::<PyResult<Vec<_>>>()?;
+        let models = models
+            .as_chunks()
+            .0
+            .iter()
+            .map(<[_; 2]>::each_ref)
+            .map(read_model)
+            .collect::<PyResult<Vec<_>>>()?;
         let read_key =
             |(at, key)| read(key, if at < design.keys { "by" } else { "resample_by" }, Role::Scale);
         let keys = keys.iter().enumerate().map(read_key).collect::<PyResult<Vec<_>>>()?;
@@ -171,7 +174,8 @@ fn results(py: Python<'_>, results: Results, keys: usize) -> Object<'_> {
         let names = ["value", "low", "high", "standard_error", "p_value"];
         let columns = names.into_iter().zip([values, lows, highs, standard_errors, p_values]);
         let filled = columns.filter(|(name, column)| *name == "value" || !column.is_empty());
-        let (models, titles): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+        let (models, titles): (Vec<_>, Vec<_>) =
+            entries.into_iter().map(|entry| (entry.model, entry.title)).unzip();
         PyResult::Ok((
             models,
             titles,
@@ -204,7 +208,9 @@ impl ArrowStream {
     fn __next__(&self, py: Python<'_>) -> PyResult<Option<Column>> {
         let next = py.detach(|| {
             let mut stream = lock(&self.0);
-            stream.next().map(|chunk| chunk.map(|chunk| Column::of_chunk(stream.field().clone(), chunk)))
+            stream.next().map(|chunk| {
+                chunk.map(|chunk| Column(Chunked { field: stream.field().clone(), chunks: vec![chunk] }))
+            })
         });
         Ok(next
             .transpose()

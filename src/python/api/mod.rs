@@ -7,4 +7,5 @@ pub mod direct;
 pub mod distances;
 pub mod evaluate;
 pub mod lodestar;
+pub mod machine;
 pub mod state;

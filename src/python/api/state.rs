@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyMemoryError;
+use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
 use super::batch::{Arguments, roles};
 use crate::evaluation::{Accumulator, Plan};
-use crate::metrics::metric::Metric;
 use crate::numeric::check_room;
 use crate::python::host::{BRIEF, enter, run};
 use crate::python::input::{Role, is_lazy, is_plain};
@@ -82,6 +81,13 @@ impl State {
         scores: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<bool> {
         enter();
+        // The state is not borrowed while the batch is read, so that threads can update it together.
+        let plan = this.try_borrow()?.accumulator.metric().clone();
+        if let Some(spec) =
+            plan.specs().iter().find(|spec| !(sample_weight.is_none() || spec.inputs().takes_weights))
+        {
+            return Err(PyTypeError::new_err(format!("{} takes no sample_weight", spec.name())));
+        }
         let given =
             || [first, second, sample_weight].into_iter().chain(scores).filter(|data| !data.is_none());
         if given().try_fold(false, |any, data| is_lazy(data).map(|lazy| any | lazy))? {
@@ -91,8 +97,6 @@ impl State {
         if given().all(|data| data.len().is_ok_and(|rows| rows == 0)) {
             return Ok(true);
         }
-        // The state is not borrowed while the batch is read, so that threads can update it together.
-        let plan = this.try_borrow()?.accumulator.metric().clone();
         let arguments =
             Arguments::read(plan.specs(), roles(plan.specs()), [first, second, sample_weight], scores)?;
         let batch = arguments.batch();
@@ -102,9 +106,7 @@ impl State {
         let known =
             Vec::from_iter(this.try_borrow()?.accumulator.summary().known_classes().map(<[_]>::to_vec));
         let summary = run(this.py(), batch.size(), || plan.summarise_after(&known, &batch))?;
-        this.try_borrow_mut()?
-            .change(this.py(), |ours| ours.add(summary, Plan::count_rows(&batch)))
-            .map(|()| true)
+        this.try_borrow_mut()?.change(this.py(), |ours| ours.add(summary, &batch)).map(|()| true)
     }
 
     fn merge(this: &Bound<'_, Self>, other: &Bound<'_, Self>) -> PyResult<()> {
@@ -129,22 +131,13 @@ impl State {
 
     /// What each metric calls its two data arguments.
     fn arguments(&self) -> Vec<[&'static str; 2]> {
-        self.accumulator.metric().specs().iter().map(|spec| spec.reading().names).collect()
-    }
-
-    /// The name of a metric that takes no weights, if there is one.
-    fn unweighted(&self) -> Option<&'static str> {
-        self.accumulator
-            .metric()
-            .specs()
-            .iter()
-            .find(|spec| !spec.reading().takes_weights)
-            .map(|spec| spec.name())
+        self.accumulator.metric().specs().iter().map(|spec| spec.inputs().names).collect()
     }
 
     /// The rows seen, and whether that is all of them.
     fn rows(&self) -> (u64, bool) {
-        self.accumulator.rows()
+        let seen = self.accumulator.rows();
+        (seen.count, seen.is_exact)
     }
 
     fn __sizeof__(&self) -> usize {

@@ -5,23 +5,13 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 
+use super::role::Role;
 use super::{arrays, arrow, lists, objects};
 use crate::input::storage::Widened;
 use crate::input::{Argument, CategoryOrder, Label};
 use crate::numeric::{check_room, reserve};
 use crate::python::host::run;
 use crate::runtime::error::Error;
-
-/// What an argument will be read as. It picks the quickest conversion, and never changes a value.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    /// Numbers whose column names nothing is compared with.
-    Features,
-    Numbers,
-    Labels,
-    /// Labels, with every category of an ordered column.
-    Scale,
-}
 
 /// `_input.Adapted`, which documents the fields.
 #[derive(FromPyObject)]
@@ -40,43 +30,52 @@ pub fn is_plain(data: &Bound<'_, PyAny>) -> bool {
     data.is_none() || data.is_exact_instance_of::<PyUntypedArray>() || data.is_exact_instance_of::<PyList>()
 }
 
-/// Whether the object is a Dask collection. Wrappers such as xarray's have `__dask_graph__` even when they are not.
+/// Whether the object is a Dask collection.
 #[pyfunction]
-#[inline]
+#[inline(always)]
 pub fn is_lazy(data: &Bound<'_, PyAny>) -> PyResult<bool> {
-    Ok(!is_plain(data) && data.get_type().hasattr(pyo3::intern!(data.py(), "to_delayed"))?)
+    if is_plain(data) { Ok(false) } else { has_lazy_type(data) }
+}
+
+fn has_lazy_type(data: &Bound<'_, PyAny>) -> PyResult<bool> {
+    static IS_LAZY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    IS_LAZY
+        .import(data.py(), "lodestar_metrics._input", "is_lazy_type")?
+        .call1((data.get_type(),))?
+        .is_truthy()
 }
 
 #[inline(always)]
-pub fn read(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
-    match arrays::Borrowed::new(object) {
-        Some(array) => Ok(Argument::of_numbers(array)),
+pub fn read<'a>(object: &'a Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'a>> {
+    match arrays::values(object) {
+        Some(values) => Ok(Argument::lent(values)),
         None => converted(object, name, role),
     }
 }
 
 fn converted(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
-    static ADAPT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static ADAPTER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     crate::python::host::enter();
     if let Some(argument) = plain(object, name, role)? {
         return Ok(argument);
     }
-    let adapt = ADAPT.import(object.py(), "lodestar_metrics._input", "adapt")?;
+    let kind = object.getattr(pyo3::intern!(object.py(), "__class__"))?;
+    let adapt = ADAPTER.import(object.py(), "lodestar_metrics._input", "adapter")?.call1((kind,))?;
     assemble(&adapt.call1((object, name, role as u8))?, name, role)
 }
 
 #[inline(always)]
-pub fn read_optional(
-    object: &Bound<'_, PyAny>,
+pub fn read_optional<'a>(
+    object: &'a Bound<'_, PyAny>,
     name: &'static str,
     role: Role,
-) -> PyResult<Option<Argument<'static>>> {
+) -> PyResult<Option<Argument<'a>>> {
     if object.is_none() { Ok(None) } else { read(object, name, role).map(Some) }
 }
 
 /// `None` if the object must be adapted first.
 fn plain(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Option<Argument<'static>>> {
-    if let Some(array) = arrays::Borrowed::new(object) {
+    if let Some(array) = arrays::Borrowed::native(object)? {
         return Ok(Some(Argument::of_numbers(array)));
     }
     if let Ok(column) = object.cast::<arrow::Column>() {
@@ -91,14 +90,14 @@ fn plain(object: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<
 fn assemble(adapted: &Bound<'_, PyAny>, name: &'static str, role: Role) -> PyResult<Argument<'static>> {
     let unreadable = || Error::input(name, "cannot be read as numbers or labels");
     if adapted.is_exact_instance_of::<PyList>() {
-        return read(adapted, name, role);
+        return converted(adapted, name, role);
     }
     if !adapted.is_instance_of::<PyTuple>() {
         return plain(adapted, name, role)?
             .map_or_else(|| arrow::Column::new(adapted, name)?.read(adapted.py(), name, role), Ok);
     }
     let Adapted(values, categories, order, missing, epsilon, column_names) = adapted.extract()?;
-    let array = || arrays::Borrowed::new(&values).ok_or_else(unreadable);
+    let array = || PyResult::Ok(arrays::Borrowed::native(&values)?.ok_or_else(unreadable)?);
     let label = |item: &Bound<'_, PyAny>| -> PyResult<Label> {
         Ok(objects::label(item)?
             .ok_or_else(|| Error::input(name, format!("has the unusable label {item:?}")))?)

@@ -27,11 +27,11 @@ macro_rules! with_element {
 }
 pub(super) use with_element;
 
-/// An array of native, aligned numbers with one or two axes, and the reference that keeps it alive.
+/// An array's [`values`], and the reference that keeps them alive.
 pub struct Borrowed {
     /// Lives only as long as the array, which is what [`Storage::values`] lends it for.
     values: Values<'static>,
-    _array: Py<PyUntypedArray>,
+    _array: Py<PyAny>,
 }
 
 /// The address of an array's first element.
@@ -42,33 +42,69 @@ fn data(array: &Bound<'_, PyUntypedArray>) -> *const u8 {
     if array.is_empty() { std::ptr::dangling::<u64>().cast() } else { first.cast() }
 }
 
-impl Borrowed {
-    /// `None` for any other object. Subclasses are left out, since a masked array is one.
-    #[inline]
-    pub fn new(object: &Bound<'_, PyAny>) -> Option<Self> {
-        let array =
-            object.cast_exact::<PyUntypedArray>().ok().filter(|array| matches!(array.ndim(), 1 | 2))?;
-        let dtype = Some(array.dtype()).filter(|dtype| dtype.is_native_byteorder() != Some(false))?;
-        let (mut shape, mut strides, mut start) = ([1; 2], [0; 2], data(array));
-        for (axis, (&len, &stride)) in array.shape().iter().zip(array.strides()).enumerate() {
-            (shape[axis], strides[axis]) = (len, if len > 1 && !array.is_empty() { stride } else { 0 });
-            start = start.wrapping_offset(strides[axis].min(0) * (len as isize - 1));
-        }
-        let mut values = with_element!(dtype, T => {
-            // A field of a packed record is misaligned. Sizes are powers of two.
-            if (start.addr() | strides[0] as usize | strides[1] as usize) & (size_of::<T>() - 1) != 0 {
-                return None;
-            }
-            let steps = strides.map(|stride| stride.unsigned_abs() / size_of::<T>());
-            // SAFETY: `start` is the lowest address of an aligned array of `T`, which is kept beside the view.
-            // As with any numpy function, a caller who writes to it meanwhile gets no defined value.
-            let mut view = unsafe { ArrayView2::from_shape_ptr(shape.strides(steps), start.cast::<T>()) };
-            (0..2).filter(|&axis| strides[axis] < 0).for_each(|axis| view.invert_axis(Axis(axis)));
-            Values::from(view)
-        })?;
-        values.is_vector = array.ndim() == 1;
-        Some(Self { values, _array: array.clone().unbind() })
+/// The numbers of a native, aligned array with one or two axes. Subclasses are left out, since a masked array is one.
+#[inline(always)]
+pub fn values<'a>(object: &'a Bound<'_, PyAny>) -> Option<Values<'a>> {
+    // SAFETY: the reference keeps the array alive.
+    unsafe { unbounded_values(object) }
+}
+
+/// # Safety
+/// The array must outlive `'a`.
+#[inline]
+unsafe fn unbounded_values<'a>(object: &Bound<'_, PyAny>) -> Option<Values<'a>> {
+    let array = object.cast_exact::<PyUntypedArray>().ok().filter(|array| matches!(array.ndim(), 1 | 2))?;
+    let dtype = Some(array.dtype()).filter(|dtype| dtype.is_native_byteorder() != Some(false))?;
+    let (mut shape, mut strides, mut start) = ([1; 2], [0; 2], data(array));
+    for (axis, (&len, &stride)) in array.shape().iter().zip(array.strides()).enumerate() {
+        (shape[axis], strides[axis]) = (len, if len > 1 && !array.is_empty() { stride } else { 0 });
+        start = start.wrapping_offset(strides[axis].min(0) * (len as isize - 1));
     }
+    let mut values = with_element!(dtype, T => {
+        // A field of a packed record is misaligned. Sizes are powers of two.
+        if (start.addr() | strides[0] as usize | strides[1] as usize) & (size_of::<T>() - 1) != 0 {
+            return None;
+        }
+        let steps = strides.map(|stride| stride.unsigned_abs() / size_of::<T>());
+        // SAFETY: `start` is the lowest address of an aligned array of `T`, which the caller keeps alive.
+        // As with any numpy function, a caller who writes to it meanwhile gets no defined value.
+        let mut view = unsafe { ArrayView2::from_shape_ptr(shape.strides(steps), start.cast::<T>()) };
+        (0..2).filter(|&axis| strides[axis] < 0).for_each(|axis| view.invert_axis(Axis(axis)));
+        Values::from(view)
+    })?;
+    values.is_vector = array.ndim() == 1;
+    Some(values)
+}
+
+impl Borrowed {
+    /// `None` unless the object has [`values`].
+    pub fn new(object: &Bound<'_, PyAny>) -> Option<Self> {
+        // SAFETY: the array is kept beside its values.
+        Some(Self { values: unsafe { unbounded_values(object)? }, _array: object.clone().unbind() })
+    }
+
+    /// [`new`](Self::new), of a copy if it is the byte order or the alignment that stands in the way.
+    pub fn native(object: &Bound<'_, PyAny>) -> PyResult<Option<Self>> {
+        match (Self::new(object), object.cast_exact::<PyUntypedArray>()) {
+            (None, Ok(array))
+                if with_element!(array.dtype(), T => size_of::<T>()).is_some() && array.ndim() <= 2 =>
+            {
+                let dtype = array.dtype().call_method1("newbyteorder", ("=",))?;
+                Ok(Self::new(&array.call_method1("astype", (dtype,))?))
+            }
+            (borrowed, _) => Ok(borrowed),
+        }
+    }
+}
+
+/// The code points of a contiguous vector of numpy's strings, and how many each string has.
+pub fn code_points<'a>(array: &'a Bound<'_, PyUntypedArray>) -> Option<(&'a [u32], usize)> {
+    let (dtype, start) = (array.dtype(), data(array).cast::<u32>());
+    let is_text = dtype.kind() == b'U' && dtype.itemsize() > 0 && dtype.is_native_byteorder() != Some(false);
+    let width = dtype.itemsize() / size_of::<u32>();
+    // SAFETY: the type, the layout and the alignment are checked, and the reference keeps the array alive.
+    (is_text && array.ndim() == 1 && array.is_c_contiguous() && start.is_aligned())
+        .then(|| (unsafe { std::slice::from_raw_parts(start, array.len() * width) }, width))
 }
 
 impl Storage for Borrowed {

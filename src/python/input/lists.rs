@@ -7,10 +7,11 @@ use numpy::{
 };
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyFloat, PyInt, PyList, PyString};
 
-use super::arrays::{Borrowed, with_element};
-use crate::input::{Argument, Element, Storage};
+use super::arrays::{values, with_element};
+use crate::input::{Argument, Element, Values};
 use crate::numeric::zeros;
 use crate::runtime::error::Result;
 
@@ -91,6 +92,14 @@ impl Sequence {
         }
     }
 
+    #[inline(always)]
+    fn fill<T>(self, out: &mut [T], read: impl Fn(*mut ffi::PyObject) -> Option<T>) -> Option<()> {
+        for at in 0..self.len {
+            out[at] = read(self.item(at))?;
+        }
+        Some(())
+    }
+
     /// All items of rows of `width`, or of a flat sequence, if `read` takes each.
     fn read<T: Element>(
         self,
@@ -98,8 +107,10 @@ impl Sequence {
         read: impl Fn(*mut ffi::PyObject) -> Option<T>,
     ) -> Result<Option<Argument<'static>>> {
         let mut values = zeros(self.len, width.unwrap_or(1))?;
-        let fill = |row: Self, out: &mut [T]| {
-            out.iter_mut().enumerate().try_for_each(|(at, out)| read(row.item(at)).map(|value| *out = value))
+        let fill = |row: Self, out: &mut [T]| match row.home {
+            // The same call twice, so that the loop over a list is compiled without asking what it is.
+            Home::List(list) => Self { home: Home::List(list), ..row }.fill(out, &read),
+            _ => row.fill(out, &read),
         };
         let filled = match width {
             None => fill(self, &mut values),
@@ -119,18 +130,26 @@ fn shaped<T: Element>(values: Vec<T>, width: Option<usize>) -> Argument<'static>
     }
 }
 
+/// Whether a float is the header of an object and then its value, which the stable ABI does not promise.
+fn are_floats_plain(py: Python<'_>) -> PyResult<bool> {
+    static SIZE: PyOnceLock<usize> = PyOnceLock::new();
+    let size = SIZE.get_or_try_init(py, || py.get_type::<PyFloat>().getattr("__basicsize__")?.extract())?;
+    Ok(*size == size_of::<ffi::PyObject>() + size_of::<f64>())
+}
+
 /// `None` for anything but numbers, flat or in equal rows, and for numbers that a common type would round.
 pub fn numbers(object: &Bound<'_, PyAny>) -> PyResult<Option<Argument<'static>>> {
     let Some(outer) = Sequence::of(object) else { return Ok(None) };
     // SAFETY: `object` keeps its items alive.
     let first = unsafe { Bound::from_borrowed_ptr(object.py(), outer.row(0).unwrap_or(outer).item(0)) };
-    if let (Ok(rows), Some(row)) = (object.cast::<PyList>(), Borrowed::new(&first)) {
-        return Ok(stacked(rows, &row)?);
+    if let (Ok(rows), Some(row)) = (object.cast::<PyList>(), values(&first)) {
+        return Ok(stacked(rows, row)?);
     }
     let is_builtin = first.is_exact_instance_of::<PyFloat>()
         || first.is_instance_of::<PyInt>()
         || first.is_instance_of::<PyString>();
     let dtype = (!is_builtin).then(|| PyArrayDescr::new(object.py(), first.get_type()).ok()).flatten();
+    let are_floats_plain = are_floats_plain(object.py())?;
     // The Python code above could have changed the list, so its shape is taken only now.
     let Some(outer) = Sequence::of(object) else { return Ok(None) };
     let (width, kind) = (outer.row(0).map(|row| row.len), first.get_type_ptr());
@@ -144,22 +163,29 @@ pub fn numbers(object: &Bound<'_, PyAny>) -> PyResult<Option<Argument<'static>>>
                 return Ok(Some(numbers));
             }
         }
-        let integer = |item| {
-            let mut overflow = 0;
-            (ffi::PyLong_CheckExact(item) != 0)
-                .then(|| ffi::PyLong_AsLongLongAndOverflow(item, &mut overflow))
-                .filter(|_| overflow == 0)
+        // Labels are a few objects over and over, and Python's conversion branches on each one's size.
+        let recent = [const { Cell::new((std::ptr::null_mut(), 0)) }; 32];
+        let integer = |item: *mut ffi::PyObject| {
+            let (slot, mut overflow) = (&recent[(item.addr() >> 5) % recent.len()], 0);
+            if slot.get().0 != item {
+                let whole = (ffi::PyLong_CheckExact(item) != 0)
+                    .then(|| ffi::PyLong_AsLongLongAndOverflow(item, &mut overflow));
+                slot.set((item, whole.filter(|_| overflow == 0)?));
+            }
+            Some(slot.get().1)
         };
         // numpy's float64 is a subclass. Remembering the last type saves searching its bases for each item.
         let known = Cell::new(&raw mut ffi::PyFloat_Type);
         let float = |item| {
-            if ffi::Py_TYPE(item) != known.get() && ffi::PyFloat_Check(item) == 0 {
-                return integer(item)
-                    .filter(|whole| whole.unsigned_abs() < 1 << 53)
-                    .map(|whole| whole as f64);
+            if ffi::Py_TYPE(item) != known.get() {
+                if ffi::PyFloat_Check(item) == 0 {
+                    return integer(item)
+                        .filter(|whole| whole.unsigned_abs() < 1 << 53)
+                        .map(|whole| whole as f64);
+                }
+                known.set(ffi::Py_TYPE(item));
             }
-            known.set(ffi::Py_TYPE(item));
-            Some(ffi::PyFloat_AsDouble(item))
+            are_floats_plain.then(|| item.add(1).cast::<f64>().read())
         };
         let (yes, no, first) = (ffi::Py_True(), ffi::Py_False(), first.as_ptr());
         let flag = |item| (item == yes || item == no).then_some(item == yes);
@@ -173,15 +199,15 @@ pub fn numbers(object: &Bound<'_, PyAny>) -> PyResult<Option<Argument<'static>>>
     }
 }
 
-/// A copy of a list of float64 or float32 vectors that are all like the `first`.
-fn stacked(rows: &Bound<'_, PyList>, first: &Borrowed) -> Result<Option<Argument<'static>>> {
-    let (like, width) = (first.values(), first.values().rows());
+/// A copy of a list of float64 or float32 vectors that are all `like` the first.
+fn stacked(rows: &Bound<'_, PyList>, like: Values<'_>) -> Result<Option<Argument<'static>>> {
+    let width = like.rows();
     if !like.is_vector || !like.is_float() || width == 0 {
         return Ok(None);
     }
     let mut all = zeros::<f64>(rows.len(), width)?;
     for (out, row) in all.chunks_mut(width).zip(rows) {
-        match Borrowed::new(&row).as_ref().map(Storage::values) {
+        match values(&row) {
             Some(row)
                 if row.is_vector && row.rows() == width && row.is_float() && row.epsilon == like.epsilon =>
             {

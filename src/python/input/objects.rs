@@ -1,43 +1,17 @@
 //! Numbers strings and other Python objects as labels.
 
-use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-use super::adapted::Role;
-use super::arrays::Contiguous;
+use super::arrays::code_points;
+use super::role::Role;
+use crate::input::categories::{categorical, text_label, unnamed};
 use crate::input::{Argument, BLOCK_VALUES, CategoryOrder, Dictionary, Label, Span};
+use crate::numeric::reserve;
 use crate::python::host::run;
-use crate::runtime::checkpoint;
-use crate::runtime::chunks::TASK_VALUES;
 use crate::runtime::error::{Error, Position, Result};
-
-/// A copy of `text`, or an error where memory runs out, as it can with millions of labels.
-pub fn text_label(text: &str) -> Result<Label> {
-    let mut copy = String::new();
-    copy.try_reserve_exact(text.len()).map_err(|_| Error::OutOfMemory { bytes: text.len() as u128 })?;
-    Ok(Label::Text(copy + text))
-}
-
-/// Stands for a key's name until [`categorical`] gives it one.
-pub fn unnamed<K>(_: &K) -> Label {
-    Label::Bool(false)
-}
-
-pub fn categorical<K>(
-    Dictionary { known, codes, mut names }: Dictionary<K>,
-    order: CategoryOrder,
-    name: impl Fn(K) -> Result<Label>,
-) -> Result<Argument<'static>> {
-    for (done, (key, code)) in known.into_iter().enumerate() {
-        if done % TASK_VALUES == TASK_VALUES - 1 {
-            checkpoint()?;
-        }
-        names[code as usize] = name(key)?;
-    }
-    Ok(Argument::of_categories(codes, names, order))
-}
 
 /// Times that count ticks, of which the least integer is missing.
 pub fn times(ticks: &[i64], tick: &Label) -> Result<Argument<'static>> {
@@ -97,16 +71,10 @@ pub fn coded(
     role: Role,
 ) -> PyResult<Option<Argument<'static>>> {
     if let Ok(array) = object.cast_exact::<PyUntypedArray>() {
-        let (dtype, width) = (array.dtype(), array.dtype().itemsize() / 4);
-        let is_text = dtype.kind() == b'U' && width > 0 && dtype.is_native_byteorder() != Some(false);
-        if !(is_text && array.ndim() == 1 && array.is_c_contiguous()) {
-            return Ok(None);
-        }
-        let points = Contiguous::<u32>::new(&array.call_method1("view", ("uint32",))?);
-        let (py, size) = (object.py(), array.len() * width);
-        return points
-            .map(|points| run(py, size, || fixed_width(points.as_slice(), width, name)))
-            .transpose();
+        let read = |(points, width): (&[u32], _)| {
+            run(object.py(), points.len(), || fixed_width(points, width, name))
+        };
+        return code_points(array).map(read).transpose();
     }
     let Ok(list) = object.cast_exact::<PyList>() else { return Ok(None) };
     let is_text = list.iter().next().is_none_or(|first| first.is_instance_of::<PyString>());
@@ -144,8 +112,32 @@ fn of_list(list: &Bound<'_, PyList>) -> PyResult<Option<Argument<'static>>> {
     })?))
 }
 
+/// [`fixed_width`] where each string fits an integer as Latin-1, which is several times quicker to look up.
+fn short_and_narrow(points: &[u32], width: usize) -> Result<Option<Argument<'static>>> {
+    let Some(spare) = size_of::<u128>().checked_sub(width) else { return Ok(None) };
+    let (mut dictionary, mut bytes) = (Dictionary::default(), vec![]);
+    reserve(&mut dictionary.codes, points.len() / width)?;
+    for block in points.chunks(BLOCK_VALUES * width) {
+        if block.iter().fold(0, |all, point| all | point) > 0xff {
+            return Ok(None);
+        }
+        bytes.clear();
+        bytes.extend(block.iter().map(|&point| point as u8));
+        bytes.extend([0; size_of::<u128>()]);
+        let key = |row: usize| {
+            bytes[row * width..].first_chunk().map(|key| u128::from_le_bytes(*key) << (8 * spare))
+        };
+        dictionary.extend(block.len() / width, key, unnamed)?;
+    }
+    let text = |key: u128| String::from_iter(key.to_le_bytes()[spare..].iter().map(|&byte| char::from(byte)));
+    categorical(dictionary, CategoryOrder::None, |key| text_label(text(key).trim_end_matches('\0'))).map(Some)
+}
+
 /// numpy's strings: `width` code points each, padded with zeros.
 fn fixed_width(points: &[u32], width: usize, name: &'static str) -> Result<Argument<'static>> {
+    if let Some(strings) = short_and_narrow(points, width)? {
+        return Ok(strings);
+    }
     let dictionary =
         Dictionary::of(points.len() / width, |row| Some(&points[row * width..][..width]), unnamed)?;
     categorical(dictionary, CategoryOrder::None, |string| {

@@ -32,6 +32,16 @@ impl Columns {
         Self { labels: labels.clone(), name: "y_proba", single }
     }
 
+    /// Refuses a list of classes that no scores could be for.
+    pub fn check(&self) -> Result<()> {
+        match self.labels.as_deref() {
+            Some(labels) if labels.iter().all(|label| *label == labels[0]) => {
+                Err(Error::input("labels", "must have at least two classes"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn classes(&self) -> Option<Cow<'_, [Label]>> {
         self.labels.as_deref().map(|labels| {
             if is_label_set(labels) {

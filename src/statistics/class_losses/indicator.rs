@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::pass::RowLoss;
+use super::row_loss::RowLoss;
 use super::sums::{Class, ClassLosses, sum_tolerance};
 use crate::input::{ClassScores, Indicator, Label, Matrix};
 use crate::numeric::grown;

@@ -3,11 +3,13 @@
 mod columns;
 pub mod indicator;
 mod pass;
+mod row_loss;
 mod sums;
 mod top_k;
 mod undecided;
 
 pub use columns::{Columns, Single};
-pub use pass::{ClassLoss, RowLanes, RowLoss};
+pub use pass::ClassLoss;
+pub use row_loss::{RowLanes, RowLoss};
 pub use sums::{Class, ClassLosses, clipping};
 pub use top_k::TopK;

@@ -3,7 +3,8 @@
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::columns::Columns;
-use super::pass::{ClassLoss, RowLanes, RowLoss};
+use super::pass::ClassLoss;
+use super::row_loss::{RowLanes, RowLoss};
 use super::sums::ClassLosses;
 use crate::input::{ArgumentNames, ClassScores, Label};
 use crate::numeric::real::Real;

@@ -66,7 +66,7 @@ pub fn fold<const N: usize, F: Terms<N>>(formula: &F, data: &Targets<'_>) -> Res
     let (rows, outputs) = data.shape()?;
     let by_column = outputs > 1 && rows >= 256 && data.truth.is_column_major();
     let width = if by_column { 1 } else { outputs.div_ceil(outputs.div_ceil(512)) };
-    // TermSums about an anchor lose at most the digits of a block's length.
+    // Sums about an anchor lose at most the digits of a block's length.
     let block_rows = if width < LANES { 8192 } else { 1024 };
     let chunk = task_rows(rows, width, 0).next_multiple_of(block_rows);
     let merge = |sums: &mut Vec<TermSums<N>>, other: Vec<TermSums<N>>| {
@@ -376,6 +376,23 @@ fn accumulate<S: Simd, const N: usize, F: Terms<N>, const WEIGHTED: bool>(
         }
         lanes.copy_from_slice(&registers);
         done = truth.len() / SHORT_PERIOD * SHORT_PERIOD;
+    } else if N > 2 && period < 64 {
+        // Many sums are slow to load and store, so each vector of them takes a run of periods in registers.
+        let whole = truth.len() / period * period;
+        for run in pieces(0..whole, 16 * period) {
+            let [truth, predicted, weights] = [&truth[run.clone()], &predicted[run.clone()], &weights[run]];
+            for (vector, lanes) in lanes.iter_mut().enumerate() {
+                let (mut registers, mut at) = (*lanes, vector * LANES);
+                while at + LANES <= truth.len() {
+                    let values =
+                        [&truth[at..at + LANES], &predicted[at..at + LANES], &weights[at..at + LANES]];
+                    step::<S, N, F, WEIGHTED>(simd, formula, values, &mut registers);
+                    at += period;
+                }
+                *lanes = registers;
+            }
+        }
+        done = whole;
     }
     let periods = truth[done..].chunks(period).zip(predicted[done..].chunks(period));
     for ((truth, predicted), weights) in periods.zip(weights[done..].chunks(period)) {

@@ -3,6 +3,7 @@
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::numeric::grown;
+use crate::numeric::real::INTEGER_IN_LOW_BITS;
 use crate::numeric::simd::{LANES, load};
 use crate::numeric::sort::order;
 use crate::runtime::error::Result;
@@ -29,24 +30,10 @@ impl Ranks {
         items: usize,
     ) -> Result<(&[u32], &mut [u32], &mut [f64])> {
         let above = grown(&mut self.above, items.next_multiple_of(2 * LANES));
-        if items <= COMPARE_ALL {
-            for (first, out) in (0..).step_by(2 * LANES).zip(above.as_chunks_mut::<{ 2 * LANES }>().0) {
-                let own = [
-                    load(simd, &values[first..]),
-                    load(simd, values.get(first + LANES..).unwrap_or_default()),
-                ];
-                let mut counts = [f64x8::splat(simd, 0.0); 2];
-                for &other in &values[..items] {
-                    for half in 0..2 {
-                        counts[half] = own[half].simd_lt(other).select(counts[half] + 1.0, counts[half]);
-                    }
-                }
-                for lane in 0..2 * LANES {
-                    out[lane] = (counts[lane / LANES][lane % LANES]
-                        + crate::numeric::real::INTEGER_IN_LOW_BITS)
-                        .to_bits() as u32;
-                }
-            }
+        if items <= LANES {
+            count_greater::<S, 1>(simd, values, items, above);
+        } else if items <= COMPARE_ALL {
+            count_greater::<S, 2>(simd, values, items, above);
         } else {
             let mut greater = items as u32;
             for tie in order(&values[..items])?.chunk_by(|&a, &b| values[a as usize] == values[b as usize]) {
@@ -72,5 +59,25 @@ impl Ranks {
         sums.fill(0.0);
         above.iter().zip(relevance).for_each(|(&greater, relevance)| sums[greater as usize] += relevance);
         Ok(tied.iter().zip(&*sums).enumerate().map(|(place, (&size, &sum))| (place, size as usize, sum)))
+    }
+}
+
+/// For each of the first `items` values, how many are greater, by comparing `VECTORS` of them at a time with all.
+#[inline(always)]
+fn count_greater<S: Simd, const VECTORS: usize>(simd: S, values: &[f64], items: usize, out: &mut [u32]) {
+    for first in (0..items).step_by(VECTORS * LANES) {
+        let [mut own, mut counts] = [[f64x8::splat(simd, 0.0); VECTORS]; 2];
+        for vector in 0..VECTORS {
+            own[vector] = load(simd, values.get(first + vector * LANES..).unwrap_or_default());
+        }
+        for &other in &values[..items] {
+            for vector in 0..VECTORS {
+                counts[vector] = own[vector].simd_lt(other).select(counts[vector] + 1.0, counts[vector]);
+            }
+        }
+        let out = &mut out[first..][..VECTORS * LANES];
+        for lane in 0..VECTORS * LANES {
+            out[lane] = (counts[lane / LANES][lane % LANES] + INTEGER_IN_LOW_BITS).to_bits() as u32;
+        }
     }
 }

@@ -237,6 +237,10 @@ impl Sums for ClassTallies {
         !self.multilabel && matches!(self.labels[..], [Label::Integer(_), ..])
     }
 
+    fn new_classes(&self, other: &Self) -> usize {
+        other.labels.iter().filter(|label| self.labels.binary_search(label).is_err()).count()
+    }
+
     fn may_wait(&self) -> bool {
         !self.multilabel && self.total().abs() < LIGHT
     }

@@ -108,7 +108,7 @@ pub struct Setting<'a, S> {
     pub whole: &'a S,
 }
 
-/// Makes sums of totals.
+/// Builds a statistic's sums from the totals of its terms.
 pub type Assembler<'a, S> = Box<dyn Fn(&Totals<'_>) -> S + Sync + 'a>;
 
 pub trait Additive: Statistic {

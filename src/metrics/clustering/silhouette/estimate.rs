@@ -3,7 +3,7 @@
 use super::clusters::Clusters;
 use super::job::{Stage, pair_cycles};
 use super::labelings::values_of_each;
-use super::predictor::{ClusterShapes, Prediction, RowChunk};
+use super::predictor::{ClusterShapes, PredictedValues, RowChunk};
 use super::report::{SilhouetteEstimate, mean_of_scored};
 use super::sampler::{Sampler, SamplerStep, Sampling};
 use super::sorted_axes;
@@ -89,7 +89,11 @@ fn is_exact_cheaper(source: DistanceSource<'_>, clusters: &Clusters<'_>, samplin
     Ok(norm == Norm::Squared || by_axes || is_small || sample >= rows)
 }
 
-fn predict(source: DistanceSource<'_>, clusters: &Clusters<'_>, sampling: Sampling) -> Result<Prediction> {
+fn predict(
+    source: DistanceSource<'_>,
+    clusters: &Clusters<'_>,
+    sampling: Sampling,
+) -> Result<PredictedValues> {
     if let DistanceSource::Rows(Matrix::Dense(values), distance) = source {
         if distance == Distance::Precomputed {
             values.largest_magnitude(clusters.name)?;
@@ -103,5 +107,5 @@ fn predict(source: DistanceSource<'_>, clusters: &Clusters<'_>, sampling: Sampli
             return chunk.predict(&shapes);
         }
     }
-    Prediction::absent(&clusters.of_row, &clusters.sizes)
+    PredictedValues::absent(&clusters.of_row, &clusters.sizes)
 }

@@ -33,8 +33,9 @@ impl Shard {
 
     /// This shard's consecutive part of `0..len`. Each `turn` moves the parts on to the next machine.
     pub(super) fn range(self, len: usize, turn: usize) -> Range<usize> {
-        let place = (self.index + turn) % self.count;
-        len * place / self.count..len * (place + 1) / self.count
+        let [index, count] = [self.index, self.count].map(|number| number as u128);
+        let [start, end] = [0, 1].map(|next| len as u128 * ((index + turn as u128) % count + next) / count);
+        start as usize..end as usize
     }
 }
 

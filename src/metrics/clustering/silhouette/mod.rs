@@ -38,12 +38,13 @@ mod tests;
 pub(crate) use clusters::Clusters;
 pub use job::Shard;
 pub use partial::PartialSilhouette;
+pub(crate) use report::mean_of_scored;
 pub use report::{SilhouetteEstimate, SilhouetteReport};
 pub use request::SilhouetteRequest;
 pub use row_distances::OtherClusters;
 pub use sampler::Sampling;
 pub use source::{DistanceBlocks, DistanceSource};
-pub(super) use {clusters::check_shapes, estimate::scores_of_each, report::mean_of_scored};
+pub(super) use {clusters::check_shapes, estimate::scores_of_each};
 
 use crate::distance::Distance;
 use crate::input::{Label, Labels, Matrix};
@@ -53,11 +54,11 @@ use crate::runtime::error::Result;
 ///
 /// 1. Merge [`RowChunk::centroids`](chunked::RowChunk::centroids) of all chunks, and then their
 ///    [`spreads`](chunked::RowChunk::spreads).
-/// 2. Append each chunk's [`Prediction`](chunked::Prediction), and give the whole to a [`Sampler`](chunked::Sampler).
+/// 2. Append each chunk's [`PredictedValues`](chunked::PredictedValues), and give the whole to a [`Sampler`](chunked::Sampler).
 /// 3. For the rows that it asks for, merge each chunk's [`ClusterSums`](chunked::ClusterSums), and record their values.
 pub mod chunked {
     pub use super::cluster_sums::ClusterSums;
-    pub use super::predictor::{ClusterShapes, Prediction, RowChunk};
+    pub use super::predictor::{ClusterShapes, PredictedValues, RowChunk};
     pub use super::sampler::{Sampler, SamplerStep};
 }
 

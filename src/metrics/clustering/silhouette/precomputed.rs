@@ -25,7 +25,7 @@ const ROUNDING: f64 = 100.0;
 /// `distances` are the rows from `first` of the square matrix; the caller checks the rest.
 pub fn of_rows(job: &Job<'_>, distances: &Matrix<'_>, first: usize) -> Result<RowDistances> {
     let (clusters, (rows, columns), mut queries) = (job.clusters, distances.shape(), job.queries_as_stored());
-    if columns != clusters.of_row.len() || first + rows > columns {
+    if columns != clusters.of_row.len() || first.saturating_add(rows) > columns {
         let shape = format!("{} x {columns}", clusters.of_row.len());
         return Err(Error::input(
             clusters.name,

@@ -62,7 +62,7 @@ impl Spreads {
 
 /// A guess at each row's silhouette.
 #[derive(Serialize, Deserialize)]
-pub struct Prediction {
+pub struct PredictedValues {
     /// NaN for noise.
     pub(super) values: Vec<f64>,
     /// How far off each may be, in any unit.
@@ -77,7 +77,7 @@ pub enum PredictionKind {
     Exact,
 }
 
-impl Prediction {
+impl PredictedValues {
     /// Adds the rows of the next chunk.
     ///
     /// # Errors
@@ -208,11 +208,11 @@ impl<'a> RowChunk<'a> {
     ///
     /// # Errors
     /// If `shapes` come from other data, or a row has no correlation.
-    pub fn predict(&self, shapes: &ClusterShapes) -> Result<Prediction> {
+    pub fn predict(&self, shapes: &ClusterShapes) -> Result<PredictedValues> {
         let ((points, centroids), rows) = (self.scaled(shapes)?, self.codes.len());
         let kind =
             if self.norm == Norm::Squared { PredictionKind::Exact } else { PredictionKind::Approximate };
-        let mut prediction = Prediction { values: zeros(rows, 1)?, risks: zeros(rows, 1)?, kind };
+        let mut prediction = PredictedValues { values: zeros(rows, 1)?, risks: zeros(rows, 1)?, kind };
         if kind == PredictionKind::Exact {
             check_room(rows, 64)?;
             let scored: Vec<u32> =
@@ -239,7 +239,7 @@ impl<'a> RowChunk<'a> {
         points: &Points<'_>,
         centroids: &Centroids,
         shapes: &ClusterShapes,
-        out: &mut Prediction,
+        out: &mut PredictedValues,
     ) -> Result<()> {
         let (dims, sizes) = (points.dims(), &centroids.sizes);
         let (lines, mut centres) = (centroids.outward_directions()?, centroids.high.clone());

@@ -5,10 +5,10 @@ use std::fmt;
 
 use super::clusters::Clusters;
 use super::row_distances::{OtherClusters, RowDistances};
-use super::sorted_rows::STRETCH;
 use crate::input::Label;
 use crate::numeric::{check_room, collected, precise_sum, reserve, zeros};
 use crate::runtime::checkpoint;
+use crate::runtime::chunks::walk;
 use crate::runtime::error::Result;
 
 /// The silhouette of a clustering, whole and by cluster. It displays as a table.
@@ -86,20 +86,11 @@ impl Clusters<'_> {
         collected(rows.len(), rows.map(|row| (!self.is_noise(row)).then_some(self.of_row[row])))
     }
 
-    fn by_row<T: Copy>(
-        &self,
-        rows: &[u32],
-        mut entries: impl Iterator<Item = T>,
-        absent: T,
-    ) -> Result<Vec<T>> {
+    fn by_row<T: Copy>(&self, rows: &[u32], entries: impl Iterator<Item = T>, absent: T) -> Result<Vec<T>> {
         let mut placed = vec![];
         reserve(&mut placed, self.of_row.len())?;
         placed.resize(self.of_row.len(), absent);
-        for rows in rows.chunks(STRETCH) {
-            checkpoint()?;
-            rows.iter().zip(&mut entries).for_each(|(&row, entry)| placed[row as usize] = entry);
-        }
-        Ok(placed)
+        walk(rows.iter().zip(entries), 1, |(&row, entry)| placed[row as usize] = entry).map(|()| placed)
     }
 
     pub fn report(&self, found: &RowDistances) -> Result<SilhouetteReport> {

@@ -104,10 +104,7 @@ impl<'a> SilhouetteRequest<'a> {
         if self.shard.index >= self.shard.count {
             return Err(Error::parameter("shard.index", "less than shard.count", self.shard.index));
         }
-        self.with_job(|job| {
-            let job = Job { shard: self.shard, ..*job };
-            Ok(PartialSilhouette::new(&job, job.attempt(self.source, 0)?))
-        })
+        self.with_job(|job| PartialSilhouette::measure(&Job { shard: self.shard, ..*job }, self.source))
     }
 
     fn clusters(&self) -> Result<Clusters<'_>> {
@@ -126,7 +123,7 @@ impl<'a> SilhouetteRequest<'a> {
     fn conclude<T>(&self, summarise: impl FnOnce(&Clusters<'_>, &RowDistances) -> Result<T>) -> Result<T> {
         self.with_job(|job| {
             let found = match (self.merged, self.source) {
-                (Some(merged), source) => job.complete(source, merged.of(job)?)?,
+                (Some(merged), source) => job.complete(source, merged.of(job, source)?)?,
                 (None, DistanceSource::MatrixRows { .. }) => {
                     return Err(Error::input("X", "is part of a matrix, so it needs its shards merged"));
                 }
@@ -138,11 +135,6 @@ impl<'a> SilhouetteRequest<'a> {
 }
 
 impl Clusters<'_> {
-    /// The usual silhouette of every row.
-    pub fn silhouette(&self, x: Matrix<'_>, distance: Distance) -> Result<SilhouetteReport> {
-        self.report(&Job::whole(self).measure(DistanceSource::Rows(x, distance))?)
-    }
-
     /// The usual silhouette of all rows, or of a `sample` that is sorted by cluster. Other rows are NaN.
     pub fn values_of(&self, x: Matrix<'_>, distance: Distance, sample: Option<&[u32]>) -> Result<Vec<f64>> {
         self.values(&Job { sample, ..Job::whole(self) }.measure(DistanceSource::Rows(x, distance))?)

@@ -202,6 +202,7 @@ impl RowDistances {
     }
 
     /// `a` and `b` of each entry; `None` for a cluster of one.
+    #[inline]
     fn means<'a>(&'a self, sizes: &'a [usize]) -> impl ExactSizeIterator<Item = Option<(f64, f64)>> + 'a {
         let total: usize = sizes.iter().sum();
         (0..self.len()).map(move |entry| {
@@ -217,7 +218,7 @@ impl RowDistances {
 
     pub fn is_precise(&self, sizes: &[usize]) -> bool {
         let limit = self.provenance.underflow_limit;
-        limit == 0.0 || self.means(sizes).flatten().all(|(a, b)| a.max(b) >= limit)
+        limit == 0.0 || self.means(sizes).all(|means| means.is_none_or(|(a, b)| a.max(b) >= limit))
     }
 
     /// The silhouette of each entry.

@@ -4,7 +4,7 @@
 //! sample estimates without bias however poor the prediction. Rows are stratified by their risk, so
 //! that the few with large residuals are drawn more often and the standard error can be trusted.
 
-use super::predictor::{Prediction, PredictionKind};
+use super::predictor::{PredictedValues, PredictionKind};
 use super::random::Random;
 use super::report::SilhouetteEstimate;
 use super::sorted_rows::STRETCH;
@@ -91,7 +91,7 @@ pub struct Sampler {
     is_exact: bool,
 }
 
-impl Prediction {
+impl PredictedValues {
     /// For a distance without a predictor. `codes` give noise the number after the last cluster.
     ///
     /// # Errors
@@ -116,13 +116,13 @@ impl Sampler {
     ///
     /// # Errors
     /// No predictions, predictions of unequal length, a tolerance that is not positive, or fewer than 2 rows to draw.
-    pub fn new(predictions: Vec<Prediction>, sampling: Sampling, seed: u64) -> Result<Self> {
+    pub fn new(predictions: Vec<PredictedValues>, sampling: Sampling, seed: u64) -> Result<Self> {
         let rows = predictions.first().ok_or(Error::Empty { argument: "predictions" })?.values.len();
         let all_are = |kind| predictions.iter().all(|prediction| prediction.kind == kind);
         let (first_rows, is_exact) =
             (sampling.first_rows(all_are(PredictionKind::Approximate))?, all_are(PredictionKind::Exact));
         let strata = stratify(&predictions, rows, (first_rows / FEWEST_IN_STRATUM).clamp(1, MOST_STRATA))?;
-        let correction = |prediction: Prediction| {
+        let correction = |prediction: PredictedValues| {
             let scored = prediction.values.iter().copied().filter(|value| !value.is_nan());
             let (total, scored_rows) = (precise_sum(scored.clone()), scored.count() as f64);
             checkpoint()?;
@@ -228,7 +228,7 @@ impl Sampler {
 }
 
 /// Cuts the rows that any prediction scores into up to `count` strata of like risk and equal weight.
-fn stratify(predictions: &[Prediction], rows: usize, count: usize) -> Result<Vec<Stratum>> {
+fn stratify(predictions: &[PredictedValues], rows: usize, count: usize) -> Result<Vec<Stratum>> {
     const UNSCORED: u16 = u16::MAX;
     predictions
         .iter()

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use ndarray::{Array2, Axis, aview1};
 
 use super::bounds::Shape;
-use super::chunked::{Prediction, Sampler, SamplerStep};
+use super::chunked::{PredictedValues, Sampler, SamplerStep};
 use super::closed_form::ClosedForm;
 use super::job::{Job, pair_cycles};
 use super::method::Tiling;
@@ -421,7 +421,7 @@ fn the_estimate_stays_unbiased_when_the_prediction_is_bad() {
         let misses = (0..seeds).map(|seed| {
             // The wrong sign, an offset, and the least risk where the error is largest.
             let (values, risks) = exact.iter().map(|value| (0.3 - value, (1.0 - value) as f32)).unzip();
-            let prediction = Prediction { values, risks, kind: PredictionKind::Approximate };
+            let prediction = PredictedValues { values, risks, kind: PredictionKind::Approximate };
             let mut sampler = Sampler::new(vec![prediction], sampling, seed).unwrap();
             loop {
                 match sampler.step().unwrap() {

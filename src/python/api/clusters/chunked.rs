@@ -7,7 +7,7 @@ use pyo3::pybacked::PyBackedBytes;
 
 use crate::input::Matrix;
 use crate::metrics::clustering::chunked::{
-    ClusterShapes, ClusterSums, Prediction, RowChunk, Sampler, SamplerStep,
+    ClusterShapes, ClusterSums, PredictedValues, RowChunk, Sampler, SamplerStep,
 };
 use crate::metrics::clustering::{PartialResult, PartialSilhouette, Sampling, check_cluster_count};
 use crate::python::api::distances::distance;
@@ -62,7 +62,8 @@ pub fn cluster_sums(
 ) -> PyResult<Vec<u8>> {
     let (codes, mut sums, mut done) = (read_codes(codes)?, ClusterSums::new(own_columns.len(), clusters)?, 0);
     for block in blocks.try_iter()? {
-        let block = read(&block?, "the metric's result", Role::Numbers)?;
+        let block = block?;
+        let block = read(&block, "the metric's result", Role::Numbers)?;
         let values = block.numbers("the metric's result")?;
         let own = own_columns.get(done..done + values.rows()).unwrap_or_default();
         run(blocks.py(), block.size(), || sums.add(done, values, &codes, own))?;
@@ -94,8 +95,8 @@ impl SilhouetteSampler {
         run(py, codes.len(), || {
             check_cluster_count(&sizes)?;
             let whole = match predictions.as_slice() {
-                [] => Prediction::absent(&codes, &sizes)?,
-                parts => Prediction::from_parts(parts)?,
+                [] => PredictedValues::absent(&codes, &sizes)?,
+                parts => PredictedValues::from_parts(parts)?,
             };
             Sampler::new(vec![whole], sampling, seed).map(Self)
         })

@@ -33,7 +33,7 @@ pub struct Request<'py> {
 }
 
 /// Labels are read before their data, so that swapped arguments are named as such.
-pub fn cluster_labels(labels: &Any<'_>) -> PyResult<Argument<'static>> {
+pub fn cluster_labels<'a>(labels: &'a Any<'_>) -> PyResult<Argument<'a>> {
     let column = read(labels, "labels", Role::Labels)?;
     column.labels("labels")?.check_order(DATA_FIRST)?;
     Ok(column)
@@ -61,7 +61,8 @@ impl DistanceBlocks for PythonBlocks<'_> {
         self.raised.attach(|py| {
             let (chosen, mut done) = ((PyArray1::from_slice(py, rows), PyArray1::from_slice(py, members)), 0);
             for block in self.blocks.bind(py).call1(chosen)?.try_iter()? {
-                let block = read(&block?, "the metric's result", Role::Numbers)?;
+                let block = block?;
+                let block = read(&block, "the metric's result", Role::Numbers)?;
                 let values = block.numbers("the metric's result")?;
                 if let Err(error) = py.detach(|| take(values)) {
                     return Ok(Err(error));

@@ -21,11 +21,12 @@ pub fn evaluate_clusterings(
     seed: u64,
 ) -> PyResult<(Bound<'_, PyDict>, Option<usize>)> {
     let (py, table) = (request.x.py(), read(&request.x, "X", Role::Features)?);
+    let given: Vec<(String, Any<'_>)> = request.labels.extract()?;
     let (mut columns, mut labelings) = (vec![], vec![]);
-    for (name, labels) in request.labels.extract::<Vec<(String, Any<'_>)>>()? {
+    for (name, labels) in &given {
         let noted =
             |error: PyErr| error.add_note(py, format!("in the labeling {name:?}")).err().unwrap_or(error);
-        columns.push((cluster_labels(&labels).map_err(noted)?, name));
+        columns.push((cluster_labels(labels).map_err(noted)?, name));
     }
     for (column, name) in &columns {
         labelings.push((name, column.labels("labels")?));
