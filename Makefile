@@ -30,7 +30,7 @@ lint: $(VENV)/test.installed
 	$(BIN)/mypy --strict python
 
 # The benchmarks share the tests' catalogue. ONLY="words" selects rows.
-# bench-search takes its arguments there: ONLY="--seconds 600 --seed 1".
+# bench-search takes its arguments there, ONLY="--seconds 600 --seed 1", and bench-earlier a commit.
 bench: bench-targets
 
 bench-%: build $(VENV)/bench.installed

@@ -14,17 +14,9 @@ from ._errors import invalid_parameter, warn
 from ._input import is_sparse, numbers
 from ._types import Array, Data, Metric
 
-_ALIASES = {
-    "l2": "euclidean",
-    "l1": "manhattan",
-    "cityblock": "manhattan",
-    "matching": "hamming",
-    # The core refuses NaN, without which the two are the same.
-    "nan_euclidean": "euclidean",
-}
 _BOOLEAN = {"jaccard", "dice", "rogerstanimoto", "sokalsneath", "yule"}
 _NATIVE = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "cosine", "correlation"}
-_NATIVE |= {"canberra", "braycurtis", "haversine", "hamming", *_BOOLEAN}
+_NATIVE |= {"canberra", "braycurtis", "haversine", "hamming", "matching", "l1", "l2", "cityblock", *_BOOLEAN}
 #: Options that tell scikit-learn how to run, and change no value.
 _EXECUTION = {"n_jobs", "working_memory"}
 _BLOCK_MEBIBYTES = 32
@@ -38,7 +30,8 @@ def native(metric: Metric, options: dict[str, Any]) -> str | float | None:
         if not callable(metric):
             raise invalid_parameter(f"metric must be a name or a callable, not {metric!r}")
         return None
-    name = _ALIASES.get(metric, metric)
+    # The core refuses NaN, without which the two are the same.
+    name = "euclidean" if metric == "nan_euclidean" else metric
     rest = options.keys() - _EXECUTION if options else set()
     if name == "precomputed" or (name in _NATIVE and name != "minkowski" and not rest):
         return name
@@ -180,7 +173,7 @@ def pairwise_distances(
     distances = _by_sklearn(X, Y, metric=metric, n_jobs=n_jobs, ensure_all_finite=ensure_all_finite, **kwds)
     if Y is None and isinstance(metric, str) and metric != "precomputed":
         # scipy's loops are symmetric as they are, and matrix products are not.
-        if _ALIASES.get(metric, metric) == "euclidean":
+        if metric in ("euclidean", "l2", "nan_euclidean"):
             distances = np.minimum(distances, distances.T)
         np.fill_diagonal(distances, 0)
     return distances

@@ -23,8 +23,9 @@ def generator(random_state: RandomState) -> Any:
 def seed(random_state: RandomState) -> int:
     """A seed for the core's generator."""
     if random_state is None:
-        # `bytes` takes as long as a silhouette of 100 rows.
-        return int(np.random.random() * 2**53)
+        # The same draws as from `bytes`, which takes a fifth of a small estimate.
+        low, high = np.random.get_bit_generator().random_raw(2).tolist()
+        return int(high << 32 | low) % 2**64
     return int.from_bytes(generator(random_state).bytes(8), "little")
 
 

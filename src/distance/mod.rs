@@ -74,15 +74,15 @@ pub enum Distance {
     Yule,
 }
 
-/// By scipy's name, or "manhattan" or "precomputed". Minkowski's needs its power, and has no name.
+/// By scipy's or scikit-learn's name. Minkowski's needs its power, and has no name.
 impl std::str::FromStr for Distance {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
         Ok(match name {
-            "euclidean" => Self::Euclidean,
+            "euclidean" | "l2" => Self::Euclidean,
             "sqeuclidean" => Self::SquaredEuclidean,
-            "manhattan" | "cityblock" => Self::Manhattan,
+            "manhattan" | "cityblock" | "l1" => Self::Manhattan,
             "chebyshev" => Self::Chebyshev,
             "cosine" => Self::Cosine,
             "correlation" => Self::Correlation,
@@ -90,7 +90,7 @@ impl std::str::FromStr for Distance {
             "canberra" => Self::Canberra,
             "braycurtis" => Self::BrayCurtis,
             "haversine" => Self::Haversine,
-            "hamming" => Self::Hamming,
+            "hamming" | "matching" => Self::Hamming,
             "jaccard" => Self::Jaccard,
             "dice" => Self::Dice,
             "rogerstanimoto" => Self::RogersTanimoto,

@@ -50,8 +50,12 @@ impl Spec {
                     [counts.false_negatives[at], counts.true_positives[at]],
                 ]
             };
-            if counts.false_positives.last() == Some(&0.0) {
-                // At the last threshold there is one class, which a table of two cannot stand for.
+            // A table of two classes cannot show that the last threshold has only one, or that weights cancel.
+            let may_cancel =
+                || data.weights.0.is_some_and(|weights| weights.find(|weight| weight < 0.0).is_some());
+            if counts.false_positives.last() == Some(&0.0)
+                || (counts.true_positives.last() == Some(&0.0) && may_cancel())
+            {
                 return Ok(None);
             }
             let (first, _) = collect_warnings(|| self.metric.of_counts(&[table(0)], kind, &mut vec![]));

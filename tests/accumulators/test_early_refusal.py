@@ -126,6 +126,10 @@ HOPELESS = [
     ("det_curve", {}, ([0, 1, 2], [0.1, 0.2, 0.3])),
     ("det_curve", {"pos_label": 1}, ([0, 1, 2], [0.1, 0.2, 0.3])),
     ("det_curve", {"pos_label": 2}, ([0, 1], [0.1, 0.2])),
+    ("det_curve", {"pos_label": "a"}, ([0], [0.1])),
+    ("brier_score_loss", {}, (["b"], [0.6])),
+    ("d2_brier_score", {"labels": ["a", "b"]}, (["b"], [0.6])),
+    ("expected_calibration_error", {}, (["b"], [0.6])),
     ("expected_calibration_error", {}, EYE),
     ("class_likelihood_ratios", {"labels": [2, 3]}, PAIR),
     ("classification_report", {"target_names": list("abcd")}, EYE),
@@ -202,3 +206,10 @@ def test_a_class_more_than_a_report_has_names_for(classes):
     with pytest.raises(ValueError, match="target_names"):
         report.update([classes], [classes])
     assert repr(report).endswith(f"{classes} rows)")
+
+
+def test_a_second_class_for_a_hinge_loss_of_one_label():
+    accumulator = fed("hinge_loss", ([2], [0.5]), labels=[2])
+    with pytest.raises(ValueError, match="labels must"):
+        accumulator.update([3], [0.5])
+    assert accumulator.compute() == 1.5

@@ -116,3 +116,11 @@ def test_clusters_without_spread(dims):
     labels = np.arange(3000) % 3
     for X, score in [(np.ones((3000, dims)), 0), (np.eye(3, dims)[labels], 1)]:
         assert lm.silhouette_estimate(X, labels, sample_size=50) == pytest.approx((score, 0), abs=1e-12)
+
+
+def test_without_a_seed_it_draws_from_numpys_global_generator(random):
+    points, labels = random.normal(size=(5_000, 20)), random.integers(3, size=5_000)
+    np.random.seed(7)
+    found = lm.silhouette_estimate(points, labels, sample_size=100)
+    assert found == lm.silhouette_estimate(points, labels, sample_size=100, random_state=7)
+    assert found.standard_error > 0

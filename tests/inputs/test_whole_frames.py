@@ -72,3 +72,13 @@ def test_a_frame_is_read_alike_however_pandas_stores_it(rows, random):
     for frame in pd.DataFrame(values), apart, pd.DataFrame(values[:, ::-1], columns=[2, 1, 0])[[0, 1, 2]]:
         found = lm.r2_score(frame, guess, multioutput="raw_values")
         np.testing.assert_allclose(found, lm.r2_score(values, guess, multioutput="raw_values"), 1e-13)
+
+
+def test_pandas_data_on_a_memory_map(tmp_path):
+    """That is how joblib hands large data to its workers."""
+    np.save(tmp_path / "y.npy", [1.0, 2.0, 3.0])
+    mapped = np.load(tmp_path / "y.npy", mmap_mode="r")
+    columns = pd.Series(mapped, copy=False), pd.Index(mapped, copy=False)
+    for column in *columns, pd.DataFrame(mapped[:, None], copy=False):
+        assert lm.max_error(column, [1, 2, 5]) == 2
+    assert lm.mean_absolute_error(pd.DataFrame(mapped[None], copy=False), [[1, 2, 6]]) == 1

@@ -154,3 +154,20 @@ def test_long_weighted_counts_do_not_drift(width):
     assert lm.multilabel_confusion_matrix(labels, labels, sample_weight=weights)[0, 1, 1] == exact
     for ranks in np.arange(rows), np.zeros(rows):
         assert lm.confusion_matrix_at_thresholds(labels == 0, ranks, sample_weight=weights)[3][-1] == exact
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("labels", [None, [1]])
+def test_a_sweep_of_weights_that_cancel(labels):
+    for weights in product([-1, 1], repeat=4):
+        data = [0, 1, 1, 0], [3, 2, 1, 2]
+        options = {"sample_weight": weights, "metric_params": {"labels": labels}}
+        expected = outcome(
+            lm.metric_at_thresholds,
+            *data,
+            lambda *pair, **rest: lm.confusion_matrix(*pair, **rest),
+            **options,
+        )
+        assert_same(
+            outcome(lm.metric_at_thresholds, *data, lm.confusion_matrix, **options), expected, weights
+        )

@@ -61,7 +61,7 @@ def _are_plain_numbers(categories: Any, role: int) -> bool:
 
 def of_pandas_column(value: Any, name: str, role: int) -> Any:
     if isinstance(dtype := value.dtype, np.dtype):
-        return value.values if dtype.char in _NUMBERS else of_array(np.asarray(value), name)
+        return np.asarray(value.values) if dtype.char in _NUMBERS else of_array(np.asarray(value), name)
     column = getattr(value, "array", value)
     if hasattr(column, "categories"):
         codes, categories = column.codes, column.categories

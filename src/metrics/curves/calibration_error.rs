@@ -46,7 +46,7 @@ metric! {
         }
         scores.check_probabilities("y_prob")?;
         if classes.is_empty() || self.columns().are_open(&classes, scores.columns()) {
-            return Ok(());
+            return self.columns().admit(&classes, scores.columns());
         }
         self.columns().of(&classes, scores.columns()).map(drop)
     }

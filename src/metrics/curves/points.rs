@@ -3,7 +3,7 @@
 use super::problem::{Problem, Scratch, check_binary};
 use super::ranked::{Passed, precision};
 use super::thresholds::{restore_scores, trimmed};
-use crate::input::{ClassScores, Label};
+use crate::input::{ClassScores, Label, check_comparable};
 use crate::metrics::metric::metric;
 use crate::numeric::zeros;
 use crate::runtime::error::{Error, Result};
@@ -188,9 +188,10 @@ metric! {
 
     fn admit(&self, earlier: &RetainedScores, batch: &RetainedScores) -> Result<()> {
         check_binary(earlier, batch, &self.pos_label)?;
+        let positive = self.pos_label.as_slice();
         match &batch.classes_with(earlier)[..] {
-            classes @ [_, _] if self.pos_label.as_ref().is_none_or(|positive| classes.contains(positive)) => Ok(()),
-            [] | [_] => Ok(()),
+            classes @ [_, _] if positive.iter().all(|positive| classes.contains(positive)) => Ok(()),
+            classes @ ([] | [_]) => check_comparable("pos_label", positive, classes),
             _ => Err(not_two_classes()),
         }
     }

@@ -5,7 +5,8 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 use crate::input::{Label, Weights};
 use crate::metrics::metric::metric;
 use crate::metrics::options::{OptionType, Setting};
-use crate::statistics::class_losses::{ClassLoss, Columns, RowLanes, RowLoss, Single};
+use crate::runtime::error::Result;
+use crate::statistics::class_losses::{ClassLoss, ClassLosses, Columns, RowLanes, RowLoss, Single};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Squared;
@@ -95,6 +96,10 @@ metric! {
             _ => mean / 2.0,
         })
     };
+
+    fn admit(&self, _: &ClassLosses, batch: &ClassLosses) -> Result<()> {
+        self.statistic().columns.admit(&batch.labels, batch.width)
+    }
 }
 
 metric! {
@@ -111,4 +116,8 @@ metric! {
     of_sums: |metric, losses| {
         losses.explained(&metric.statistic().columns, 0.0, |own, others| own * others / (own + others))
     };
+
+    fn admit(&self, _: &ClassLosses, batch: &ClassLosses) -> Result<()> {
+        self.statistic().columns.admit(&batch.labels, batch.width)
+    }
 }

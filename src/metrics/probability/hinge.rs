@@ -5,7 +5,8 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 use crate::input::{Label, Weights};
 use crate::metrics::metric::metric;
 use crate::numeric::real::Real;
-use crate::statistics::class_losses::{ClassLoss, Columns, RowLanes, RowLoss, Single};
+use crate::runtime::error::Result;
+use crate::statistics::class_losses::{ClassLoss, ClassLosses, Columns, RowLanes, RowLoss, Single};
 
 /// Half the loss, since the gap between two floats need not be one.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -47,4 +48,10 @@ metric! {
         ClassLoss { loss: HalfHinge, columns, weigh_classes: false }
     };
     of_sums: |metric, losses| Ok(2.0 * Weights::mean_or_sum(losses.total(&metric.statistic().columns)?, true)?);
+
+    fn admit(&self, earlier: &ClassLosses, batch: &ClassLosses) -> Result<()> {
+        // Fewer than two `labels` serve only as long as there is one class.
+        let has_two = matches!((&earlier.labels[..], &batch.labels[..]), ([ours], [theirs]) if ours != theirs);
+        if has_two { self.statistic().columns.check() } else { Ok(()) }
+    }
 }

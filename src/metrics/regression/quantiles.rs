@@ -123,7 +123,7 @@ fn quantiles(data: &Targets<'_>, level: f64, errors: bool) -> Result<Vec<f64>> {
         if !side_by_side {
             return columns.map(|column| quantile_of(data, data, column, level, errors)).collect();
         }
-        // Inputs one output at a time would fetch each cache line eight times.
+        // Reading one output at a time would fetch each cache line eight times.
         let mut found = vec![];
         for columns in pieces(columns, LANES) {
             let truth = by_column(&data.truth, columns.clone())?;

@@ -42,6 +42,14 @@ impl Columns {
         }
     }
 
+    /// Refuses text as the labels of a single column whose class is not named, however many more come.
+    pub fn admit(&self, seen: &[Label], width: usize) -> Result<()> {
+        match (&self.single, width, seen) {
+            (Single::Named(None), 1, [only]) if only.is_text() => self.of(seen, width).map(drop),
+            _ => Ok(()),
+        }
+    }
+
     fn classes(&self) -> Option<Cow<'_, [Label]>> {
         self.labels.as_deref().map(|labels| {
             if is_label_set(labels) {

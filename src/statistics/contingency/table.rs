@@ -125,11 +125,10 @@ impl Table {
 
     /// Becomes `[[tn, fp], [fn, tp]]` for the labels 0 and 1.
     pub(super) fn set_binary(&mut self, counts: [[f64; 2]; 2], kind: WeightKind) {
-        if self.labels[0].is_empty() {
-            // The truth is the same at every threshold of a sweep, and may have no positives.
-            let has_positives = counts[1] != [0.0; 2];
-            self.labels =
-                [has_positives, true].map(|has_both| (0..=i64::from(has_both)).map(Label::from).collect());
+        // The truth may have no positives.
+        let true_classes = if counts[1] == [0.0; 2] { 1 } else { 2 };
+        if self.labels[0].len() != true_classes {
+            self.labels = [true_classes, 2].map(|count| (0..count as i64).map(Label::from).collect());
         }
         let cell = |(at, &weight): (u32, &f64)| Cell { row: at / 2, column: at % 2, weight };
         self.cells.clear();

@@ -50,7 +50,7 @@ impl<'a> ClosedForm<'a> {
     pub fn new(clusters: &Clusters<'_>, points: &'a Points<'a>) -> Result<Self> {
         let form = Self::of_centroids(clusters.centroids(points)?, points);
         if points.transform == Transform::CentredUnit && form.has_blank_rows() {
-            // Inputs a constant row refuses it, and a sample might never read it.
+            // Reading a constant row refuses it, and a sample might never read it.
             let mut scratch = vec![];
             for rows in clusters.members().chunks(PANEL) {
                 runtime::checkpoint()?;
