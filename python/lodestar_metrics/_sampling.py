@@ -22,11 +22,12 @@ def generator(random_state: RandomState) -> Any:
 
 def seed(random_state: RandomState) -> int:
     """A seed for the core's generator."""
+    source = generator(random_state)
     if random_state is None:
         # The same draws as from `bytes`, which takes a fifth of a small estimate.
-        low, high = np.random.get_bit_generator().random_raw(2).tolist()
+        low, high = source.get_bit_generator().random_raw(2).tolist()
         return int(high << 32 | low) % 2**64
-    return int.from_bytes(generator(random_state).bytes(8), "little")
+    return int.from_bytes(source.bytes(8), "little")
 
 
 def checked_size(sample_size: int) -> int:
