@@ -20,6 +20,10 @@ def silhouette(X, target=2, **options):
     return against_sklearn("silhouette_score", target, X, np.arange(X.shape[0]) % 8, **options)
 
 
+def davies_bouldin(X, clusters):
+    return against_sklearn("davies_bouldin_score", 2, X, np.arange(len(X)) % clusters)
+
+
 def distances(X, Y=None, **options):
     return against_sklearn("pairwise_distances", 2, X, Y, **options)
 
@@ -104,6 +108,10 @@ CONTESTS = {
     "cosine silhouette of a frame, 60 x 50,000": lambda: silhouette(
         pd.DataFrame(random.random((60, 50_000))), metric="cosine"
     ),
+    "Davies-Bouldin, 20 x 500,000 in Fortran order, k=3": lambda: davies_bouldin(
+        random.normal(size=(500_000, 20)).T, 3
+    ),
+    "Davies-Bouldin, 10k x 768, k=1,000": lambda: davies_bouldin(random.normal(size=(10_000, 768)), 1000),
     "float32 cosine distances, 4k x 768": single_cosines,
     "distances from 1 row to 1M x 16": lambda: distances(
         random.random((1, 16)), random.random((1_000_000, 16))

@@ -36,6 +36,11 @@ impl<'a> Points<'a> {
         self.values.columns()
     }
 
+    /// Some coordinates, which serve only under a transform that treats each on its own.
+    pub fn strip(&self, columns: Range<usize>) -> Self {
+        Self { values: self.values.strip(columns), ..*self }
+    }
+
     /// Whether a row is to be a unit row, but is all zeros.
     pub fn lacks_direction(&self, row: usize) -> bool {
         let is_zero = |columns| self.values.smallest_magnitude(row..row + 1, columns).is_infinite();

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
 use ndarray::ArrayViewMut2;
 
 use super::output::{Block, Blocks};
 use super::{Packer, Points, Precision, Transform};
 use crate::numeric::panels::{Float, PANEL, Panels, covering};
-use crate::numeric::simd::vectorised;
+use crate::numeric::simd::{LANES, vectorised};
 use crate::numeric::strip::{Square, Strip};
 use crate::numeric::tiles::{Norm, PRODUCT_DIMS, TILE_POINTS, Tiler};
 use crate::numeric::{grown, reserve};
@@ -137,7 +138,7 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
                 let panels = columns.start - first..columns.end - first;
                 tiler.sweep(xs.span(rows.clone()), ys.span(panels.clone()), &mut |strip| {
                     let squares = grown(squares, covering(&panels).len());
-                    vectorised!(_ => unscale(strip, covering(&panels), factors, squares));
+                    vectorised!(simd => unscale(simd, strip, covering(&panels), factors, squares));
                     block.write(strip.rows(), columns.clone(), squares);
                 })?;
             }
@@ -148,12 +149,18 @@ pub fn fill<O: Float>(sides: Sides<'_>, norm: Norm, out: ArrayViewMut2<'_, O>) -
 }
 
 #[inline(always)]
-fn unscale<O: Float>(strip: &Strip<'_, f64>, panels: Range<usize>, factors: [f64; 2], out: &mut [Square<O>]) {
+fn unscale<S: Simd, O: Float>(
+    simd: S,
+    strip: &Strip<'_, f64>,
+    panels: Range<usize>,
+    factors: [f64; 2],
+    out: &mut [Square<O>],
+) {
     for (square, panel) in out.iter_mut().zip(panels) {
         for row in strip.rows() {
-            let norms = *strip.line(row, panel);
-            for lane in 0..PANEL {
-                square[row % PANEL][lane] = O::rounded(norms[lane] * factors[0] * factors[1]);
+            let norms = strip.line(row, panel);
+            for lane in [0, LANES] {
+                square[row % PANEL].set_eight(lane, norms.eight(simd, lane) * factors[0] * factors[1]);
             }
         }
     }

@@ -113,7 +113,7 @@ impl Chunked {
         }
     }
 
-    fn strings<'a, A: ArrayAccessor<Item = &'a str>>(
+    fn strings<'a, A: ArrayAccessor<Item = &'a str> + Sync>(
         &'a self,
         cast: impl Fn(&'a ArrayRef) -> A,
     ) -> Result<Argument<'static>> {
@@ -199,13 +199,13 @@ impl<T: ArrowPrimitiveType<Native: Element>> Storage for PrimitiveArray<T> {
     }
 }
 
-type LabelAt<'a> = Box<dyn Fn(usize) -> Option<Label> + 'a>;
+type LabelAt<'a> = Box<dyn Fn(usize) -> Option<Label> + Sync + 'a>;
 
 /// Reads the entries of an array of scalars one by one; `None` for a missing one.
 fn labels_of<'a>(array: &'a ArrayRef, name: &'static str) -> Result<LabelAt<'a>> {
     fn each<'a, T: ArrowPrimitiveType>(
         array: &'a ArrayRef,
-        label: impl Fn(T::Native) -> Label + 'a,
+        label: impl Fn(T::Native) -> Label + Sync + 'a,
     ) -> LabelAt<'a> {
         let typed = array.as_primitive::<T>();
         Box::new(move |at| Some(label(typed.value(at))))

@@ -33,7 +33,7 @@ impl<'a> Targets<'a> {
     }
 
     pub(crate) fn of_outputs(self, outputs: Range<usize>) -> Self {
-        let part = |values: Values<'a>| values.transposed().of_rows(outputs.clone()).transposed();
+        let part = |values: Values<'a>| values.strip(outputs.clone());
         Self { truth: part(self.truth), predicted: part(self.predicted), ..self }
     }
 

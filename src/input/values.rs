@@ -223,11 +223,16 @@ impl<'a> Values<'a> {
         Self { layout, ..self }
     }
 
+    /// Consecutive columns.
+    pub(crate) fn strip(self, columns: Range<usize>) -> Self {
+        self.transposed().of_rows(columns).transposed()
+    }
+
     /// One column, in the type that it is stored in.
     pub(crate) fn column(self, column: usize) -> Self {
         match self.layout {
             Layout::Columns(frame) if !frame.is_transposed => frame.line(column),
-            _ => self.transposed().of_rows(column..column + 1).transposed(),
+            _ => self.strip(column..column + 1),
         }
     }
 

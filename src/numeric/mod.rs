@@ -78,6 +78,19 @@ pub fn collected<T>(most: usize, mut items: impl Iterator<Item = T>) -> Result<V
     }
 }
 
+/// The places of the `flags` that are set, of which there are at `most` so many.
+#[inline]
+pub fn flagged(flags: impl ExactSizeIterator<Item = bool>, most: usize) -> Result<Vec<u32>> {
+    let (mut places, mut count) = (zeros(flags.len().min(most) + 1, 1)?, 0);
+    // Without a branch, which could not be predicted.
+    for (flag, place) in flags.zip(0..) {
+        places[count] = place;
+        count += usize::from(flag);
+    }
+    places.truncate(count);
+    Ok(places)
+}
+
 /// The parts end to end, or an error where `concat` would abort the process.
 pub fn joined<T>(parts: Vec<Vec<T>>) -> Result<Vec<T>> {
     let (mut all, len) = (vec![], parts.iter().map(Vec::len).sum::<usize>());

@@ -74,6 +74,16 @@ impl<T: Float> Line<T> {
         vector.store_slice(&mut self.0[lane % PANEL / width * width..][..width]);
     }
 
+    /// Rounds `values` into eight lanes from `lane`.
+    ///
+    /// A loop over lines must hold such vectors: of plain floats, the compiler gathers one lane from each line.
+    #[inline(always)]
+    pub fn set_eight<S: Simd>(&mut self, lane: usize, values: f64x8<S>) {
+        for offset in 0..LANES {
+            self.0[lane + offset] = T::rounded(values[offset]);
+        }
+    }
+
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, other: &Self) {
         for vector in 0..PANEL / <T::Native<S>>::LEN {
@@ -242,9 +252,7 @@ fn pack_panel<S: Simd, T: Float>(simd: S, rows: &[f64], factor: f64, panel: &mut
             }
             let (vectors, lines) = (transposed(vectors), &mut panel[first_dim..first_dim + LANES]);
             for dim in 0..LANES {
-                for lane in 0..LANES {
-                    lines[dim][first_lane + lane] = T::rounded(vectors[dim][lane]);
-                }
+                lines[dim].set_eight(first_lane, vectors[dim]);
             }
         }
         for dim in whole..dims {

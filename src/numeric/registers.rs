@@ -221,10 +221,7 @@ impl<T: Float> StripJob<'_, T> {
                         let difference = theirs.widened().eight(simd, lane) - Into::<f64>::into(ours[row]);
                         sum += raised(difference.abs() * inverse, power);
                     }
-                    let distances = largest * raised(sum, power.recip());
-                    for offset in 0..LANES {
-                        square[row][lane + offset] = T::rounded(distances[offset]);
-                    }
+                    square[row].set_eight(lane, largest * raised(sum, power.recip()));
                 }
             }
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
+use fearless_simd::prelude::*;
 
 use super::formulas;
 use super::grown;
@@ -10,7 +11,7 @@ pub use super::norm::Norm;
 use super::norm::{ABSOLUTE, LARGEST, PRODUCT, SQUARE};
 use super::panels::{DEEP, Float, PANEL, Slab, Span, covering};
 use super::registers::{Centred, Rounding, StripJob};
-use super::simd::vectorised;
+use super::simd::{LANES, vectorised};
 use super::strip::{Square, Strip};
 use super::transpose::transposed_square;
 use crate::runtime::checkpoint;
@@ -112,8 +113,9 @@ impl<T: Float> Tiler<T> {
                     false => totals[index * width + column],
                 };
                 for (out, sums) in square.iter_mut().zip(&sums) {
-                    for lane in 0..PANEL {
-                        out[lane] = T::rounded(if norm == Norm::Euclidean { sums[lane].sqrt() } else { sums[lane] });
+                    for lane in [0, LANES] {
+                        let sums = sums.eight(simd, lane);
+                        out.set_eight(lane, if norm == Norm::Euclidean { sums.sqrt() } else { sums });
                     }
                 }
             });

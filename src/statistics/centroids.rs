@@ -3,15 +3,17 @@
 use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
+use ndarray::{ArrayViewMut2, Axis, aview1};
 
+use super::clustered_rows::{for_each_block, strip_width};
 use crate::distance::{Points, Transform};
 use crate::input::Partition;
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
-use crate::numeric::{reserve, two_sum, zeros};
-use crate::runtime::checkpoint;
+use crate::numeric::{two_sum, zeros};
+use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
-use crate::runtime::error::Result;
+use crate::runtime::error::{Error, Result};
 
 /// A point in two parts, `high + low`, so that a large offset rounds nothing away.
 #[derive(Clone, Copy)]
@@ -73,6 +75,42 @@ impl Centroids {
     }
 
     pub fn of(points: &Points<'_>, partition: &Partition<'_>) -> Result<Self> {
+        let Some(width) = strip_width(points, partition.sizes.len()) else {
+            return Self::by_rows(points, partition);
+        };
+        Self::by_strips(points, partition, width).or_else(|error| match error {
+            // Its place is counted from the strip's first column.
+            Error::NotFinite { .. } => points.values.check_finite(points.name).and(Err(error)),
+            _ => Err(error),
+        })
+    }
+
+    fn by_strips(points: &Points<'_>, partition: &Partition<'_>, width: usize) -> Result<Self> {
+        let (clusters, dims) = (partition.sizes.len(), points.dims());
+        let mut whole = Self::empty(clusters, dims)?;
+        let [mut high, mut low] = [&mut whole.high, &mut whole.low]
+            .map(|part| ArrayViewMut2::from_shape((clusters, dims), part).expect("allocated for this shape"));
+        let places = high.axis_chunks_iter_mut(Axis(1), width).zip(low.axis_chunks_iter_mut(Axis(1), width));
+        let strips = runtime::map(
+            pieces(0..dims, width).zip(places),
+            || (),
+            |(), (columns, (mut high, mut low))| {
+                let strip = Self::by_rows(&points.strip(columns), partition)?;
+                for cluster in 0..clusters {
+                    high.row_mut(cluster).assign(&aview1(strip.place(cluster).high));
+                    low.row_mut(cluster).assign(&aview1(strip.place(cluster).low));
+                }
+                Ok((strip.sizes, strip.scatter))
+            },
+        )?;
+        for (sizes, scatter) in strips {
+            whole.scatter.iter_mut().zip(scatter).for_each(|(whole, part)| *whole += part);
+            whole.sizes = sizes;
+        }
+        Ok(whole)
+    }
+
+    fn by_rows(points: &Points<'_>, partition: &Partition<'_>) -> Result<Self> {
         let (rows, dims, clusters) = (partition.rows(), points.dims(), partition.sizes.len());
         let summarise = |rows: Range<usize>| {
             let mut sums = PivotSums::new(clusters, dims)?;
@@ -198,30 +236,6 @@ impl Centroids {
     pub fn between_and_within(&self) -> Result<(Wide, Wide)> {
         Ok((self.pooled()?.scatter[0], self.scatter.iter().copied().sum()))
     }
-}
-
-/// Hands `visit` cache-sized blocks of rows with their clusters.
-pub fn for_each_block(
-    points: &Points<'_>,
-    partition: &Partition<'_>,
-    rows: Range<usize>,
-    mut visit: impl FnMut(&[f64], &[u32]),
-) -> Result<()> {
-    let (mut values, mut groups) = (vec![], Default::default());
-    // Very wide blocks leave the cache anyway, and should then use all of each cache line that they read.
-    let least =
-        if points.values.is_column_major() { ((1 << 22) / points.dims().max(1)).min(4 * LANES) } else { 1 };
-    let step = least.max(4 * points.values.block_rows());
-    if !points.values.is_plain() {
-        reserve(&mut values, step.min(rows.len()) * points.dims())?;
-    }
-    for (index, rows) in pieces(rows, step).enumerate() {
-        if index % 8 == 7 {
-            checkpoint()?;
-        }
-        visit(points.lend(rows.clone(), &mut values), partition.lend(rows, &mut groups));
-    }
-    Ok(())
 }
 
 enum Scatter {

@@ -3,6 +3,7 @@
 pub mod centroids;
 pub mod class_losses;
 pub mod cluster_moments;
+pub mod clustered_rows;
 pub mod contingency;
 pub mod draws;
 pub mod largest_error;

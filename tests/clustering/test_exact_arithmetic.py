@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from definitions import KINDS, clustering
 from numpy.testing import assert_allclose
+from sklearn.metrics import davies_bouldin_score
 
 TROUBLES = {
     "none": lambda values: values,
@@ -46,11 +47,11 @@ def test_variance_scores(trouble, weighting, random):
             assert_allclose(found, expected, rtol=1e-10, atol=1e-10)
 
 
-def assert_centroid_scores(X, labels, copies=1):
-    """Copies of the rows change only the degrees of freedom, and spread the work over many tasks."""
+def assert_centroid_scores(X, labels, copies=1, widen=np.asarray):
+    """Copies of the rows change only the degrees of freedom, and those of the columns nothing."""
     calinski_harabasz, davies_bouldin = definitions.centroid_scores(X, labels)
     rows, k = len(labels), len(set(labels))
-    X, labels = np.repeat(X, copies, axis=0), np.repeat(labels, copies)
+    X, labels = widen(np.repeat(X, copies, axis=0)), np.repeat(labels, copies)
     expected = calinski_harabasz * (rows * copies - k) / (rows - k)
     assert_allclose(lm.calinski_harabasz_score(X, labels), expected, rtol=1e-10)
     assert_allclose(lm.davies_bouldin_score(X, labels), davies_bouldin, rtol=1e-10)
@@ -63,14 +64,48 @@ def test_centroid_scores_at_any_offset_and_scale(trouble, copies):
     assert_centroid_scores(TROUBLES[trouble](X / 4), labels, copies)
 
 
+@pytest.mark.parametrize("trouble", TROUBLES)
+@pytest.mark.parametrize("order", "CF")
+def test_centroid_scores_of_rows_that_are_read_in_strips(trouble, order):
+    X, labels = clustering("blobs", 203, 3, 4)
+    assert_centroid_scores(
+        TROUBLES[trouble](X / 4), labels, widen=lambda X: np.asarray(np.repeat(X, 2_803, axis=1), order=order)
+    )
+
+
+def test_a_bad_value_in_a_later_strip_is_placed_in_the_whole(random):
+    X = random.normal(size=(20, 30_000))
+    X[7, 23_456] = np.nan
+    for function in (lm.calinski_harabasz_score, lm.davies_bouldin_score):
+        with pytest.raises(ValueError, match="row 7, column 23,?456"):
+            function(X, np.arange(20) % 3)
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_centroid_scores_of_clusters_whose_pairs_are_screened(trouble):
+    X, _ = clustering("blobs", 203, 3, 4)
+    assert_centroid_scores(TROUBLES[trouble](X / 4), np.arange(203) // 6)
+
+
+def test_the_screen_allows_for_what_rounding_takes_from_a_centroid(random):
+    """Rounded to float64, these centroids fall on a coarse grid, and their neighbours change."""
+    assert_centroid_scores(2.0**52 + random.integers(12, size=(280, 2)), np.arange(280) % 40)
+
+
+def test_davies_bouldin_of_more_clusters_than_are_screened_at_once(random):
+    X, labels = random.normal(size=(4_500, 5)), np.arange(4_500) % 1_500
+    assert_allclose(lm.davies_bouldin_score(X, labels), davies_bouldin_score(X, labels), rtol=1e-9)
+
+
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "tied"])
 @pytest.mark.parametrize("clusters", [2, 7, 40])
 def test_centroid_scores_of_awkward_clusters(kind, clusters):
     assert_centroid_scores(*clustering(kind, 41, 3, clusters))
 
 
-def test_coincident_centroids_are_skipped_with_a_warning(random):
+@pytest.mark.parametrize("others", [1, 35])
+def test_coincident_centroids_are_skipped_with_a_warning(others, random):
     rows = random.normal(size=(50, 2))
-    X, labels = np.r_[rows, rows[::-1], rows + 3], np.repeat([0, 1, 2], 50)
+    X, labels = np.r_[rows, rows[::-1], rows + 3], np.r_[[0] * 50, [1] * 50, 2 + np.arange(50) % others]
     with pytest.warns(lm.UndefinedMetricWarning, match="same centroid"):
         assert_centroid_scores(X, labels)

@@ -305,3 +305,9 @@ def test_integer_target_names_stay_keys(names):
 def test_float32_beside_wide_integers_is_read_as_float64(frame):
     distances = lm.pairwise_distances(frame({"share": np.float32([0.5, 0.5]), "id": [0, 2**24 + 1]}))
     assert distances[0].tolist() == [0, 2**24 + 1]
+
+
+def test_groups_are_refused_by_name():
+    groups = pd.DataFrame({"label": [0, 1, 1], "site": [1, 1, 2]}).groupby("site").label
+    with pytest.raises(ValueError, match="y_pred is a SeriesGroupBy, which is not one array"):
+        lm.accuracy_score([0, 1, 1], groups)

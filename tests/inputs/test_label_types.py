@@ -184,7 +184,7 @@ def test_a_positive_date_must_be_given_as_a_date(function, spelled):
 def test_numpy_strings_of_any_width_and_alphabet(width, last, random):
     """The low byte of "š" is that of "a"."""
     names = np.array(["", "a" * width, "a" * (width - 1) + last, "c"])
-    codes = np.r_[random.choice([0, 1, 3], 3_000), 2]
+    codes = np.r_[random.choice([0, 1, 3], 40_000), 2]
     report = lm.classification_report(names[codes], names[codes].tolist(), output_dict=True)
     assert [report[name]["support"] for name in names] == np.bincount(codes).tolist()
     assert report["accuracy"] == 1

@@ -39,6 +39,8 @@ def fingerprint():
         lm.silhouette_estimate(X, LABELS, sample_size=300, random_state=0),
         lm.calinski_harabasz_score(X, LABELS),
         lm.davies_bouldin_score(X, LABELS),
+        lm.calinski_harabasz_score(matrix.reshape(40, -1), np.arange(40) % 9),
+        lm.davies_bouldin_score(matrix.reshape(40, -1), np.arange(40) % 9),
         lm.r2_score(X.ravel(), X.ravel()[::-1]),
         lm.explained_variance_score(X, X[::-1], sample_weight=LABELS, multioutput="raw_values"),
         matrix,

@@ -64,7 +64,10 @@ def _unwrapped(value: Any) -> Any:
 
 def of_tensor(value: Any, name: str) -> Any:
     """The array in a tensor or any other wrapper; None if it has no axis."""
-    array = _unwrapped(value)
+    try:
+        array = _unwrapped(value)
+    except ValueError as error:
+        raise ValueError(f"{name} is a {type(value).__name__}, which is not one array: {error}") from error
     return of_array(array, name, _is_torch_bfloat16(value)) if array.ndim else None
 
 

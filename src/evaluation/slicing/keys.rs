@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use crate::input::{Argument, CategoryOrder, Label, Labels, Partition, sort_by_label};
-use crate::numeric::{check_room, reserve, zeros};
+use crate::numeric::{check_room, flagged, reserve, zeros};
 use crate::runtime::chunks::{TASK_VALUES, pieces};
 use crate::runtime::error::{Error, Result, same_size};
 use crate::runtime::{checkpoint, for_each};
@@ -98,13 +98,7 @@ impl Keyed {
 
 /// The rows that have no mark.
 pub fn unmarked(marks: &[bool]) -> Result<Vec<u32>> {
-    let mut rows = zeros::<u32>(marks.len() + 1, 1)?;
-    let kept = marks.iter().zip(0..).fold(0, |kept, (&mark, row)| {
-        rows[kept] = row;
-        kept + usize::from(!mark)
-    });
-    rows.truncate(kept);
-    Ok(rows)
+    flagged(marks.iter().map(|mark| !mark), marks.len())
 }
 
 /// The slices of all batches, numbered in order of arrival.

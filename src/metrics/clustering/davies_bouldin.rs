@@ -4,19 +4,21 @@ use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
 
+use super::separation::worst_ratios;
 use super::{Clustering, check_cluster_count};
 use crate::distance::Points;
 use crate::input::{Labels, Partition, Values};
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{UNDERFLOW_RISK, Wide};
-use crate::numeric::{collected, two_sum, zeros};
+use crate::numeric::{collected, reserve, two_sum, zeros};
 use crate::runtime::chunks::{reduce, task_rows};
 use crate::runtime::error::Result;
 use crate::runtime::error::same_size;
-use crate::runtime::{Warning, checkpoint, warn};
+use crate::runtime::{Warning, warn};
 use crate::statistics::Summed;
-use crate::statistics::centroids::{Centroids, Place, for_each_block};
+use crate::statistics::centroids::{Centroids, Place};
 use crate::statistics::cluster_moments::Scatters;
+use crate::statistics::clustered_rows::{for_each_block, strip_width};
 
 /// Above this ratio of spread to separation, the rounding of a centroid would show in the score.
 const NEARLY_COINCIDENT: f64 = 1e5;
@@ -117,34 +119,74 @@ impl CentroidSums {
 /// Each cluster's sum of distances to its centroid.
 fn distance_sums(points: &Points<'_>, partition: &Partition<'_>, centroids: &Centroids) -> Result<Vec<Wide>> {
     let (rows, dims, clusters) = (partition.rows(), centroids.dims, centroids.len());
-    let origin = zeros::<f64>(dims, 1)?;
-    let summarise = |rows| {
-        let (mut sums, mut wide_sums) = (zeros::<f64>(clusters, 1)?, zeros::<Wide>(clusters, 1)?);
-        for_each_block(points, partition, rows, |block, groups| {
-            vectorised!(simd => for (row, &group) in groups.iter().enumerate() {
-                let group = group as usize;
-                match squared_distance(simd, &block[row * dims..], centroids, group) {
-                    squared @ UNDERFLOW_RISK..f64::INFINITY => sums[group] += squared.sqrt(),
-                    _ => {
-                        let point = Place { high: &block[row * dims..][..dims], low: &origin };
-                        wide_sums[group] += point.wide_squared_distance(centroids.place(group)).sqrt();
+    let add = |whole: &mut Vec<Wide>, part: Vec<Wide>| {
+        whole.iter_mut().zip(part).for_each(|(whole, part)| *whole += part);
+    };
+    let Some(width) = strip_width(points, clusters) else {
+        let summarise =
+            |rows| {
+                let (mut sums, mut wide_sums) = (zeros::<f64>(clusters, 1)?, zeros::<Wide>(clusters, 1)?);
+                for_each_distance(points, partition, centroids, [rows, 0..dims], |cluster, squared| {
+                    match squared {
+                        Squared::Ordinary(squared) => sums[cluster] += squared.sqrt(),
+                        Squared::Extreme(squared) => wide_sums[cluster] += squared.sqrt(),
                     }
+                })?;
+                wide_sums.iter_mut().zip(sums).for_each(|(wide, sum)| *wide += sum);
+                Ok(wide_sums)
+            };
+        return reduce(rows, task_rows(rows, dims, clusters), summarise, add);
+    };
+    let summarise = |columns| {
+        let mut squares = vec![];
+        reserve(&mut squares, rows)?;
+        for_each_distance(points, partition, centroids, [0..rows, columns], |_, squared| match squared {
+            Squared::Ordinary(squared) => squares.push(squared.into()),
+            Squared::Extreme(squared) => squares.push(squared),
+        })?;
+        Ok(squares)
+    };
+    let (squares, mut sums) = (reduce(dims, width, summarise, add)?, zeros::<Wide>(clusters, 1)?);
+    for (squared, &cluster) in squares.iter().zip(partition.lend(0..rows, &mut Default::default())) {
+        sums[cluster as usize] += squared.sqrt();
+    }
+    Ok(sums)
+}
+
+enum Squared {
+    Ordinary(f64),
+    /// Zero, or out of float64's range.
+    Extreme(Wide),
+}
+
+/// Hands `visit` each row's cluster, and its squared distance to the centroid along some columns.
+fn for_each_distance(
+    points: &Points<'_>,
+    partition: &Partition<'_>,
+    centroids: &Centroids,
+    [rows, columns]: [Range<usize>; 2],
+    mut visit: impl FnMut(usize, Squared),
+) -> Result<()> {
+    let (dims, origin) = (columns.len(), zeros::<f64>(columns.len(), 1)?);
+    for_each_block(&points.strip(columns.clone()), partition, rows, |block, groups| {
+        vectorised!(simd => for (row, &group) in groups.iter().enumerate() {
+            let (values, first) = (&block[row * dims..], group as usize * centroids.dims + columns.start);
+            let (high, low) = (&centroids.high[first..], &centroids.low[first..]);
+            visit(group as usize, match squared_distance(simd, values, Place { high, low }, dims) {
+                squared @ UNDERFLOW_RISK..f64::INFINITY => Squared::Ordinary(squared),
+                _ => {
+                    let point = Place { high: &values[..dims], low: &origin };
+                    Squared::Extreme(point.wide_squared_distance(Place { high: &high[..dims], low: &low[..dims] }))
                 }
             });
-        })?;
-        wide_sums.iter_mut().zip(sums).for_each(|(wide, sum)| *wide += sum);
-        Ok(wide_sums)
-    };
-    reduce(rows, task_rows(rows, dims, clusters), summarise, |whole: &mut Vec<Wide>, part| {
-        whole.iter_mut().zip(part).for_each(|(whole, part)| *whole += part);
+        });
     })
 }
 
-/// From the row that `values` starts with. The last vector reads on past the row, and is masked.
+/// Between the first `dims` of `values` and of a centroid. The last vector reads on past them, and is masked.
 #[inline(always)]
-fn squared_distance<S: Simd>(simd: S, values: &[f64], centroids: &Centroids, cluster: usize) -> f64 {
-    let (dims, zero) = (centroids.dims, f64x8::splat(simd, 0.0));
-    let (high, low) = (&centroids.high[cluster * dims..], &centroids.low[cluster * dims..]);
+fn squared_distance<S: Simd>(simd: S, values: &[f64], Place { high, low }: Place<'_>, dims: usize) -> f64 {
+    let zero = f64x8::splat(simd, 0.0);
     let (whole, mut sum) = (dims / LANES * LANES, zero);
     let centroid = high[..whole].chunks_exact(LANES).zip(low[..whole].chunks_exact(LANES));
     for (values, (high, low)) in values[..whole].chunks_exact(LANES).zip(centroid) {
@@ -212,35 +254,4 @@ fn index(
         warn(Warning::CoincidentCentroids);
     }
     Ok(Some(ratios.sum / centroids.len() as f64))
-}
-
-struct Ratios {
-    /// The sum over clusters of the largest ratio below the limit.
-    sum: f64,
-    skipped: bool,
-}
-
-fn worst_ratios(centroids: &Centroids, spreads: &[Wide], limit: f64) -> Result<Ratios> {
-    let clusters = centroids.len();
-    let summarise = |rows: Range<usize>| {
-        checkpoint()?;
-        let mut ratios = Ratios { sum: 0.0, skipped: false };
-        vectorised!(simd => for cluster in rows {
-            let mut worst: f64 = 0.0;
-            for other in (0..clusters).filter(|&other| other != cluster) {
-                let separation = centroids.place(cluster).squared_distance(simd, centroids.place(other)).sqrt();
-                match ((spreads[cluster] + spreads[other]) / separation).value() {
-                    ratio if ratio < limit => worst = worst.max(ratio),
-                    _ => ratios.skipped = true,
-                }
-            }
-            ratios.sum += worst;
-        });
-        Ok(ratios)
-    };
-    let chunk = (1 << 18) / (clusters * (centroids.dims + 32)) + 1;
-    reduce(clusters, chunk, summarise, |whole, part| {
-        whole.sum += part.sum;
-        whole.skipped |= part.skipped;
-    })
 }

@@ -4,6 +4,7 @@ mod calinski_harabasz;
 mod candidates;
 mod davies_bouldin;
 mod parts;
+mod separation;
 mod silhouette;
 pub mod single_cell;
 mod subset;

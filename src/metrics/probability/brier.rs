@@ -36,6 +36,17 @@ impl RowLoss for Squared {
         others + (best - own) * (best + own) + (own - 1.0) * (own - 1.0)
     }
 
+    /// One sweep over the columns, where the outline and the true class's score take one each.
+    #[inline(always)]
+    fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S> {
+        let mut sum = f64x8::splat(rows.truth.simd, 0.0);
+        for column in 0..rows.width {
+            let (probability, is_true) = rows.column(column);
+            sum += self.cell(probability, is_true);
+        }
+        sum
+    }
+
     #[inline(always)]
     fn cell<S: Simd>(&self, probability: f64x8<S>, is_true: mask64x8<S>) -> f64x8<S> {
         let error = is_true.select(probability - 1.0, probability);

@@ -1,5 +1,8 @@
 //! Numbers strings and other Python objects as labels.
 
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -10,6 +13,7 @@ use super::role::Role;
 use crate::input::categories::{categorical, text_label, unnamed};
 use crate::input::{Argument, BLOCK_VALUES, CategoryOrder, Dictionary, Label, Span};
 use crate::numeric::reserve;
+use crate::numeric::simd::vectorised;
 use crate::python::host::run;
 use crate::runtime::error::{Error, Position, Result};
 
@@ -89,7 +93,8 @@ fn of_list(list: &Bound<'_, PyList>) -> PyResult<Option<Argument<'static>>> {
     for (row, item) in list.iter().enumerate() {
         if row % BLOCK_VALUES == 0 {
             list.py().check_signals()?;
-            dictionary.reserve(BLOCK_VALUES.min(list.len().saturating_sub(row)))?;
+            let more = BLOCK_VALUES.min(list.len().saturating_sub(row));
+            dictionary.make_room(more).and_then(|()| reserve(&mut dictionary.codes, more))?;
         }
         let slot = &mut recent[(item.as_ptr().addr() >> 4).wrapping_mul(0x9e37_79b9) >> 16 & 63];
         if let Some((_, code)) = slot.as_ref().filter(|(known, _)| known.is(&item)) {
@@ -112,24 +117,30 @@ fn of_list(list: &Bound<'_, PyList>) -> PyResult<Option<Argument<'static>>> {
     })?))
 }
 
-/// [`fixed_width`] where each string fits an integer as Latin-1, which is several times quicker to look up.
+/// [`fixed_width`] where each string fits an integer as Latin-1, which is quicker to look up.
 fn short_and_narrow(points: &[u32], width: usize) -> Result<Option<Argument<'static>>> {
     let Some(spare) = size_of::<u128>().checked_sub(width) else { return Ok(None) };
-    let (mut dictionary, mut bytes) = (Dictionary::default(), vec![]);
-    reserve(&mut dictionary.codes, points.len() / width)?;
-    for block in points.chunks(BLOCK_VALUES * width) {
-        if block.iter().fold(0, |all, point| all | point) > 0xff {
-            return Ok(None);
+    let (mut dictionary, is_narrow, used) =
+        (Dictionary::default(), AtomicBool::new(true), u128::MAX >> (8 * spare));
+    let keys = |rows: Range<usize>| {
+        let (block, mut bytes) = (&points[rows.start * width..rows.end * width], vec![]);
+        if is_narrow.load(Relaxed) {
+            bytes.resize(block.len() + spare, 0);
+            let all = vectorised!(_ => bytes.iter_mut().zip(block).fold(0, |all, (byte, &point)| {
+                *byte = point as u8;
+                all | point
+            }));
+            is_narrow.fetch_and(all <= 0xff, Relaxed);
         }
-        bytes.clear();
-        bytes.extend(block.iter().map(|&point| point as u8));
-        bytes.extend([0; size_of::<u128>()]);
-        let key = |row: usize| {
-            bytes[row * width..].first_chunk().map(|key| u128::from_le_bytes(*key) << (8 * spare))
-        };
-        dictionary.extend(block.len() / width, key, unnamed)?;
+        move |row: usize| {
+            Some(u128::from_le_bytes(*bytes.get((row - rows.start) * width..)?.first_chunk()?) & used)
+        }
+    };
+    dictionary.extend_by_blocks(points.len() / width, keys, unnamed)?;
+    if !is_narrow.into_inner() {
+        return Ok(None);
     }
-    let text = |key: u128| String::from_iter(key.to_le_bytes()[spare..].iter().map(|&byte| char::from(byte)));
+    let text = |key: u128| String::from_iter(key.to_le_bytes().map(char::from));
     categorical(dictionary, CategoryOrder::None, |key| text_label(text(key).trim_end_matches('\0'))).map(Some)
 }
 

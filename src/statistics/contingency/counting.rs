@@ -7,7 +7,7 @@ use crate::input::{BLOCK_VALUES, Codes, Label, LabelPairs, Labels, Partition, We
 use crate::numeric::simd::vectorised;
 use crate::numeric::sort::sort;
 use crate::numeric::sums::count_slots;
-use crate::numeric::{collected, grown, reserve, zeros};
+use crate::numeric::{collected, flagged, grown, reserve, zeros};
 use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows, walk};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::Sums;
@@ -77,13 +77,7 @@ fn used_labels(
     walk(cells.chunks_mut(BLOCK_VALUES), BLOCK_VALUES, |cells| {
         cells.iter_mut().for_each(|cell| places[*slot_of(cell) as usize] = 1)
     })?;
-    let (mut used, mut count) = (zeros::<u32>(places.len().min(cells.len()) + 1, 1)?, 0);
-    // Without a branch, which could not be predicted.
-    for (&is_used, slot) in places.iter().zip(0..) {
-        used[count] = slot;
-        count += is_used as usize;
-    }
-    used.truncate(count);
+    let mut used = flagged(places.iter().map(|&place| place != 0), cells.len())?;
     codes.sort_by_label(&mut used)?;
     walk(used.iter().zip(0..), 1, |(&slot, place)| places[slot as usize] = place)?;
     walk(cells.chunks_mut(BLOCK_VALUES), BLOCK_VALUES, |cells| {

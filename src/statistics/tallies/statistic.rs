@@ -3,7 +3,7 @@
 use super::classes::ClassTallies;
 use super::multilabel::{self, SampleDetail};
 use crate::input::{BLOCK_VALUES, Codes, Label, LabelPairs, Partition, Union, WeightKind, Weights};
-use crate::numeric::zeros;
+use crate::numeric::{flagged, zeros};
 use crate::runtime::chunks::{pieces, reduce, task_rows, walk};
 use crate::runtime::error::{Error, Result};
 use crate::statistics::Statistic;
@@ -81,19 +81,17 @@ fn of_single_labels(data: &LabelPairs<'_>) -> Result<ClassTallies> {
 /// Where a slot is the same class on both sides, there are no two lists of labels to join.
 fn of_shared_slots(codes: &[Codes<'_>; 2], weights: &Weights<'_>) -> Result<ClassTallies> {
     let slots = codes[0].slots.max(codes[1].slots);
-    let (mut tallies, mut used) = (ClassTallies::zeros(slots)?, zeros::<u32>(slots, 1)?);
+    let (mut tallies, mut used) = (ClassTallies::zeros(slots)?, zeros::<bool>(slots, 1)?);
     for_each_cell(codes, weights, |Cell { row, column, weight }| {
         tallies.add(row as usize, column as usize, weight);
-        (used[row as usize], used[column as usize]) = (1, 1);
+        (used[row as usize], used[column as usize]) = (true, true);
     })?;
-    let mut count = 0;
-    for slot in 0..slots {
-        let is_used = used[slot] as usize;
-        (used[count], tallies.classes[count]) = (slot as u32, tallies.classes[slot]);
-        count += is_used;
+    let used = flagged(used.into_iter(), slots)?;
+    for (place, &slot) in used.iter().enumerate() {
+        tallies.classes[place] = tallies.classes[slot as usize];
     }
-    tallies.classes.truncate(count);
-    Ok(ClassTallies { labels: codes[0].labels(&used[..count])?, ..tallies })
+    tallies.classes.truncate(used.len());
+    Ok(ClassTallies { labels: codes[0].labels(&used)?, ..tallies })
 }
 
 fn from_table(table: &Table) -> Result<ClassTallies> {
