@@ -18,7 +18,7 @@ pub fn unnamed<K>(_: &K) -> Label {
 }
 
 pub fn categorical<K>(
-    Dictionary { known, codes, mut names }: Dictionary<K>,
+    Dictionary { known, codes, mut names, .. }: Dictionary<K>,
     order: CategoryOrder,
     name: impl Fn(K) -> Result<Label>,
 ) -> Result<Argument<'static>> {

@@ -19,11 +19,13 @@ pub struct Dictionary<K> {
     /// `u32::MAX` for a row without a key.
     pub codes: Vec<u32>,
     pub names: Vec<Label>,
+    /// The count of names at which to check again that memory is left for their text.
+    pub(super) next_check: usize,
 }
 
 impl<K> Default for Dictionary<K> {
     fn default() -> Self {
-        Self { known: HashMap::default(), codes: vec![], names: vec![] }
+        Self { known: HashMap::default(), codes: vec![], names: vec![], next_check: 1 << 12 }
     }
 }
 
@@ -73,11 +75,12 @@ impl<K: Hash + Eq + Sync> Dictionary<K> {
         let (start, mut done) = (self.codes.len(), 0);
         reserve(&mut self.codes, rows)?;
         while done < rows {
-            let round = done..rows.min(done + (64 * done).clamp(BLOCK_VALUES, 64 * TASK_ROWS));
+            let round = done..rows.min(done + (64 * (start + done)).clamp(BLOCK_VALUES, 64 * TASK_ROWS));
             self.codes.resize(start + round.end, u32::MAX);
             if self.known.is_empty() {
                 self.learn(round.clone(), start, &keys, &name)?;
             } else {
+                checkpoint()?;
                 let tasks =
                     pieces(round.clone(), TASK_ROWS).zip(self.codes[start + done..].chunks_mut(TASK_ROWS));
                 let task = |_: &mut (), (rows, codes)| Ok(look_up(&self.known, rows, &keys, codes));
@@ -115,8 +118,10 @@ impl<K: Hash + Eq + Sync> Dictionary<K> {
     pub fn make_room(&mut self, more: usize) -> Result<()> {
         reserve_keys(&mut self.known, more)?;
         // The text of the new names is allocated one by one.
-        let count = self.known.len();
-        check_room(usize::from(count >= 1 << 12 && count % TASK_VALUES < more), UNCHECKED_BYTES)?;
+        if self.names.len() >= self.next_check {
+            self.next_check = self.names.len() + TASK_VALUES;
+            check_room(1, UNCHECKED_BYTES)?;
+        }
         reserve(&mut self.names, more)
     }
 

@@ -78,7 +78,7 @@ pub fn collected<T>(most: usize, mut items: impl Iterator<Item = T>) -> Result<V
     }
 }
 
-/// The places of the `flags` that are set, of which there are at `most` so many.
+/// The places of the `flags` that are set. It panics if they are more than `most`.
 #[inline]
 pub fn flagged(flags: impl ExactSizeIterator<Item = bool>, most: usize) -> Result<Vec<u32>> {
     let (mut places, mut count) = (zeros(flags.len().min(most) + 1, 1)?, 0);

@@ -76,7 +76,7 @@ impl<T: Float> Line<T> {
 
     /// Rounds `values` into eight lanes from `lane`.
     ///
-    /// A loop over lines must hold such vectors: of plain floats, the compiler gathers one lane from each line.
+    /// It takes a vector, since the compiler turns a scalar loop over lines into slow gathers across them.
     #[inline(always)]
     pub fn set_eight<S: Simd>(&mut self, lane: usize, values: f64x8<S>) {
         for offset in 0..LANES {

@@ -10,10 +10,10 @@ use crate::runtime::checkpoint;
 use crate::runtime::chunks::{TASK_VALUES, pieces, task_rows};
 use crate::runtime::error::Result;
 
-/// The columns of a strip, if strips make more tasks than runs of rows do. Their sums also stay in the cache.
+/// The width of strips of columns, if they make more tasks than runs of rows do. Their sums stay in the cache.
 pub fn strip_width(points: &Points<'_>, clusters: usize) -> Option<usize> {
     let (rows, dims) = points.values.shape();
-    // Either way, a block of a strip is read in long runs of memory.
+    // Memory is quick to read in long runs: down a few columns, or along much of a row.
     let least = if points.values.is_column_major() { 128 } else { 4096 };
     // Other transforms need a whole row at once.
     if dims < 2 * least || !matches!(points.transform, Transform::Scale(_)) {

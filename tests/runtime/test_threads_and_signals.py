@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import lodestar_metrics as lm
 import numpy as np
+import pyarrow as pa
 import pytest
 from definitions import clustering
 from processes import python
@@ -78,6 +79,9 @@ LONG_CALLS = {
         X, {"a": labels % 3, "b": labels % 2}, metric="chebyshev", tolerance=1e-6
     ),
     "batches": lambda X, labels: lm.single_cell.silhouette_batch(X, labels % 2, np.arange(len(X)) % 3),
+    "strings in short chunks": lambda X, labels: lm.accuracy_score(
+        *[pa.chunked_array([pa.array(["a" * 50_000, "b" * 50_000] * 500)] * 5_000)] * 2
+    ),
     "millions of slices": lambda X, _: lm.evaluate(
         X.ravel()[:3_000_000],
         X.ravel()[-3_000_000:],

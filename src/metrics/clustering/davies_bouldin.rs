@@ -122,31 +122,34 @@ fn distance_sums(points: &Points<'_>, partition: &Partition<'_>, centroids: &Cen
     let add = |whole: &mut Vec<Wide>, part: Vec<Wide>| {
         whole.iter_mut().zip(part).for_each(|(whole, part)| *whole += part);
     };
-    let Some(width) = strip_width(points, clusters) else {
-        let summarise =
-            |rows| {
-                let (mut sums, mut wide_sums) = (zeros::<f64>(clusters, 1)?, zeros::<Wide>(clusters, 1)?);
-                for_each_distance(points, partition, centroids, [rows, 0..dims], |cluster, squared| {
-                    match squared {
-                        Squared::Ordinary(squared) => sums[cluster] += squared.sqrt(),
-                        Squared::Extreme(squared) => wide_sums[cluster] += squared.sqrt(),
-                    }
-                })?;
-                wide_sums.iter_mut().zip(sums).for_each(|(wide, sum)| *wide += sum);
-                Ok(wide_sums)
-            };
-        return reduce(rows, task_rows(rows, dims, clusters), summarise, add);
+    let of_rows = |rows| {
+        let (mut sums, mut wide_sums) = (zeros::<f64>(clusters, 1)?, zeros::<Wide>(clusters, 1)?);
+        let ordinary = &mut sums[..];
+        for_each_distance(
+            (points, partition, centroids),
+            [rows, 0..dims],
+            #[inline(always)]
+            |cluster, squared| match squared {
+                Squared::Ordinary(squared) => ordinary[cluster] += squared.sqrt(),
+                Squared::Extreme(squared) => wide_sums[cluster] += squared.sqrt(),
+            },
+        )?;
+        wide_sums.iter_mut().zip(sums).for_each(|(wide, sum)| *wide += sum);
+        Ok(wide_sums)
     };
-    let summarise = |columns| {
+    let Some(width) = strip_width(points, clusters) else {
+        return reduce(rows, task_rows(rows, dims, clusters), of_rows, add);
+    };
+    let of_columns = |columns| {
         let mut squares = vec![];
         reserve(&mut squares, rows)?;
-        for_each_distance(points, partition, centroids, [0..rows, columns], |_, squared| match squared {
+        for_each_distance((points, partition, centroids), [0..rows, columns], |_, squared| match squared {
             Squared::Ordinary(squared) => squares.push(squared.into()),
             Squared::Extreme(squared) => squares.push(squared),
         })?;
         Ok(squares)
     };
-    let (squares, mut sums) = (reduce(dims, width, summarise, add)?, zeros::<Wide>(clusters, 1)?);
+    let (squares, mut sums) = (reduce(dims, width, of_columns, add)?, zeros::<Wide>(clusters, 1)?);
     for (squared, &cluster) in squares.iter().zip(partition.lend(0..rows, &mut Default::default())) {
         sums[cluster as usize] += squared.sqrt();
     }
@@ -161,24 +164,27 @@ enum Squared {
 
 /// Hands `visit` each row's cluster, and its squared distance to the centroid along some columns.
 fn for_each_distance(
-    points: &Points<'_>,
-    partition: &Partition<'_>,
-    centroids: &Centroids,
+    (points, partition, centroids): (&Points<'_>, &Partition<'_>, &Centroids),
     [rows, columns]: [Range<usize>; 2],
     mut visit: impl FnMut(usize, Squared),
 ) -> Result<()> {
-    let (dims, origin) = (columns.len(), zeros::<f64>(columns.len(), 1)?);
+    let origin = zeros::<f64>(columns.len(), 1)?;
     for_each_block(&points.strip(columns.clone()), partition, rows, |block, groups| {
-        vectorised!(simd => for (row, &group) in groups.iter().enumerate() {
-            let (values, first) = (&block[row * dims..], group as usize * centroids.dims + columns.start);
-            let (high, low) = (&centroids.high[first..], &centroids.low[first..]);
-            visit(group as usize, match squared_distance(simd, values, Place { high, low }, dims) {
-                squared @ UNDERFLOW_RISK..f64::INFINITY => Squared::Ordinary(squared),
-                _ => {
-                    let point = Place { high: &values[..dims], low: &origin };
-                    Squared::Extreme(point.wide_squared_distance(Place { high: &high[..dims], low: &low[..dims] }))
-                }
-            });
+        vectorised!(simd => {
+            // Locals stay in registers, where what is captured would be read again after each visit.
+            let (block, dims, stride) = (block, columns.len(), centroids.dims);
+            let (highs, lows) = (&centroids.high[columns.start..], &centroids.low[columns.start..]);
+            for (row, &group) in groups.iter().enumerate() {
+                let (values, first) = (&block[row * dims..], group as usize * stride);
+                let (high, low) = (&highs[first..], &lows[first..]);
+                visit(group as usize, match squared_distance(simd, values, Place { high, low }, dims) {
+                    squared @ UNDERFLOW_RISK..f64::INFINITY => Squared::Ordinary(squared),
+                    _ => {
+                        let point = Place { high: &values[..dims], low: &origin };
+                        Squared::Extreme(point.wide_squared_distance(Place { high: &high[..dims], low: &low[..dims] }))
+                    }
+                });
+            }
         });
     })
 }

@@ -1,7 +1,7 @@
 //! Each cluster's worst ratio of spread to separation.
 //!
-//! Of many centroids, the distance kernels measure the high parts. That bounds each ratio, and only the pairs
-//! that could be a cluster's worst are measured in full.
+//! With many clusters, the distance kernels first measure between the centroids' `high` parts. That bounds each
+//! ratio, and only the pairs that could be a cluster's worst are measured in full.
 
 use std::ops::Range;
 
@@ -37,7 +37,7 @@ impl Ratios {
 
 pub fn worst_ratios(centroids: &Centroids, spreads: &[Wide], limit: f64) -> Result<Ratios> {
     let (clusters, job) = (centroids.len(), Job { centroids, spreads, limit });
-    // The screen packs all centroids, and one pair of each is measured in full anyway.
+    // With few clusters, screening costs more than the pairs that it spares.
     if clusters < 6 || clusters * clusters * (centroids.dims + 32) < 1 << 15 {
         return job.ratios(0..clusters, None);
     }
@@ -84,9 +84,9 @@ impl Job<'_> {
 }
 
 struct Screen {
-    /// At least each cluster's spread, and above zero.
+    /// A positive upper bound on each cluster's spread.
     spreads: Vec<f64>,
-    /// At least the length of each centroid's low part.
+    /// An upper bound on the length of each centroid's `low` part.
     slack: Vec<f64>,
     first_row: usize,
     separations: Array2<f64>,

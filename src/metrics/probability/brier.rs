@@ -36,7 +36,7 @@ impl RowLoss for Squared {
         others + (best - own) * (best + own) + (own - 1.0) * (own - 1.0)
     }
 
-    /// One sweep over the columns, where the outline and the true class's score take one each.
+    /// One sweep over the columns; the default takes two.
     #[inline(always)]
     fn multiclass<S: Simd>(&self, rows: RowLanes<'_, S>) -> f64x8<S> {
         let mut sum = f64x8::splat(rows.truth.simd, 0.0);

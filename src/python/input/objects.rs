@@ -120,10 +120,14 @@ fn of_list(list: &Bound<'_, PyList>) -> PyResult<Option<Argument<'static>>> {
 /// [`fixed_width`] where each string fits an integer as Latin-1, which is quicker to look up.
 fn short_and_narrow(points: &[u32], width: usize) -> Result<Option<Argument<'static>>> {
     let Some(spare) = size_of::<u128>().checked_sub(width) else { return Ok(None) };
+    if points.get(..BLOCK_VALUES * width).is_some_and(|first| first.iter().any(|&point| point > 0xff)) {
+        return Ok(None);
+    }
     let (mut dictionary, is_narrow, used) =
         (Dictionary::default(), AtomicBool::new(true), u128::MAX >> (8 * spare));
     let keys = |rows: Range<usize>| {
         let (block, mut bytes) = (&points[rows.start * width..rows.end * width], vec![]);
+        // After a wider code point the dictionary is of no use, and the blocks that are left have no keys.
         if is_narrow.load(Relaxed) {
             bytes.resize(block.len() + spare, 0);
             let all = vectorised!(_ => bytes.iter_mut().zip(block).fold(0, |all, (byte, &point)| {
