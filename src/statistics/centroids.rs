@@ -10,7 +10,7 @@ use crate::distance::{Points, Transform};
 use crate::input::Partition;
 use crate::numeric::simd::{LANES, first_lanes, load, vectorised};
 use crate::numeric::wide::{SAFE_FACTOR, UNDERFLOW_RISK, Wide};
-use crate::numeric::{two_sum, zeros};
+use crate::numeric::{aligned, two_sum, zeros};
 use crate::runtime;
 use crate::runtime::chunks::{pieces, reduce, task_rows};
 use crate::runtime::error::{Error, Result};
@@ -248,22 +248,26 @@ enum Scatter {
 struct PivotSums {
     dims: usize,
     counts: Vec<usize>,
-    state: Vec<[f64; LANES]>,
+    /// Has a vector to spare, so that none need straddle two cache lines.
+    padded: Vec<[f64; LANES]>,
 }
 
 impl PivotSums {
     fn new(clusters: usize, dims: usize) -> Result<Self> {
-        Ok(Self { dims, counts: zeros(clusters, 1)?, state: zeros(clusters, 1 + 2 * dims.div_ceil(LANES))? })
+        let padded = zeros(clusters.saturating_mul(1 + 2 * dims.div_ceil(LANES)).saturating_add(1), 1)?;
+        Ok(Self { dims, counts: zeros(clusters, 1)?, padded })
     }
 
     #[inline(always)]
     fn add<S: Simd>(&mut self, simd: S, block: &[f64], groups: &[u32]) {
         let (dims, vectors, zero) = (self.dims, self.dims.div_ceil(LANES), f64x8::splat(simd, 0.0));
         let last_lanes = first_lanes(simd, dims - (vectors - 1) * LANES);
+        let (states, counts) =
+            (aligned(self.padded.as_flattened_mut()).as_chunks_mut().0, &mut self.counts[..]);
         for (row, &group) in groups.iter().enumerate() {
             // The last vector reads on into the next row, and is masked.
-            let (values, count) = (&block[row * dims..], &mut self.counts[group as usize]);
-            let state = &mut self.state[group as usize * (1 + 2 * vectors)..][..1 + 2 * vectors];
+            let (values, count) = (&block[row * dims..], &mut counts[group as usize]);
+            let state = &mut states[group as usize * (1 + 2 * vectors)..][..1 + 2 * vectors];
             if *count & count.wrapping_sub(1) == 0 && !(1..16).contains(count) {
                 move_pivot(state, *count, &values[..dims]);
             }
@@ -284,9 +288,12 @@ impl PivotSums {
         }
     }
 
-    fn finish(self, out: &mut Centroids) -> Scatter {
+    fn finish(mut self, out: &mut Centroids) -> Scatter {
         let (dims, mut verdict) = (self.dims, Scatter::Ordinary);
-        for (cluster, state) in self.state.chunks_exact(1 + 2 * dims.div_ceil(LANES)).enumerate() {
+        let states = aligned(self.padded.as_flattened_mut()).as_chunks::<LANES>().0;
+        for (cluster, state) in
+            states.chunks(1 + 2 * dims.div_ceil(LANES)).take(self.counts.len()).enumerate()
+        {
             let count = self.counts[cluster].max(1) as f64;
             let mut scatter: f64 = state[0].iter().sum();
             for dim in 0..dims {
