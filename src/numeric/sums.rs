@@ -34,6 +34,21 @@ pub fn count_slots(slots: &[u32], counts: &mut [u32]) {
     });
 }
 
+/// Adds each of `weights` to `sums[slot]`.
+pub fn sum_slots(slots: &[u32], weights: &[f64], sums: &mut [f64]) {
+    const FEW: usize = 16;
+    let pairs = slots.iter().map(|&slot| slot as usize).zip(weights);
+    if sums.len() > FEW {
+        return pairs.for_each(|(slot, weight)| sums[slot] += weight);
+    }
+    // Additions to a few sums would wait for each other, so rows take turns among copies.
+    let mut copies = [[0.0; FEW]; 4];
+    pairs.enumerate().for_each(|(row, (slot, weight))| copies[row % 4][slot % FEW] += weight);
+    for (slot, sum) in sums.iter_mut().enumerate() {
+        *sum += copies.iter().map(|copy| copy[slot]).sum::<f64>();
+    }
+}
+
 /// A sum of weighted values, and that of their weights.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct WeightedSum {

@@ -2,10 +2,13 @@
 
 use super::problem::{Problem, Scratch};
 use crate::metrics::options::choices;
+use crate::numeric::simd::vectorised;
 use crate::numeric::sort::{order, sort};
-use crate::numeric::zeros;
+use crate::numeric::{grown, zeros};
 use crate::runtime::chunks::{reduce, task_rows};
 use crate::runtime::error::Result;
+
+const FEW_BINS: usize = 32;
 
 /// Where the edges of the bins lie.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -69,6 +72,20 @@ fn quantile_edges(problem: &Problem<'_>, edges: &mut [f64]) -> Result<()> {
     Ok(())
 }
 
+/// Counts the edges below each score. With few edges, comparing all in vectors beats searching them.
+fn find_bins(edges: &[f64], scores: &[f64], places: &mut [usize]) {
+    if edges.len() >= FEW_BINS {
+        let found = scores.iter().map(|&score| edges.partition_point(|&edge| edge < score));
+        return places.iter_mut().zip(found).for_each(|(place, found)| *place = found);
+    }
+    places.fill(0);
+    vectorised!(_ => for &edge in edges {
+        for (place, &score) in places.iter_mut().zip(scores) {
+            *place += usize::from(edge < score);
+        }
+    });
+}
+
 /// The bins of one column of probabilities.
 pub fn fill(problem: &Problem<'_>, count: usize, strategy: BinStrategy) -> Result<Vec<Bin>> {
     let (mut edges, rows) = (zeros::<f64>(count - 1, 1)?, problem.scores.rows());
@@ -81,21 +98,31 @@ pub fn fill(problem: &Problem<'_>, count: usize, strategy: BinStrategy) -> Resul
                 .for_each(|(edge, step)| *edge = uniform_edge(step, count, problem.scores.epsilon));
         }
     }
+    // Additions to one bin would wait for each other, so rows take turns between two copies of a few bins.
+    let second = if count <= FEW_BINS { count } else { 0 };
     let sum = |rows| {
-        let mut bins = zeros::<Bin>(count, 1)?;
+        let (mut bins, mut places) = (zeros::<Bin>(count + second, 1)?, vec![]);
         problem.for_each_block(rows, 0..1, &mut Scratch::default(), |_, scores, positive, weights| {
-            for (row, (&score, &positive)) in scores.iter().zip(positive).enumerate() {
+            let (bins, places) = (&mut bins[..], grown(&mut places, scores.len()));
+            find_bins(&edges, scores, places);
+            for (row, ((&score, &positive), &place)) in scores.iter().zip(positive).zip(&*places).enumerate()
+            {
                 let weight = weights.map_or(1.0, |weights| weights[row]);
                 let sample =
                     Bin { positives: f64::from(positive) * weight, probability: score * weight, weight };
-                bins[edges.partition_point(|&edge| edge < score)].add(sample);
+                bins[place + row % 2 * second].add(sample);
             }
         })?;
+        let (first, copies) = bins.split_at_mut(count);
+        add_bins(first, copies);
+        bins.truncate(count);
         Ok(bins)
     };
-    reduce(rows, task_rows(rows, 4, count), sum, |whole, part| {
-        whole.iter_mut().zip(part).for_each(|(whole, part)| whole.add(part))
-    })
+    reduce(rows, task_rows(rows, 4, count), sum, |whole, part| add_bins(whole, &part))
+}
+
+fn add_bins(whole: &mut [Bin], part: &[Bin]) {
+    whole.iter_mut().zip(part).for_each(|(whole, &part)| whole.add(part));
 }
 
 impl Bin {

@@ -21,8 +21,9 @@ pub struct Ranked {
     /// Scores of at least zero fill the front, inverted, and the others the back.
     keys: Vec<u64>,
     front: usize,
-    /// With weights instead: the samples of any weight but zero, and their order.
+    /// With weights instead: the samples of any weight but zero, their classes and their order.
     samples: Vec<Sample>,
+    positive: Vec<bool>,
     order: Vec<u32>,
     pub len: usize,
     pub totals: Passed,
@@ -32,7 +33,7 @@ pub struct Ranked {
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Sample {
     score: f64,
-    weights: Passed,
+    weight: f64,
 }
 
 impl Ranked {
@@ -44,7 +45,7 @@ impl Ranked {
                 return Err(Error::input("sample_weight", "is limited to 2^32 - 1 scores"));
             }
             if self.samples.len() != samples {
-                self.samples = zeros(samples, 1)?;
+                (self.samples, self.positive) = (zeros(samples, 1)?, zeros(samples, 1)?);
             }
         } else if self.keys.len() != samples {
             self.keys = zeros(samples, 1)?;
@@ -56,10 +57,11 @@ impl Ranked {
     pub fn push(&mut self, scores: &[f64], positive: &[bool], weights: Option<&[f64]>) {
         let samples = scores.iter().zip(positive);
         if let Some(weights) = weights {
-            let (out, mut len, mut totals) = (self.samples.as_mut_slice(), self.len, [0.0; 2]);
+            let (out, classes) = (self.samples.as_mut_slice(), self.positive.as_mut_slice());
+            let (mut len, mut totals) = (self.len, [0.0; 2]);
             for ((&score, &positive), &weight) in samples.zip(weights) {
                 let weights = split(weight, positive);
-                out[len] = Sample { score, weights };
+                (out[len], classes[len]) = (Sample { score, weight }, positive);
                 len += usize::from(weight != 0.0);
                 totals = [totals[0] + weights[0], totals[1] + weights[1]];
             }
@@ -155,14 +157,15 @@ impl Ranked {
             block.extend(
                 self.order[places.start..self.order.len().min(places.end + 1)]
                     .iter()
-                    .map(|&row| self.samples[row as usize]),
+                    .map(|&row| (self.samples[row as usize], self.positive[row as usize])),
             );
-            for (index, sample) in block[..places.len()].iter().enumerate() {
+            for (index, &(sample, positive)) in block[..places.len()].iter().enumerate() {
+                let weights = split(sample.weight, positive);
                 for class in 0..2 {
-                    let (sum, error) = two_sum(sums[class], sample.weights[class]);
+                    let (sum, error) = two_sum(sums[class], weights[class]);
                     (sums[class], lost[class]) = (sum, if PRECISE { lost[class] + error } else { 0.0 });
                 }
-                if block.get(index + 1).is_none_or(|next| next.score != sample.score) {
+                if block.get(index + 1).is_none_or(|(next, _)| next.score != sample.score) {
                     state = visit(state, sample.score, [sums[0] + lost[0], sums[1] + lost[1]]);
                     if !CUMULATIVE {
                         (sums, lost) = ([0.0; 2], [0.0; 2]);
@@ -177,8 +180,8 @@ impl Ranked {
 /// The weight under its class, without a branch that would be mispredicted half the time.
 #[inline(always)]
 fn split(weight: f64, positive: bool) -> Passed {
-    let of_positive = weight * f64::from(positive);
-    [weight - of_positive, of_positive]
+    static SHARES: [Passed; 2] = [[1.0, 0.0], [0.0, 1.0]];
+    SHARES[usize::from(positive)].map(|share| share * weight)
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@ use super::table::{Cell, Table};
 use crate::input::{BLOCK_VALUES, Codes, Label, LabelPairs, Labels, Partition, Weights};
 use crate::numeric::simd::vectorised;
 use crate::numeric::sort::sort;
-use crate::numeric::sums::count_slots;
+use crate::numeric::sums::{count_slots, sum_slots};
 use crate::numeric::{collected, flagged, grown, reserve, zeros};
 use crate::runtime::chunks::{TASK_VALUES, pieces, reduce, task_rows, walk};
 use crate::runtime::error::{Error, Result};
@@ -128,10 +128,9 @@ pub(crate) fn for_each_cell(
             (zeros::<u32>(size, 1)?, zeros::<f64>(size, usize::from(weights.0.is_some()))?);
         for_each_block(codes, weights, rows, |cells, weights| {
             count_slots(cells, &mut counts);
-            cells
-                .iter()
-                .zip(weights.unwrap_or_default())
-                .for_each(|(&cell, weight)| sums[cell as usize] += weight);
+            if let Some(weights) = weights {
+                sum_slots(cells, weights, &mut sums);
+            }
         })?;
         Ok((counts, sums))
     };
