@@ -77,7 +77,7 @@ def test_a_bad_value_in_a_later_strip_is_placed_in_the_whole(random):
     X = random.normal(size=(20, 30_000))
     X[7, 23_456] = np.nan
     for function in (lm.calinski_harabasz_score, lm.davies_bouldin_score):
-        with pytest.raises(ValueError, match="row 7, column 23,?456"):
+        with pytest.raises(ValueError, match=r"row 7, column 23,?456"):
             function(X, np.arange(20) % 3)
 
 
