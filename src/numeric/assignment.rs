@@ -84,7 +84,9 @@ mod tests {
                 false
             }
         }
-        let outcome = crate::with_host(std::rc::Rc::new(Stop), || best_matching(&[1.0; 4], 2));
+        let side = TASK_VALUES.isqrt() + 1;
+        let outcome =
+            crate::with_host(std::rc::Rc::new(Stop), || best_matching(&vec![1.0; side * side], side));
         assert_eq!(outcome, Err(crate::Error::Interrupted));
     }
 
