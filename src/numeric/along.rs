@@ -98,8 +98,10 @@ fn add<S: Simd, const STEP: u8>(simd: S, ours: &[f64], theirs: &[f64], sums: &mu
     }
 }
 
-/// Rows of each side in a tile at most.
+/// Rows of `ours` in a tile, and of `theirs` at most.
 pub const TILE_ROWS: usize = 4;
+
+type Vector<S> = <S as Simd>::f64s;
 
 /// Each vector that is loaded serves several pairs, so that arithmetic is the limit.
 #[inline(always)]
@@ -111,39 +113,43 @@ fn add_tiles<S: Simd, const STEP: u8>(
     stride: usize,
 ) {
     // As many sums as the registers hold.
-    let side = if const { S::f64s::LEN == LANES } { TILE_ROWS } else { TILE_ROWS / 2 };
+    let width = if const { Vector::<S>::LEN == LANES } { TILE_ROWS } else { TILE_ROWS / 2 };
     let (rows, columns, whole) = (ours.len() / depth, theirs.len() / depth, depth / LANES);
-    for top in (0..rows).step_by(side) {
-        for left in (0..columns).step_by(side) {
-            let (mut lines, zero) = ([[ours; TILE_ROWS]; 2], f64x8::splat(simd, 0.0));
-            let mut vectors = [[ours.as_chunks::<LANES>().0; TILE_ROWS]; 2];
-            for at in 0..side {
+    for top in (0..rows).step_by(TILE_ROWS) {
+        for left in (0..columns).step_by(width) {
+            let mut lines = [[ours; TILE_ROWS]; 2];
+            let mut chunks = [[ours.as_chunks::<LANES>().0; TILE_ROWS]; 2];
+            for at in 0..TILE_ROWS {
                 // A tile that reaches past the last row repeats it.
                 lines[0][at] = &ours[(top + at).min(rows - 1) * depth..][..depth];
-                lines[1][at] = &theirs[(left + at).min(columns - 1) * depth..][..depth];
-                vectors[0][at] = &lines[0][at].as_chunks().0[..whole];
-                vectors[1][at] = &lines[1][at].as_chunks().0[..whole];
+                lines[1][at] = &theirs[(left + at % width).min(columns - 1) * depth..][..depth];
+                chunks[0][at] = &lines[0][at].as_chunks().0[..whole];
+                chunks[1][at] = &lines[1][at].as_chunks().0[..whole];
             }
-            let (mut tile, mut loaded) = ([[zero; TILE_ROWS]; TILE_ROWS], [[zero; TILE_ROWS]; 2]);
-            for vector in 0..whole {
-                for at in 0..side {
-                    loaded[0][at] = f64x8::load_array_ref(simd, &vectors[0][at][vector]);
-                    loaded[1][at] = f64x8::load_array_ref(simd, &vectors[1][at][vector]);
-                }
-                step_tile::<S, STEP>(&mut tile, &loaded, side);
+            let mut tile = [Vector::<S>::splat(simd, 0.0); TILE_ROWS * TILE_ROWS];
+            for chunk in 0..whole {
+                step_tile::<S, STEP>(
+                    simd,
+                    &mut tile,
+                    width,
+                    #[inline(always)]
+                    |side, at| chunks[side][at][chunk],
+                );
             }
             if whole * LANES < depth {
-                for at in 0..side {
-                    loaded[0][at] = load(simd, &lines[0][at][whole * LANES..]);
-                    loaded[1][at] = load(simd, &lines[1][at][whole * LANES..]);
-                }
-                step_tile::<S, STEP>(&mut tile, &loaded, side);
+                step_tile::<S, STEP>(
+                    simd,
+                    &mut tile,
+                    width,
+                    #[inline(always)]
+                    |side, at| *load(simd, &lines[side][at][whole * LANES..]),
+                );
             }
-            for row in 0..side {
-                let totals = lane_totals::<S, STEP>(tile[row]);
+            for row in 0..TILE_ROWS {
+                let totals = lane_totals::<S, STEP>(tile.as_chunks().0[row * width / TILE_ROWS]);
                 if top + row < rows {
-                    let sums = &mut sums[(top + row) * stride + left..][..side.min(columns - left)];
-                    for (sum, total) in sums.iter_mut().zip(totals) {
+                    let sums = &mut sums[(top + row) * stride + left..][..width.min(columns - left)];
+                    for (sum, &total) in sums.iter_mut().zip(&totals[row * width % TILE_ROWS..]) {
                         *sum = if STEP == LARGEST { sum.max(total) } else { *sum + total };
                     }
                 }
@@ -152,30 +158,47 @@ fn add_tiles<S: Simd, const STEP: u8>(
     }
 }
 
+/// Adds eight coordinates to a row-major tile. `values` gives those of a row of ours (0) or theirs (1).
 #[inline(always)]
 fn step_tile<S: Simd, const STEP: u8>(
-    tile: &mut [[f64x8<S>; TILE_ROWS]; TILE_ROWS],
-    [ours, theirs]: &[[f64x8<S>; TILE_ROWS]; 2],
-    side: usize,
+    simd: S,
+    tile: &mut [Vector<S>; TILE_ROWS * TILE_ROWS],
+    width: usize,
+    values: impl Fn(usize, usize) -> [f64; LANES],
 ) {
-    for row in 0..side {
-        for column in 0..side {
-            tile[row][column] = step::<S, _, STEP>(tile[row][column], ours[row], theirs[column]);
+    let len = Vector::<S>::LEN;
+    for part in 0..LANES / len {
+        let mut theirs = [Vector::<S>::splat(simd, 0.0); TILE_ROWS];
+        for column in 0..width {
+            theirs[column] = Vector::<S>::from_slice(simd, &values(1, column)[part * len..][..len]);
+        }
+        for row in 0..TILE_ROWS {
+            let ours = Vector::<S>::from_slice(simd, &values(0, row)[part * len..][..len]);
+            for column in 0..width {
+                tile[row * width + column] =
+                    step::<S, _, STEP>(tile[row * width + column], ours, theirs[column]);
+            }
         }
     }
 }
 
 /// The sum, or the largest, of each vector's lanes.
 #[inline(always)]
-fn lane_totals<S: Simd, const STEP: u8>([a, b, c, d]: [f64x8<S>; TILE_ROWS]) -> [f64; TILE_ROWS] {
-    let halves = folded::<S, STEP>(folded::<S, STEP>(a, c), folded::<S, STEP>(b, d));
-    let totals = folded::<S, STEP>(halves, halves);
-    [totals[0], totals[2], totals[4], totals[6]]
+fn lane_totals<S: Simd, const STEP: u8>([a, b, c, d]: [Vector<S>; TILE_ROWS]) -> [f64; TILE_ROWS] {
+    let (even, odd) = (folded::<S, STEP>(a, c), folded::<S, STEP>(b, d));
+    if const { Vector::<S>::LEN == 2 } {
+        return [even[0], odd[0], even[1], odd[1]];
+    }
+    let (mut totals, spacing) = (folded::<S, STEP>(even, odd), Vector::<S>::LEN / TILE_ROWS);
+    if spacing == 2 {
+        totals = folded::<S, STEP>(totals, totals);
+    }
+    [totals[0], totals[spacing], totals[2 * spacing], totals[3 * spacing]]
 }
 
 /// Joins the two halves of each vector, and gives their lanes in turn.
 #[inline(always)]
-fn folded<S: Simd, const STEP: u8>(first: f64x8<S>, second: f64x8<S>) -> f64x8<S> {
+fn folded<S: Simd, const STEP: u8>(first: Vector<S>, second: Vector<S>) -> Vector<S> {
     let (low, high) = first.interleave(second);
     if STEP == LARGEST { low.max(high) } else { low + high }
 }

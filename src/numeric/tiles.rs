@@ -11,7 +11,7 @@ pub use super::norm::Norm;
 use super::norm::{ABSOLUTE, LARGEST, PRODUCT, SQUARE};
 use super::panels::{DEEP, Float, PANEL, Slab, Span, covering};
 use super::registers::{Centred, Rounding, StripJob};
-use super::simd::{LANES, vectorised};
+use super::simd::{ACTIVE, LANES, vectorised};
 use super::strip::{Square, Strip};
 use super::transpose::transposed_square;
 use crate::runtime::checkpoint;
@@ -28,6 +28,12 @@ pub const SLAB: usize = 256;
 /// Columns in a sweep: their strip stays in the first-level cache, and tiles divide them evenly.
 pub fn block_points(dims: usize) -> usize {
     TILE_POINTS * if dims > DEEP { 4 } else { 8 }
+}
+
+/// The most coordinates for a single pass, and those in each slab of more.
+fn pass_depths<T>() -> [usize; 2] {
+    // AVX2's tiles load more for each multiply-add, and wait unless their slabs are in the first-level cache.
+    if size_of::<T>() == size_of::<f64>() && ACTIVE.0 == "avx2" { [SLAB, SLAB / 2] } else { [DEEP, SLAB] }
 }
 
 /// Scratch space for sweeps on one thread.
@@ -70,13 +76,14 @@ impl<T: Float> Tiler<T> {
         sink: &mut dyn FnMut(&Strip<'_, T>),
     ) -> Result<()> {
         let dims = rows.panels.dims();
-        if dims <= DEEP || !self.norm.splits_by_coordinates() {
+        let [most, slab] = pass_depths::<T>();
+        if dims <= most || !self.norm.splits_by_coordinates() {
             let pass = Pass { depth: 0..dims, root: self.norm == Norm::Euclidean, upper: false };
             return self.pass(&rows, &columns, pass, sink);
         }
         pieces(covering(&rows.points), 8 * TILE_POINTS / PANEL).try_for_each(|panels| {
             let points = rows.points.start.max(panels.start * PANEL)..rows.points.end.min(panels.end * PANEL);
-            self.sweep_by_slabs(&rows.panels.span(points), &columns, sink)
+            self.sweep_by_slabs(&rows.panels.span(points), &columns, slab, sink)
         })
     }
 
@@ -85,6 +92,7 @@ impl<T: Float> Tiler<T> {
         &mut self,
         rows: &Span<'_, T>,
         columns: &Span<'_, T>,
+        slab: usize,
         sink: &mut dyn FnMut(&Strip<'_, T>),
     ) -> Result<()> {
         let (row_panels, column_panels, norm) =
@@ -93,7 +101,7 @@ impl<T: Float> Tiler<T> {
         let (width, mut totals) = (column_panels.len(), std::mem::take(&mut self.totals));
         totals.clear();
         totals.resize(row_panels.len() * width, Zeroable::zeroed());
-        for depth in pieces(0..rows.panels.dims(), SLAB) {
+        for depth in pieces(0..rows.panels.dims(), slab) {
             checkpoint()?;
             self.pass(rows, columns, Pass { depth, root: false, upper }, &mut |strip| {
                 let first =
