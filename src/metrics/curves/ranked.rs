@@ -4,9 +4,9 @@ use crate::numeric::real::INTEGER_IN_LOW_BITS;
 use crate::numeric::simd::vectorised;
 use crate::numeric::sort::{order_by, sort};
 use crate::numeric::{two_sum, zeros};
-use crate::runtime::checkpoint;
-use crate::runtime::chunks::pieces;
+use crate::runtime::chunks::{TASK_VALUES, pieces};
 use crate::runtime::error::{Error, Result};
+use crate::runtime::for_each;
 
 /// The weight of the negatives and of the positives that score at least a threshold.
 pub type Passed = [f64; 2];
@@ -147,26 +147,27 @@ impl Ranked {
         mut visit: impl FnMut(T, f64, Passed) -> T,
     ) -> Result<T> {
         let (mut sums, mut lost) = ([0.0; 2], [0.0; 2]);
-        let mut block = Vec::with_capacity(self.order.len().min(513));
-        for places in pieces(0..self.order.len(), 512) {
-            if places.end % (1 << 20) == 0 {
-                checkpoint()?;
-            }
-            // A loop that only gathers keeps many cache misses in flight.
-            block.clear();
-            block.extend(
-                self.order[places.start..self.order.len().min(places.end + 1)]
-                    .iter()
-                    .map(|&row| (self.samples[row as usize], self.positive[row as usize])),
-            );
-            for (index, &(sample, positive)) in block[..places.len()].iter().enumerate() {
-                let weights = split(sample.weight, positive);
+        let step = if self.len > TASK_VALUES { TASK_VALUES / 2 } else { 512 };
+        let mut block = zeros::<(f64, Passed)>(self.len.min(step + 1), 1)?;
+        for places in pieces(0..self.len, step) {
+            let rows = &self.order[places.start..self.len.min(places.end + 1)];
+            let block = &mut block[..rows.len()];
+            // A loop that only gathers keeps many cache misses in flight, and threads can share it.
+            let gather = |_: &mut (), (rows, block): (&[u32], &mut [(f64, Passed)])| {
+                for (out, &row) in block.iter_mut().zip(rows) {
+                    let Sample { score, weight } = self.samples[row as usize];
+                    *out = (score, split(weight, self.positive[row as usize]));
+                }
+                Ok(())
+            };
+            for_each(rows.chunks(2048).zip(block.chunks_mut(2048)), || (), gather)?;
+            for (index, &(score, weights)) in block[..places.len()].iter().enumerate() {
                 for class in 0..2 {
                     let (sum, error) = two_sum(sums[class], weights[class]);
                     (sums[class], lost[class]) = (sum, if PRECISE { lost[class] + error } else { 0.0 });
                 }
-                if block.get(index + 1).is_none_or(|(next, _)| next.score != sample.score) {
-                    state = visit(state, sample.score, [sums[0] + lost[0], sums[1] + lost[1]]);
+                if block.get(index + 1).is_none_or(|next| next.0 != score) {
+                    state = visit(state, score, [sums[0] + lost[0], sums[1] + lost[1]]);
                     if !CUMULATIVE {
                         (sums, lost) = ([0.0; 2], [0.0; 2]);
                     }
