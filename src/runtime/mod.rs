@@ -6,5 +6,5 @@ mod tasks;
 mod warning;
 
 pub use tasks::{Host, collect_warnings, with_host};
-pub(crate) use tasks::{Meter, checkpoint, for_each, lock, map, single_threaded_if, warn};
+pub(crate) use tasks::{Meter, checkpoint, for_each, lock, map, single_threaded_if, threads, warn};
 pub use warning::Warning;

@@ -6,13 +6,15 @@ use crate::numeric::sort::{order_by, sort};
 use crate::numeric::{two_sum, zeros};
 use crate::runtime::chunks::{TASK_VALUES, pieces};
 use crate::runtime::error::{Error, Result};
-use crate::runtime::for_each;
+use crate::runtime::{for_each, threads};
 
 /// The weight of the negatives and of the positives that score at least a threshold.
 pub type Passed = [f64; 2];
 
 /// A plain sum of more weights could err by more than 1e-10.
 const PLAIN_SUM_ROWS: usize = 1 << 19;
+/// Weighted samples that one task puts in order.
+const GATHERED_ROWS: usize = 2048;
 
 /// Filled with [`push`](Self::push), then [`sort`](Self::sort)ed, then [`walk`](Self::walk)ed; and so again.
 #[derive(Default)]
@@ -147,7 +149,12 @@ impl Ranked {
         mut visit: impl FnMut(T, f64, Passed) -> T,
     ) -> Result<T> {
         let (mut sums, mut lost) = ([0.0; 2], [0.0; 2]);
-        let step = if self.len > TASK_VALUES { TASK_VALUES / 2 } else { 512 };
+        // A long walk has several tasks a step, and so checkpoints. Alone, a thread keeps its step in the cache.
+        let step = match self.len {
+            ..=TASK_VALUES => 512,
+            _ if threads() == 1 => 2 * GATHERED_ROWS,
+            _ => 16 * GATHERED_ROWS,
+        };
         let mut block = zeros::<(f64, Passed)>(self.len.min(step + 1), 1)?;
         for places in pieces(0..self.len, step) {
             let rows = &self.order[places.start..self.len.min(places.end + 1)];
@@ -160,7 +167,7 @@ impl Ranked {
                 }
                 Ok(())
             };
-            for_each(rows.chunks(2048).zip(block.chunks_mut(2048)), || (), gather)?;
+            for_each(rows.chunks(GATHERED_ROWS).zip(block.chunks_mut(GATHERED_ROWS)), || (), gather)?;
             for (index, &(score, weights)) in block[..places.len()].iter().enumerate() {
                 for class in 0..2 {
                     let (sum, error) = two_sum(sums[class], weights[class]);
