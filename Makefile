@@ -1,4 +1,4 @@
-# Every target sets up what it needs, given Python 3.11+ and Rust.
+# Every target sets up what it needs, given Python 3.14+ and Rust 1.100+.
 
 PYTHON ?= python3
 VENV := .venv
@@ -46,7 +46,7 @@ bench-rust:
 check-install: $(VENV)/build.installed
 	bash .ci/check-install
 
-# Installs an emulator, a linker and a second Rust, so it is no part of `test`.
+# Installs an emulator, a linker and more Rust targets, so it is no part of `test`.
 check-arm:
 	bash .ci/check-other-machines
 
@@ -58,8 +58,6 @@ $(VENV)/%.installed: pyproject.toml | $(VENV)/created
 	$(BIN)/python -m pip install --quiet --group $*
 	touch $@
 
-# Dependency groups need pip 25.1.
 $(VENV)/created:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
 	touch $@

@@ -92,7 +92,7 @@ def cell(ours, theirs, tolerance=2e-5):
     """Both times, or None if scikit-learn refuses the data."""
     try:
         expected, their_time = best_time(theirs, seconds=0.01, rest=0)
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         return None
     while is_spinning():
         pass

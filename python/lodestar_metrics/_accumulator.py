@@ -79,7 +79,7 @@ class Accumulator:
             raise TypeError(f"a batch for {self!r} is {', '.join(wanted)}, each given once")
         return truths[0], (labels or scores)[0], scores[0] if counts == (1, 1) else None
 
-    def merge(self, other: "Accumulator") -> Self:
+    def merge(self, other: Accumulator) -> Self:
         """Add the rows that `other` has seen, in place. Its metrics and their options must be the same."""
         if not isinstance(other, Accumulator):
             raise invalid_parameter(f"other must be an Accumulator, not {type(other).__name__}")
@@ -88,7 +88,7 @@ class Accumulator:
 
     def compute(self) -> Any:
         """What the metric gives for all rows so far, or a dict of that. More can be added afterwards."""
-        values = list(map(operator.call, self._presenters, self._state.compute()))
+        values = list(map(operator.call, self._presenters, self._state.compute(), strict=True))
         return values[0] if self._is_single else dict(zip(self._metrics, values, strict=True))
 
     def reset(self) -> None:

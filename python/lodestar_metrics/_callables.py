@@ -14,13 +14,16 @@ from ._types import Array, Data
 
 def _takes_scores(function: Callable[..., Any], model: list[Any]) -> bool:
     """Whether a callable gets a model's scores: if it has nothing else, or the callable names them."""
+    import annotationlib
     import inspect
 
     if model[0] is None or model[1] is None:
         return model[0] is None
     try:
-        return not set(SCORE_NAMES).isdisjoint(list(inspect.signature(function).parameters)[1:2])
-    except (TypeError, ValueError):
+        # Its annotations may name types that are imported only for type checkers.
+        signature = inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF)
+        return not set(SCORE_NAMES).isdisjoint(list(signature.parameters)[1:2])
+    except TypeError, ValueError:
         return False
 
 
@@ -66,6 +69,6 @@ class Callables:
         try:
             if (array := np.asarray(value, float)).ndim <= 1 and value is not None:
                 return array.tolist()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise invalid_parameter(f"a metric must give a number, or one for each class, not {value!r:.80}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,10 +12,8 @@ from ._input import numbers
 from ._metric import named, score
 from ._types import Array, Data, Flag, Floats, Integer, Label, Real, Score
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def _options_by_position(function: _Function) -> _Function:
+def _options_by_position[F: Callable[..., Any]](function: F) -> F:
     """scikit-learn still takes these two by position, with a warning."""
 
     @wraps(function)
@@ -24,7 +22,7 @@ def _options_by_position(function: _Function) -> _Function:
             warn(f"scikit-learn will soon need {' and '.join(late)} by name", category=FutureWarning)
         return function(*arguments[:2], *arguments[4:], **late, **options)
 
-    return cast(_Function, lenient)
+    return cast(F, lenient)
 
 
 def roc_auc_score(

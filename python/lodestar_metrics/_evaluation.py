@@ -27,8 +27,8 @@ class Evaluation(Table):
         confidence: float | None = None,
         baseline: Any = None,
         is_difference: bool = False,
-        overall: "Callable[[], Evaluation] | None" = None,
-        differences: "Callable[[], Evaluation] | None" = None,
+        overall: Callable[[], Evaluation] | None = None,
+        differences: Callable[[], Evaluation] | None = None,
     ) -> None:
         super().__init__(columns)
         self._key_names = key_names
@@ -40,12 +40,12 @@ class Evaluation(Table):
         self._differences = differences
 
     @cached_property
-    def overall(self) -> "Evaluation":
+    def overall(self) -> Evaluation:
         """The same table over all rows."""
         return self if self._overall is None else self._overall()
 
     @cached_property
-    def differences(self) -> "Evaluation":
+    def differences(self) -> Evaluation:
         """Each model minus the baseline, on the same rows and resamples."""
         if self._is_difference:
             raise AttributeError("this table holds the differences already")

@@ -95,7 +95,7 @@ def _estimates(table: Table, key_names: list[Any]) -> list[_Estimate]:
             places[key] = (len(places), ", ".join(map(_text, key)))
         slices[row] = places[key]
     ends = [table[name] if name in table.columns else np.full(len(table), np.nan) for name in ("low", "high")]
-    return list(map(_Estimate, slices, table["model"], table["metric"], table["value"], *ends))
+    return list(map(_Estimate, slices, table["model"], table["metric"], table["value"], *ends, strict=True))
 
 
 def _new_panels(count: int, lines: int, models: int) -> list[Axes]:

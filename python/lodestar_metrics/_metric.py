@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,14 @@ from . import _core
 from ._errors import invalid_parameter
 from ._types import Data
 
-#: The name picks the function, so the caller's annotation gives the type of its result.
-_Result = TypeVar("_Result")
 _DEFAULTS: dict[str, Any] = {}
 #: What metrics call an argument of scores or probabilities.
 SCORE_NAMES = ("y_score", "y_proba", "y_prob", "pred_decision")
 
 
-def score(name: str, first: Data, second: Data, weights: Data = None, options: Any = _DEFAULTS) -> _Result:  # type: ignore[type-var]
-    """The metric called `name`, here or on Dask's workers."""
-    value: _Result = _core.score(name, options, first, second, weights)
+def score[T](name: str, first: Data, second: Data, weights: Data = None, options: Any = _DEFAULTS) -> T:  # type: ignore[type-var]
+    """The metric called `name`, here or on Dask's workers. The caller's annotation types the result."""
+    value: T = _core.score(name, options, first, second, weights)
     if value is NotImplemented:
         value = import_module("._dask.metrics", __package__).score([(name, options)], first, second, weights)
     return value

@@ -1,14 +1,12 @@
 """A silhouette to compute, as the core takes it."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from . import _core
 from ._distances import native, streamed
 from ._progress import progress_bar
 from ._types import Array, Data, Label, Metric
-
-T = TypeVar("T")
 
 
 class Request(NamedTuple):
@@ -43,7 +41,7 @@ def request(X: Data, labels: Data, metric: Metric, options: dict[str, Any], nois
     return Request(X, labels, metric, options, name, noise_label)
 
 
-def watched(compute: Callable[[Request], T], asked: Request, progress: bool) -> T:
+def watched[T](compute: Callable[[Request], T], asked: Request, progress: bool) -> T:
     """`compute(asked)`, under a progress bar if one is wanted."""
     if not progress:
         return compute(asked)

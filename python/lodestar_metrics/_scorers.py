@@ -1,6 +1,5 @@
 """Scorers for scikit-learn's model selection, on this package's functions."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -80,11 +79,6 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Any:
         import sklearn.metrics
     except ModuleNotFoundError as error:
         raise ImportError(needs_scikit_learn("get_scorer")) from error
-    # Older versions hand `response_method` to the metric, and a search turns that error into NaN.
-    if tuple(map(int, re.findall(r"\d+", sklearn.__version__)[:2])) < (1, 4):
-        raise ImportError(
-            f"get_scorer needs scikit-learn 1.4 or later, not {sklearn.__version__}: upgrade it"
-        )
     if scoring in ("silhouette", "calinski_harabasz", "neg_davies_bouldin"):
         return ClusterScorer(scoring)
     metric, options = table[scoring]

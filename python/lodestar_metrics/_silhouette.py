@@ -1,7 +1,7 @@
 """The silhouette: exact, reported by cluster, or estimated."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from ._request import Request, request, watched
 from ._sampling import checked_size, checked_tolerance, generator, seed
 from ._types import Array, Data, Floats, Label, Metric, RandomState
 
-T = TypeVar("T")
 
-
-def _measure(conclude: Callable[[Request], T], asked: Request, progress: bool) -> T:
+def _measure[T](conclude: Callable[[Request], T], asked: Request, progress: bool) -> T:
     if _core.is_lazy(asked.x) or _core.is_lazy(asked.labels):
         from ._dask.silhouette import silhouette
 

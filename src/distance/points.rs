@@ -216,7 +216,7 @@ impl Packer {
 fn pack_sphere<T: Float>(angles: &[f64], lines: &mut [Line<T>]) {
     // The kernel reduces modest angles only.
     let half = |angle: f64| 0.5 * if angle.abs() > 1e4 { angle.sin().atan2(angle.cos()) } else { angle };
-    for (panel, angles) in lines.chunks_exact_mut(3).zip(angles.chunks(2 * PANEL)) {
+    for (panel, angles) in lines.as_chunks_mut::<3>().0.iter_mut().zip(angles.chunks(2 * PANEL)) {
         for (lane, &[latitude, longitude]) in angles.as_chunks().0.iter().enumerate() {
             for (line, value) in panel.iter_mut().zip([half(latitude), half(longitude), latitude.cos()]) {
                 line[lane] = T::rounded(value);

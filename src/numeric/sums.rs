@@ -8,9 +8,9 @@ use super::simd::{LANES, load, sum_by, vectorised};
 use super::wide::{UNDERFLOW_RISK, Wide};
 
 /// For each value, the sum of all the others. Subtracting it from the total would cancel.
-pub fn sums_of_others(values: impl DoubleEndedIterator<Item = Wide> + Clone) -> SmallVec<[Wide; 4]> {
+pub fn sums_of_others(values: impl DoubleEndedIterator<Item = Wide> + Clone) -> SmallVec<Wide, 4> {
     let running = |sum: &mut Wide, value| Some(std::mem::replace(sum, *sum + value));
-    let mut others: SmallVec<_> = values.clone().scan(Wide::ZERO, running).collect();
+    let mut others: SmallVec<_, _> = values.clone().scan(Wide::ZERO, running).collect();
     others
         .iter_mut()
         .rev()

@@ -1,7 +1,5 @@
 //! Runs a call so that it frees the GIL, hears Ctrl-C, keeps to a thread limit and survives a fork.
 
-#[cfg(target_os = "linux")]
-mod exit;
 mod spare_memory;
 
 use std::cell::{Cell, RefCell};
@@ -46,7 +44,7 @@ impl Host for Alone {
     }
 }
 
-/// Comes before anything that may run Python code, start threads or panic.
+/// Comes before anything that may start threads or panic.
 #[inline]
 pub fn enter() {
     if !HAS_ENTERED.replace(true) {
@@ -59,8 +57,6 @@ fn prepare_thread() {
     static FIRST_CALL: Once = Once::new();
     FIRST_CALL.call_once(silence_panics);
     <dyn Host>::attend_thread(Rc::new(Alone));
-    #[cfg(target_os = "linux")]
-    exit::guard_thread();
 }
 
 /// Calls `function` with every metric in it kept on this thread.

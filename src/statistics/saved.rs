@@ -4,6 +4,7 @@
 //! or the variants of an enum in them needs a new format, and a reader for the old.
 
 use std::cell::Cell;
+use std::convert::Infallible;
 use std::marker::PhantomData;
 
 use postcard::ser_flavors::Flavor;
@@ -37,8 +38,7 @@ pub fn inconsistent() -> Error {
 
 /// Appends a value.
 pub fn write(value: &impl Serialize, out: &mut Vec<u8>) -> Result<()> {
-    let size: usize = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())
-        .expect("counting bytes");
+    let size = postcard::serialized_size(value).expect("counting bytes");
     // With room for the checksum, which would otherwise double the allocation.
     reserve(out, size + 4)?;
     let next_checkpoint = out.len() + CHECKPOINT_BYTES;
@@ -55,23 +55,25 @@ struct Appender<'a> {
 
 impl Flavor for Appender<'_> {
     type Output = ();
+    type PushError = Error;
+    type FinalizeError = Infallible;
 
     #[inline]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+    fn try_extend(&mut self, bytes: &[u8]) -> Result<()> {
         self.out.extend_from_slice(bytes);
         if self.out.len() >= self.next_checkpoint {
             self.next_checkpoint = self.out.len() + CHECKPOINT_BYTES;
-            checkpoint().map_err(|_| postcard::Error::SerializeBufferFull)?;
+            checkpoint()?;
         }
         Ok(())
     }
 
     #[inline]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+    fn try_push(&mut self, byte: u8) -> Result<()> {
         self.try_extend(&[byte])
     }
 
-    fn finalize(self) -> postcard::Result<()> {
+    fn finalize(self) -> std::result::Result<(), Infallible> {
         Ok(())
     }
 }

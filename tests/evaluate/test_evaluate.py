@@ -266,6 +266,13 @@ def test_weights_are_refused_by_a_metric_that_takes_none():
         lm.evaluate([0, 1, 1], [0, 1, 0], metrics=["adjusted_rand_score"], sample_weight=[1, 2, 3])
 
 
+def test_a_callable_may_be_annotated_with_types_that_were_never_imported():
+    def mean_score(y_true: Tensor, y_score: Tensor):  # noqa: F821
+        return y_score.mean()
+
+    assert lm.evaluate([0, 1], [0, 1], y_score=[0.25, 0.5], metrics=[mean_score])["value"] == [0.375]
+
+
 def test_the_error_of_a_callable_is_not_hidden():
     with pytest.raises(ZeroDivisionError):
         lm.evaluate(TRUTH, OLD, metrics=[lambda *_: 1 / 0], by=KEYS)

@@ -1,5 +1,6 @@
 """What the package ships and imports."""
 
+import inspect
 from importlib import metadata, resources
 from pathlib import Path
 
@@ -63,3 +64,11 @@ lm.r3_score  # type: ignore[attr-defined]
 """
     options = ["--config-file=", "--warn-unused-ignores", "--follow-imports=silent", "--cache-dir", tmp_path]
     assert "Success" in python("-m", "mypy", *options, "-c", code)
+
+
+def test_every_signature_can_be_inspected():
+    public = [each for name in lm.__all__ if callable(each := getattr(lm, name))]
+    members = [member for each in public if isinstance(each, type) for member in vars(each).values()]
+    functions = list(filter(inspect.isfunction, public + members))
+    assert len(functions) > 70
+    assert all(inspect.signature(function) for function in functions)

@@ -158,12 +158,3 @@ def test_a_classifiers_minus_one_is_a_class():
     assert silhouette(LogisticRegression().fit(X, TRUTH - 1), X) == pytest.approx(
         metrics.silhouette_score(X, TRUTH)
     )
-
-
-@pytest.mark.parametrize("name", ["roc_auc", "silhouette"])
-def test_an_old_scikit_learn_is_named(name, monkeypatch):
-    monkeypatch.setattr(sklearn, "__version__", "1.3.2")
-    with pytest.raises(ImportError, match=r"1\.4 or later, not 1\.3\.2"):
-        lm.get_scorer(name)
-    monkeypatch.setattr(sklearn, "__version__", "1.10.dev0")
-    assert callable(lm.get_scorer(name))

@@ -48,7 +48,7 @@ def test_a_pickled_scorer_gives_the_value_of_its_namesake(name):
         for options in ({}, {"sample_weight": WEIGHTS}):
             try:
                 expected = value(metrics.get_scorer(name), model, X, y, **options)
-            except (ValueError, TypeError, AttributeError):
+            except ValueError, TypeError, AttributeError:
                 continue
             assert_allclose(value(ours, model, X, y, **options), expected, rtol=1e-10, atol=1e-12)
             compared += 1

@@ -100,7 +100,7 @@ def test_mean_reciprocal_rank_is_the_mean_over_all_orders_of_ties(random):
     for width in (1, 2, 6):
         relevance = random.choice([0, 0, 0, 0, 2, -1], (60, width))
         ranks, weights = random.integers(-1, 2, (60, width)), random.random(60)
-        expected = np.average(list(map(brute_force, relevance, ranks)), weights=weights)
+        expected = np.average(list(map(brute_force, relevance, ranks, strict=True)), weights=weights)
         assert lm.mean_reciprocal_rank(relevance, ranks, sample_weight=weights) == pytest.approx(
             expected, 1e-13
         )

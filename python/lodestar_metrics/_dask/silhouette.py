@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import accumulate
 from operator import getitem
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from dask.system import CPU_COUNT
@@ -17,8 +17,6 @@ from .._types import Array, Data
 from .members import Members
 from .rows import aligned, by_row, held, lengths, subset, whole
 from .tasks import result, task, tree
-
-T = TypeVar("T")
 
 
 def _thread_count() -> int:
@@ -55,7 +53,7 @@ def _shard_of_rows(rows: Data, asked: Request, labels: Data, first: int, total: 
     return _core.silhouette_shard(asked._replace(x=rows, labels=labels, first_row=first))
 
 
-def silhouette(conclude: Callable[[Request], T], asked: Request) -> T:
+def silhouette[T](conclude: Callable[[Request], T], asked: Request) -> T:
     """`conclude` runs on a worker, once the shards are merged."""
 
     def finish(X: Data, asked: Request, labels: Data, merged: bytes) -> T:
@@ -89,7 +87,7 @@ def sampled_score(asked: Request, shape: tuple[int, ...], draw: Callable[[int], 
     return silhouette(_core.silhouette_score, asked)
 
 
-def on_one_worker(compute: Callable[..., T], data: list[Data], names: list[str], *options: Any) -> T:
+def on_one_worker[T](compute: Callable[..., T], data: list[Data], names: list[str], *options: Any) -> T:
     """`compute` of a list with the whole of each argument, and of `options`."""
 
     def score(*data: Data) -> T:

@@ -16,7 +16,7 @@ use crate::statistics::contingency::{PairCounts, Table};
 /// Entropies in nats, times the number of samples.
 struct Entropies {
     samples: f64,
-    sizes: [SmallVec<[f64; 4]>; 2],
+    sizes: [SmallVec<f64, 4>; 2],
     /// Of the truth and of the prediction.
     own: [f64; 2],
     /// Of each, given the other.

@@ -1,6 +1,6 @@
 //! A ratio of each class's counts, and how the ratios are averaged.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::confusion::up_to_three;
 use crate::input::{Label, Weights, listed, weighted_mean};
@@ -117,7 +117,7 @@ pub(super) enum Side {
 
 /// The counts to score, each with its weight in the average.
 pub(super) struct Groups<'a> {
-    pub each: SmallVec<[(ClassCounts, f64); 2]>,
+    pub each: SmallVec<(ClassCounts, f64), 2>,
     /// Their names, if they are classes.
     labels: Option<&'a [Label]>,
     options: &'a Averaging,
@@ -231,12 +231,15 @@ impl Averaging {
             Average::Binary => {
                 self.check_binary(
                     tallies.multilabel,
-                    &tallies.labels.iter().take(3).collect::<SmallVec<[_; 3]>>(),
+                    &tallies.labels.iter().take(3).collect::<SmallVec<_, 3>>(),
                 )?;
-                (smallvec![(of_class(tallies.of_label(self.positive())), 1.0)], None)
+                (SmallVec::inline([(of_class(tallies.of_label(self.positive())), 1.0)]), None)
             }
             Average::Micro => (
-                smallvec![(classes()?.map(of_class).fold(ClassCounts::default(), ClassCounts::plus), 1.0)],
+                SmallVec::inline([(
+                    classes()?.map(of_class).fold(ClassCounts::default(), ClassCounts::plus),
+                    1.0,
+                )]),
                 None,
             ),
             Average::Macro | Average::None => {

@@ -69,7 +69,7 @@ impl<'a> Confusion<'a> {
     }
 
     #[inline]
-    pub fn margins(&self) -> [SmallVec<[f64; 4]>; 2] {
+    pub fn margins(&self) -> [SmallVec<f64, 4>; 2] {
         Cell::margins(&self.cells, [self.classes; 2])
     }
 }
@@ -94,7 +94,7 @@ pub(super) fn check_chosen(labels: &Option<Vec<Label>>, classes: &[Label]) -> Re
 }
 
 /// The distinct labels of all `sets`, but at most three.
-pub(super) fn up_to_three<'a>(sets: impl IntoIterator<Item = &'a Vec<Label>>) -> SmallVec<[&'a Label; 3]> {
+pub(super) fn up_to_three<'a>(sets: impl IntoIterator<Item = &'a Vec<Label>>) -> SmallVec<&'a Label, 3> {
     let mut found = SmallVec::new();
     for label in sets.into_iter().flat_map(|set| set.iter().take(3)) {
         if found.len() < 3 && !found.contains(&label) {

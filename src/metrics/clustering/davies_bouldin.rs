@@ -194,8 +194,8 @@ fn for_each_distance(
 fn squared_distance<S: Simd>(simd: S, values: &[f64], Place { high, low }: Place<'_>, dims: usize) -> f64 {
     let zero = f64x8::splat(simd, 0.0);
     let (whole, mut sum) = (dims / LANES * LANES, zero);
-    let centroid = high[..whole].chunks_exact(LANES).zip(low[..whole].chunks_exact(LANES));
-    for (values, (high, low)) in values[..whole].chunks_exact(LANES).zip(centroid) {
+    let centroid = high[..whole].as_chunks::<LANES>().0.iter().zip(low[..whole].as_chunks::<LANES>().0);
+    for (values, (high, low)) in values[..whole].as_chunks::<LANES>().0.iter().zip(centroid) {
         let gap = (load(simd, values) - load(simd, high)) - load(simd, low);
         sum = gap.mul_add(gap, sum);
     }

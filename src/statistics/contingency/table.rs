@@ -1,7 +1,7 @@
 //! A contingency table, and how tables merge.
 
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::input::{Label, Union, WeightKind, Weights, check_comparable, is_label_set};
 use crate::numeric::{check_room, collected, precise_sum, reserve, zeros};
@@ -21,9 +21,9 @@ pub struct Cell {
 impl Cell {
     /// The total weight of each row and of each column of a table of this shape.
     #[inline]
-    pub fn margins(cells: &[Self], shape: [usize; 2]) -> [SmallVec<[f64; 4]>; 2] {
+    pub fn margins(cells: &[Self], shape: [usize; 2]) -> [SmallVec<f64, 4>; 2] {
         let zeros =
-            |len| if len <= 4 { SmallVec::from_buf_and_len([0.0; 4], len) } else { smallvec![0.0; len] };
+            |len| if len <= 4 { SmallVec::inline_with_length([0.0; 4], len) } else { vec![0.0; len].into() };
         let (mut rows, mut columns) = (zeros(shape[0]), zeros(shape[1]));
         let sums = (rows.as_mut_slice(), columns.as_mut_slice());
         for cell in cells {
@@ -111,7 +111,7 @@ pub(super) fn longer_scale<'a>(a: &'a [Label], b: &'a [Label]) -> Result<&'a [La
 
 impl Table {
     /// The total weight of each row, and of each column.
-    pub(crate) fn margins(&self) -> [SmallVec<[f64; 4]>; 2] {
+    pub(crate) fn margins(&self) -> [SmallVec<f64, 4>; 2] {
         Cell::margins(&self.cells, [0, 1].map(|side| self.labels[side].len()))
     }
 

@@ -168,7 +168,7 @@ pub fn fold_ordinary<S: Simd, const N: usize, F: Terms<N>>(
 pub struct Scratch<const N: usize> {
     inputs: [Vec<f64>; 4],
     /// Allocating such aligned memory takes longer than summing a hundred rows.
-    lanes: SmallVec<[Lanes<N>; LANES]>,
+    lanes: SmallVec<Lanes<N>, LANES>,
 }
 
 /// The running sums and the anchors of eight positions of the period.
@@ -363,8 +363,8 @@ fn accumulate<S: Simd, const N: usize, F: Terms<N>, const WEIGHTED: bool>(
     let mut done = 0;
     if period == SHORT_PERIOD {
         let mut registers = [lanes[0], lanes[1]];
-        let periods = truth.chunks_exact(SHORT_PERIOD).zip(predicted.chunks_exact(SHORT_PERIOD));
-        for ((truth, predicted), weights) in periods.zip(weights.chunks_exact(SHORT_PERIOD)) {
+        let periods = truth.as_chunks::<SHORT_PERIOD>().0.iter().zip(predicted.as_chunks::<SHORT_PERIOD>().0);
+        for ((truth, predicted), weights) in periods.zip(weights.as_chunks::<SHORT_PERIOD>().0) {
             let [first, second] = &mut registers;
             step::<S, N, F, WEIGHTED>(simd, formula, [&truth[..LANES], predicted, weights], first);
             step::<S, N, F, WEIGHTED>(

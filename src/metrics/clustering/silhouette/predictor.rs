@@ -315,8 +315,8 @@ impl<'a> RowChunk<'a> {
 fn offset_sums<S: Simd>(simd: S, dims: usize, [row, centre, line]: [&[f64]; 3]) -> [f64; 2] {
     let (whole, zero) = (dims / LANES * LANES, f64x8::splat(simd, 0.0));
     let (mut squared, mut along) = (zero, zero);
-    let vectors = row[..whole].chunks_exact(LANES).zip(centre[..whole].chunks_exact(LANES));
-    for ((row, centre), line) in vectors.zip(line[..whole].chunks_exact(LANES)) {
+    let vectors = row[..whole].as_chunks::<LANES>().0.iter().zip(centre[..whole].as_chunks::<LANES>().0);
+    for ((row, centre), line) in vectors.zip(line[..whole].as_chunks::<LANES>().0) {
         let offset = load(simd, row) - load(simd, centre);
         (squared, along) = (offset.mul_add(offset, squared), offset.mul_add(load(simd, line), along));
     }
