@@ -80,10 +80,8 @@ class ClusteringEvaluation(Table):
             elif all(places == places.round()):
                 panel.locator_params(axis="x", integer=True)
             if self._best_row is not None:
-                label = f"best: {plain_text(self.best)}"
-                panel.axvline(
-                    places[self._best_row], color="0.4", linestyle="--", linewidth=1, zorder=0, label=label
-                )
+                place, label = float(places[self._best_row]), f"best: {plain_text(self.best)}"
+                panel.axvline(place, color="0.4", linestyle="--", linewidth=1, zorder=0, label=label)
         if (self["coverage"] < 1).any():
             weighed = (self["silhouette"] * self["coverage"])[order]
             axes[0].plot(

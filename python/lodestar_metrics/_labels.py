@@ -46,8 +46,8 @@ def _of_time(item: Any) -> Encoded | None:
     if hasattr(item, "to_numpy"):  # pandas keeps nanoseconds, and gives an instant in UTC.
         item = item.to_numpy()
     if isinstance(item, np.generic):
-        ticks, (kind, (tick,), _) = in_ticks(np.array([item]), zoned)
-        return None if np.isnat(item) else Encoded(kind, (int(ticks[0]) * tick,))
+        ticks, (kind, (tick,), _) = in_ticks(times := np.array([item]), zoned)
+        return None if np.isnat(times[0]) else Encoded(kind, (int(ticks[0]) * tick,))
     if isinstance(item, datetime.datetime):
         kind, item = _ZONED if zoned else "dates", item - _EPOCHS[item.utcoffset() is not None]
     elif isinstance(item, datetime.date):
