@@ -107,43 +107,59 @@ type Vector<S> = <S as Simd>::f64s;
 #[inline(always)]
 fn add_tiles<S: Simd, const STEP: u8>(
     simd: S,
-    [ours, theirs]: [&[f64]; 2],
+    sides: [&[f64]; 2],
     depth: usize,
     sums: &mut [f64],
     stride: usize,
 ) {
     // As many sums as the registers hold.
-    let width = if const { Vector::<S>::LEN == LANES } { TILE_ROWS } else { TILE_ROWS / 2 };
-    let (rows, columns, whole) = (ours.len() / depth, theirs.len() / depth, depth / LANES);
+    if const { Vector::<S>::LEN == 8 } {
+        add_tiles_of::<S, STEP, 8>(simd, sides, depth, sums, stride, TILE_ROWS);
+    } else if const { Vector::<S>::LEN == 4 } {
+        add_tiles_of::<S, STEP, 4>(simd, sides, depth, sums, stride, TILE_ROWS / 2);
+    } else {
+        add_tiles_of::<S, STEP, 2>(simd, sides, depth, sums, stride, TILE_ROWS / 2);
+    }
+}
+
+/// Takes one vector of `LEN` lanes a step. With two, the compiler spills sums.
+#[inline(always)]
+fn add_tiles_of<S: Simd, const STEP: u8, const LEN: usize>(
+    simd: S,
+    [ours, theirs]: [&[f64]; 2],
+    depth: usize,
+    sums: &mut [f64],
+    stride: usize,
+    width: usize,
+) {
+    let (rows, columns, whole) = (ours.len() / depth, theirs.len() / depth, depth / LEN);
     for top in (0..rows).step_by(TILE_ROWS) {
         for left in (0..columns).step_by(width) {
-            let mut lines = [[ours; TILE_ROWS]; 2];
-            let mut chunks = [[ours.as_chunks::<LANES>().0; TILE_ROWS]; 2];
+            let (mut lines, zero) = ([[ours; TILE_ROWS]; 2], Vector::<S>::splat(simd, 0.0));
+            let mut vectors = [[ours.as_chunks::<LEN>().0; TILE_ROWS]; 2];
             for at in 0..TILE_ROWS {
                 // A tile that reaches past the last row repeats it.
                 lines[0][at] = &ours[(top + at).min(rows - 1) * depth..][..depth];
                 lines[1][at] = &theirs[(left + at % width).min(columns - 1) * depth..][..depth];
-                chunks[0][at] = &lines[0][at].as_chunks().0[..whole];
-                chunks[1][at] = &lines[1][at].as_chunks().0[..whole];
+                vectors[0][at] = &lines[0][at].as_chunks().0[..whole];
+                vectors[1][at] = &lines[1][at].as_chunks().0[..whole];
             }
-            let mut tile = [Vector::<S>::splat(simd, 0.0); TILE_ROWS * TILE_ROWS];
-            for chunk in 0..whole {
-                step_tile::<S, STEP>(
-                    simd,
-                    &mut tile,
-                    width,
-                    #[inline(always)]
-                    |side, at| chunks[side][at][chunk],
-                );
+            let (mut tile, mut loaded) = ([zero; TILE_ROWS * TILE_ROWS], [[zero; TILE_ROWS]; 2]);
+            for vector in 0..whole {
+                for at in 0..TILE_ROWS {
+                    loaded[0][at] = Vector::<S>::from_slice(simd, &vectors[0][at][vector]);
+                    loaded[1][at] = Vector::<S>::from_slice(simd, &vectors[1][at][vector]);
+                }
+                step_tile::<S, STEP>(&mut tile, &loaded, width);
             }
-            if whole * LANES < depth {
-                step_tile::<S, STEP>(
-                    simd,
-                    &mut tile,
-                    width,
-                    #[inline(always)]
-                    |side, at| *load(simd, &lines[side][at][whole * LANES..]),
-                );
+            if whole * LEN < depth {
+                for at in 0..TILE_ROWS {
+                    loaded[0][at] =
+                        Vector::<S>::from_slice(simd, &(*load(simd, &lines[0][at][whole * LEN..]))[..LEN]);
+                    loaded[1][at] =
+                        Vector::<S>::from_slice(simd, &(*load(simd, &lines[1][at][whole * LEN..]))[..LEN]);
+                }
+                step_tile::<S, STEP>(&mut tile, &loaded, width);
             }
             for row in 0..TILE_ROWS {
                 let totals = lane_totals::<S, STEP>(tile.as_chunks().0[row * width / TILE_ROWS]);
@@ -158,26 +174,17 @@ fn add_tiles<S: Simd, const STEP: u8>(
     }
 }
 
-/// Adds eight coordinates to a row-major tile. `values` gives those of a row of ours (0) or theirs (1).
+/// The `tile` is row-major, and `width` of `theirs` are in use.
 #[inline(always)]
 fn step_tile<S: Simd, const STEP: u8>(
-    simd: S,
     tile: &mut [Vector<S>; TILE_ROWS * TILE_ROWS],
+    [ours, theirs]: &[[Vector<S>; TILE_ROWS]; 2],
     width: usize,
-    values: impl Fn(usize, usize) -> [f64; LANES],
 ) {
-    let len = Vector::<S>::LEN;
-    for part in 0..LANES / len {
-        let mut theirs = [Vector::<S>::splat(simd, 0.0); TILE_ROWS];
+    for row in 0..TILE_ROWS {
         for column in 0..width {
-            theirs[column] = Vector::<S>::from_slice(simd, &values(1, column)[part * len..][..len]);
-        }
-        for row in 0..TILE_ROWS {
-            let ours = Vector::<S>::from_slice(simd, &values(0, row)[part * len..][..len]);
-            for column in 0..width {
-                tile[row * width + column] =
-                    step::<S, _, STEP>(tile[row * width + column], ours, theirs[column]);
-            }
+            let sum = &mut tile[row * width + column];
+            *sum = step::<S, _, STEP>(*sum, ours[row], theirs[column]);
         }
     }
 }
