@@ -144,22 +144,24 @@ fn add_tiles_of<S: Simd, const STEP: u8, const LEN: usize>(
                 vectors[0][at] = &lines[0][at].as_chunks().0[..whole];
                 vectors[1][at] = &lines[1][at].as_chunks().0[..whole];
             }
-            let (mut tile, mut loaded) = ([zero; TILE_ROWS * TILE_ROWS], [[zero; TILE_ROWS]; 2]);
+            let mut tile = [zero; TILE_ROWS * TILE_ROWS];
             for vector in 0..whole {
-                for at in 0..TILE_ROWS {
-                    loaded[0][at] = Vector::<S>::from_slice(simd, &vectors[0][at][vector]);
-                    loaded[1][at] = Vector::<S>::from_slice(simd, &vectors[1][at][vector]);
-                }
-                step_tile::<S, STEP>(&mut tile, &loaded, width);
+                step_tile::<S, STEP>(
+                    &mut tile,
+                    width,
+                    #[inline(always)]
+                    |side, at| Vector::<S>::from_slice(simd, &vectors[side][at][vector]),
+                );
             }
             if whole * LEN < depth {
-                for at in 0..TILE_ROWS {
-                    loaded[0][at] =
-                        Vector::<S>::from_slice(simd, &(*load(simd, &lines[0][at][whole * LEN..]))[..LEN]);
-                    loaded[1][at] =
-                        Vector::<S>::from_slice(simd, &(*load(simd, &lines[1][at][whole * LEN..]))[..LEN]);
-                }
-                step_tile::<S, STEP>(&mut tile, &loaded, width);
+                step_tile::<S, STEP>(
+                    &mut tile,
+                    width,
+                    #[inline(always)]
+                    |side, at| {
+                        Vector::<S>::from_slice(simd, &(*load(simd, &lines[side][at][whole * LEN..]))[..LEN])
+                    },
+                );
             }
             for row in 0..TILE_ROWS {
                 let totals = lane_totals::<S, STEP>(tile.as_chunks().0[row * width / TILE_ROWS]);
@@ -174,17 +176,19 @@ fn add_tiles_of<S: Simd, const STEP: u8, const LEN: usize>(
     }
 }
 
-/// The `tile` is row-major, and `width` of `theirs` are in use.
+/// Adds some coordinates to a row-major tile. `vector` loads those of a row of ours (0) or theirs (1).
 #[inline(always)]
 fn step_tile<S: Simd, const STEP: u8>(
     tile: &mut [Vector<S>; TILE_ROWS * TILE_ROWS],
-    [ours, theirs]: &[[Vector<S>; TILE_ROWS]; 2],
     width: usize,
+    vector: impl Fn(usize, usize) -> Vector<S>,
 ) {
+    let theirs = [vector(1, 0), vector(1, 1), vector(1, 2), vector(1, 3)];
     for row in 0..TILE_ROWS {
+        let ours = vector(0, row);
         for column in 0..width {
             let sum = &mut tile[row * width + column];
-            *sum = step::<S, _, STEP>(*sum, ours[row], theirs[column]);
+            *sum = step::<S, _, STEP>(*sum, ours, theirs[column]);
         }
     }
 }
