@@ -22,6 +22,11 @@ NAMES = sorted(set(metrics.pairwise._VALID_METRICS) - {"wminkowski"})
 KEEP_FLOAT32 = {"l1", "manhattan", "cityblock", "chebyshev", "minkowski", "sqeuclidean", "correlation"}
 
 
+def test_matching_is_another_name_for_hamming(random):
+    X = random.integers(3, size=(9, 7))
+    assert_allclose(lm.pairwise_distances(X, metric="matching"), cdist(X, X, "hamming"), rtol=1e-14)
+
+
 def outcome(function, *arguments, **options):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

@@ -155,25 +155,26 @@ impl Ranked {
             _ if threads() == 1 => 2 * GATHERED_ROWS,
             _ => 16 * GATHERED_ROWS,
         };
-        let mut block = zeros::<(f64, Passed)>(self.len.min(step + 1), 1)?;
+        let mut block = zeros::<(Sample, bool)>(self.len.min(step + 1), 1)?;
         for places in pieces(0..self.len, step) {
             let rows = &self.order[places.start..self.len.min(places.end + 1)];
             let block = &mut block[..rows.len()];
             // A loop that only gathers keeps many cache misses in flight, and threads can share it.
-            let gather = |_: &mut (), (rows, block): (&[u32], &mut [(f64, Passed)])| {
+            let gather = |_: &mut (), (rows, block): (&[u32], &mut [(Sample, bool)])| {
+                let (samples, positive) = (&self.samples[..], &self.positive[..self.samples.len()]);
                 for (out, &row) in block.iter_mut().zip(rows) {
-                    let Sample { score, weight } = self.samples[row as usize];
-                    *out = (score, split(weight, self.positive[row as usize]));
+                    *out = (samples[row as usize], positive[row as usize]);
                 }
                 Ok(())
             };
             for_each(rows.chunks(GATHERED_ROWS).zip(block.chunks_mut(GATHERED_ROWS)), || (), gather)?;
-            for (index, &(score, weights)) in block[..places.len()].iter().enumerate() {
+            for (index, &(Sample { score, weight }, positive)) in block[..places.len()].iter().enumerate() {
+                let weights = split(weight, positive);
                 for class in 0..2 {
                     let (sum, error) = two_sum(sums[class], weights[class]);
                     (sums[class], lost[class]) = (sum, if PRECISE { lost[class] + error } else { 0.0 });
                 }
-                if block.get(index + 1).is_none_or(|next| next.0 != score) {
+                if block.get(index + 1).is_none_or(|(next, _)| next.score != score) {
                     state = visit(state, score, [sums[0] + lost[0], sums[1] + lost[1]]);
                     if !CUMULATIVE {
                         (sums, lost) = ([0.0; 2], [0.0; 2]);
