@@ -123,31 +123,52 @@ impl Counter<'_> {
                 indicators[1].lend_rows(rows.clone(), &mut second)?,
             ];
             let weights = weights.lend(rows.clone(), &mut scratch);
-            vectorised!(simd => for row in 0..rows.len() {
-                let (weight, zero) = (weights.map_or(1.0, |weights| weights[row]), f64x8::splat(simd, 0.0));
-                let (mut own, mut errors) = ([zero; 3], zero);
-                for (first, sums) in (0..).step_by(LANES).zip(&mut *sums) {
-                    // The last vector reads on into the next row, and is masked.
-                    let (inside, at) = (first_lanes(simd, columns - first), row * columns + first);
-                    let truth = inside.select(load(simd, &blocks[0][at..]), zero);
-                    let predicted = inside.select(load(simd, &blocks[1][at..]), zero);
-                    let true_positives = truth * predicted;
-                    let terms = [true_positives, predicted - true_positives, truth - true_positives];
-                    errors += terms[1] + terms[2];
-                    for kind in 0..3 {
-                        terms[kind].mul_add(weight, load(simd, &sums[kind])).store_array(&mut sums[kind]);
-                        own[kind] = terms[kind].mul_add(load(simd, &self.repeats[first..]), own[kind]);
-                    }
+            match self.detail {
+                SampleDetail::None => {
+                    vectorised!(simd => self.add_block::<_, false>(simd, blocks, weights, sums))
                 }
-                let own = if self.detail == SampleDetail::None { [0.0; 3] } else { [own[0].reduce_sum(), own[1].reduce_sum(), own[2].reduce_sum()] };
-                self.end_sample(errors.simd_ne(0.0).to_bitmask() == 0, weight, own);
-            });
+                _ => vectorised!(simd => self.add_block::<_, true>(simd, blocks, weights, sums)),
+            }
         }
         for (column, tally) in self.tallies.classes.iter_mut().enumerate() {
             [tally.true_positives, tally.false_positives, tally.false_negatives] =
                 sums[column / LANES].map(|sums| sums[column % LANES]);
         }
         Ok(())
+    }
+
+    /// Adds rows to the `sums` of their columns. Each sample's `OWN` tally takes more registers than AVX2 has left.
+    #[inline(always)]
+    fn add_block<S: Simd, const OWN: bool>(
+        &mut self,
+        simd: S,
+        blocks: [&[f64]; 2],
+        weights: Option<&[f64]>,
+        sums: &mut [[[f64; LANES]; 3]],
+    ) {
+        let (columns, zero) = (self.tallies.classes.len(), f64x8::splat(simd, 0.0));
+        for row in 0..blocks[0].len() / columns {
+            let (weight, mut own, mut errors) =
+                (weights.map_or(1.0, |weights| weights[row]), [zero; 3], zero);
+            for (first, sums) in (0..).step_by(LANES).zip(&mut *sums) {
+                // The last vector reads on into the next row, and is masked.
+                let (inside, at) = (first_lanes(simd, columns - first), row * columns + first);
+                let truth = inside.select(load(simd, &blocks[0][at..]), zero);
+                let predicted = inside.select(load(simd, &blocks[1][at..]), zero);
+                let true_positives = truth * predicted;
+                let terms = [true_positives, predicted - true_positives, truth - true_positives];
+                errors += terms[1] + terms[2];
+                for kind in 0..3 {
+                    terms[kind].mul_add(weight, load(simd, &sums[kind])).store_array(&mut sums[kind]);
+                    if OWN {
+                        own[kind] = terms[kind].mul_add(load(simd, &self.repeats[first..]), own[kind]);
+                    }
+                }
+            }
+            let own =
+                if OWN { [own[0].reduce_sum(), own[1].reduce_sum(), own[2].reduce_sum()] } else { [0.0; 3] };
+            self.end_sample(errors.simd_ne(0.0).to_bitmask() == 0, weight, own);
+        }
     }
 
     fn add_sparse(
