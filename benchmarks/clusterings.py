@@ -1,7 +1,7 @@
 """The silhouette on embeddings, its estimate, many labelings, repeated rows and the single-cell scores.
 
 Words on the command line select rows. `coverage` and `memory` run those checks instead.
-The single-cell rows need scib-metrics 0.5.10.
+The single-cell rows need scib-metrics.
 """
 
 import sys
