@@ -4,8 +4,6 @@ from typing import Any, Self, final
 from ._request import Request
 from ._types import Array, Floats
 
-# Where a name picks the function, the caller's annotation gives the result's type.
-
 VERSION: str
 
 @final
@@ -61,6 +59,8 @@ def consensus_of_similarities(similarities: Any) -> float: ...
 def mutual_info_of_table(contingency: Any) -> float: ...
 def metric_at_thresholds(data: Any, metric: Callable[[Array], Any], ours: Any) -> tuple[Any, Floats, Any]: ...
 def score(name: str, options: dict[str, Any], first: Any, second: Any, sample_weight: Any) -> Any: ...
+
+# Where a name picks the function, the caller's annotation gives the result's type.
 def lodestar_cluster_score[T](member: str, labels: Any, x: Any, count: int) -> T: ...  # type: ignore[type-var]
 def lodestar_variance_score[T](  # type: ignore[type-var]
     kind: str, multioutput: Any, targets: Any, output_count: int, output_weights: Any, force_finite: bool

@@ -112,13 +112,12 @@ fn add_tiles<S: Simd, const STEP: u8>(
     sums: &mut [f64],
     stride: usize,
 ) {
-    // As many sums as the registers hold.
     if const { Vector::<S>::LEN == 8 } {
-        add_tiles_of::<S, STEP, 8>(simd, sides, depth, sums, stride, TILE_ROWS);
+        add_tiles_of::<S, STEP, 8>(simd, sides, depth, sums, stride);
     } else if const { Vector::<S>::LEN == 4 } {
-        add_tiles_of::<S, STEP, 4>(simd, sides, depth, sums, stride, TILE_ROWS / 2);
+        add_tiles_of::<S, STEP, 4>(simd, sides, depth, sums, stride);
     } else {
-        add_tiles_of::<S, STEP, 2>(simd, sides, depth, sums, stride, TILE_ROWS / 2);
+        add_tiles_of::<S, STEP, 2>(simd, sides, depth, sums, stride);
     }
 }
 
@@ -130,12 +129,13 @@ fn add_tiles_of<S: Simd, const STEP: u8, const LEN: usize>(
     depth: usize,
     sums: &mut [f64],
     stride: usize,
-    width: usize,
 ) {
+    // As many sums as the registers hold.
+    let width = if LEN == LANES { TILE_ROWS } else { TILE_ROWS / 2 };
     let (rows, columns, whole) = (ours.len() / depth, theirs.len() / depth, depth / LEN);
     for top in (0..rows).step_by(TILE_ROWS) {
         for left in (0..columns).step_by(width) {
-            let (mut lines, zero) = ([[ours; TILE_ROWS]; 2], Vector::<S>::splat(simd, 0.0));
+            let mut lines = [[ours; TILE_ROWS]; 2];
             let mut vectors = [[ours.as_chunks::<LEN>().0; TILE_ROWS]; 2];
             for at in 0..TILE_ROWS {
                 // A tile that reaches past the last row repeats it.
@@ -144,7 +144,7 @@ fn add_tiles_of<S: Simd, const STEP: u8, const LEN: usize>(
                 vectors[0][at] = &lines[0][at].as_chunks().0[..whole];
                 vectors[1][at] = &lines[1][at].as_chunks().0[..whole];
             }
-            let mut tile = [zero; TILE_ROWS * TILE_ROWS];
+            let mut tile = [Vector::<S>::splat(simd, 0.0); TILE_ROWS * TILE_ROWS];
             for vector in 0..whole {
                 step_tile::<S, STEP>(
                     &mut tile,
